@@ -1,0 +1,41 @@
+/* One lane. Include lanes.h instead. */
+#ifndef TPCGPU_COMMON_LANES_SCALAR_H
+#define TPCGPU_COMMON_LANES_SCALAR_H
+
+#include "common/portable.h"
+
+typedef float vfloat;
+typedef int32_t vint;
+typedef uint32_t vuint;
+typedef bool vmask;
+
+MATHS vfloat v_float(float x) { return x; }
+MATHS vint v_int(int32_t x) { return x; }
+
+MATHS vint v_bits(vfloat x)
+{
+    vint bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+MATHS vfloat v_from_bits(vint bits)
+{
+    vfloat x;
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+MATHS vfloat v_to_float(vint x) { return (float)x; }
+/* x must fit: processors disagree on the rest. */
+MATHS vint v_truncate(vfloat x) { return (int32_t)x; }
+
+MATHS vmask v_not(vmask m) { return !m; }
+MATHS bool v_any(vmask m) { return m; }
+MATHS vfloat v_select(vmask m, vfloat a, vfloat b) { return m ? a : b; }
+MATHS vint v_select_int(vmask m, vint a, vint b) { return m ? a : b; }
+
+MATHS vfloat v_sqrt(vfloat x) { return sqrtf(x); }
+MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c) { return fmaf(a, b, c); }
+
+#endif

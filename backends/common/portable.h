@@ -1,0 +1,32 @@
+/* What lets one C source compile as C11 on the host and as C++ on a GPU. */
+#ifndef TPCGPU_COMMON_PORTABLE_H
+#define TPCGPU_COMMON_PORTABLE_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define MATHS static inline __attribute__((host, device, always_inline))
+#define UNROLL _Pragma("unroll")
+#else
+#define MATHS static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+
+/* For functions and variables that C files define and C++ files use. */
+#ifdef __cplusplus
+#define SHARED extern "C"
+#else
+#define SHARED extern
+#endif
+
+MATHS uint32_t min_u32(uint32_t a, uint32_t b) { return a < b ? a : b; }
+MATHS uint32_t max_u32(uint32_t a, uint32_t b) { return a > b ? a : b; }
+MATHS uint64_t min_u64(uint64_t a, uint64_t b) { return a < b ? a : b; }
+MATHS uint64_t max_u64(uint64_t a, uint64_t b) { return a > b ? a : b; }
+MATHS uint64_t divide_up(uint64_t n, uint64_t size) { return (n + size - 1) / size; }
+MATHS uint64_t round_up(uint64_t n, uint64_t size) { return divide_up(n, size) * size; }
+
+#endif

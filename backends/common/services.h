@@ -1,0 +1,35 @@
+/* A plugin's way back to the library: errors, memory and the outputs' lengths. */
+#ifndef TPCGPU_COMMON_SERVICES_H
+#define TPCGPU_COMMON_SERVICES_H
+
+#include <tpcgpu/backend.h>
+
+#include "common/portable.h"
+
+SHARED const tpcgpu_services *services;
+
+/* The body of every plugin's tpcgpu_backend_entry. */
+SHARED const tpcgpu_backend *services_connect(const tpcgpu_backend *backend, uint32_t abi,
+                                              const tpcgpu_services *offered);
+
+/* Records the cause and gives the status. */
+#define FAIL(status, ...) (services->fail(status, __VA_ARGS__), (tpcgpu_status)(status))
+
+#define TRY(call)                                       \
+    do {                                                \
+        const tpcgpu_status try_status = (call);        \
+        if (try_status != TPCGPU_OK) return try_status; \
+    } while (0)
+
+/* Memory that a processor keeps between calls, so that a warm call allocates nothing. */
+typedef struct Scratch {
+    void *data;
+    uint64_t bytes;
+    tpcgpu_memory memory;
+} Scratch;
+
+/* Makes room for `bytes`. The contents are undefined if it had to grow. */
+SHARED tpcgpu_status scratch_reserve(tpcgpu_context *context, Scratch *scratch, uint64_t bytes);
+SHARED void scratch_release(tpcgpu_context *context, Scratch *scratch);
+
+#endif

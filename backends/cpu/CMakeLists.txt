@@ -1,0 +1,25 @@
+# A file named *_simd.c is built once for each instruction set: see isa.h.
+tpcgpu_glob(sources backends/cpu *.c)
+tpcgpu_glob(simd_sources backends/cpu *_simd.c)
+list(REMOVE_ITEM sources ${simd_sources})
+tpcgpu_add_plugin(cpu ${sources})
+target_link_libraries(tpcgpu_cpu PRIVATE Threads::Threads)
+
+function(add_instruction_set name lanes)
+  add_library(tpcgpu_cpu_${name} OBJECT ${simd_sources})
+  target_compile_definitions(tpcgpu_cpu_${name} PRIVATE ISA=${name} LANES=${lanes})
+  target_compile_options(tpcgpu_cpu_${name} PRIVATE ${ARGN})
+  target_link_libraries(tpcgpu_cpu_${name} PRIVATE tpcgpu_common)
+  target_link_libraries(tpcgpu_cpu PRIVATE tpcgpu_cpu_${name})
+endfunction()
+
+if(simd_sources)
+add_instruction_set(baseline 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+  add_instruction_set(avx2 8 ${avx2})
+  add_instruction_set(avx512 16 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+endif()
+
+install(TARGETS tpcgpu_cpu DESTINATION ${CMAKE_INSTALL_LIBDIR})

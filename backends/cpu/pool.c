@@ -1,0 +1,127 @@
+#include "cpu/pool.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct Worker {
+    Pool *pool;
+    uint32_t index;
+    pthread_t thread;
+} Worker;
+
+struct Pool {
+    pthread_mutex_t lock;
+    pthread_cond_t posted, finished;
+    uint64_t round; /* counts the jobs, so that a worker joins each at most once */
+    bool is_open;   /* workers may still join this round */
+    bool is_closing;
+    uint32_t busy;
+
+    PoolTask *task;
+    void *argument;
+    uint64_t count;
+    atomic_uint_fast64_t next;
+
+    uint32_t started;
+    Worker workers[];
+};
+
+static void take_tasks(Pool *pool, uint32_t worker)
+{
+    for (;;) {
+        const uint64_t task = atomic_fetch_add_explicit(&pool->next, 1, memory_order_relaxed);
+        if (task >= pool->count) return;
+        pool->task(pool->argument, task, worker);
+    }
+}
+
+static void *work(void *argument)
+{
+    const Worker *worker = argument;
+    Pool *pool = worker->pool;
+    fesetenv(FE_DFL_ENV); /* a thread inherits its creator's rounding mode */
+    pthread_mutex_lock(&pool->lock);
+    for (uint64_t joined = 0; !pool->is_closing;) {
+        if (!pool->is_open || joined == pool->round) {
+            pthread_cond_wait(&pool->posted, &pool->lock);
+            continue;
+        }
+        joined = pool->round;
+        pool->busy++;
+        pthread_mutex_unlock(&pool->lock);
+        take_tasks(pool, worker->index);
+        pthread_mutex_lock(&pool->lock);
+        if (--pool->busy == 0) pthread_cond_signal(&pool->finished);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+/* With all signals blocked, so that the host's handlers run on the host's threads. */
+static int start_workers(Pool *pool, uint32_t count)
+{
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    int error = 0;
+    while (!error && pool->started < count) {
+        Worker *worker = &pool->workers[pool->started];
+        *worker = (Worker){.pool = pool, .index = pool->started + 1};
+        error = pthread_create(&worker->thread, NULL, work, worker);
+        pool->started += !error;
+    }
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    return error;
+}
+
+tpcgpu_status pool_create(uint32_t threads, Pool **pool)
+{
+    Pool *created = calloc(1, sizeof *created + threads * sizeof(Worker));
+    if (!created) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a thread pool");
+    pthread_mutex_init(&created->lock, NULL);
+    pthread_cond_init(&created->posted, NULL);
+    pthread_cond_init(&created->finished, NULL);
+    const int error = start_workers(created, threads - 1);
+    if (error) {
+        pool_destroy(created);
+        return FAIL(TPCGPU_ERROR_BACKEND, "cannot start %u threads: %s", threads, strerror(error));
+    }
+    *pool = created;
+    return TPCGPU_OK;
+}
+
+void pool_destroy(Pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->is_closing = true;
+    pthread_cond_broadcast(&pool->posted);
+    pthread_mutex_unlock(&pool->lock);
+    for (uint32_t i = 0; i < pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
+    pthread_cond_destroy(&pool->finished);
+    pthread_cond_destroy(&pool->posted);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+void pool_run(Pool *pool, uint64_t count, PoolTask *task, void *argument)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->task = task;
+    pool->argument = argument;
+    pool->count = count;
+    atomic_store_explicit(&pool->next, 0, memory_order_relaxed);
+    pool->round++;
+    pool->is_open = count > 1;
+    if (pool->is_open) pthread_cond_broadcast(&pool->posted);
+    pthread_mutex_unlock(&pool->lock);
+
+    take_tasks(pool, 0);
+
+    pthread_mutex_lock(&pool->lock);
+    pool->is_open = false;
+    while (pool->busy) pthread_cond_wait(&pool->finished, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}

@@ -1,0 +1,58 @@
+#include "gpu/algorithms.h"
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+namespace gpu {
+namespace {
+
+/* CUB is called twice: without a workspace, it only says how much it needs. */
+template <class Call>
+tpcgpu_status with_workspace(const Device &device, Workspace &workspace, const char *what,
+                             Call call)
+{
+    size_t bytes = 0;
+    TRY(check(call(nullptr, bytes), what));
+    TRY(workspace.reserve(device, max_u64(bytes, 1)));
+    return check(call(workspace.data(), bytes), what);
+}
+
+template <class T>
+tpcgpu_status scan(const Device &device, Workspace &workspace, const T *values, T *sums,
+                   uint64_t count)
+{
+    if (count == 0) return TPCGPU_OK;
+    return with_workspace(device, workspace, "a scan", [&](void *data, size_t &bytes) {
+        return cub::DeviceScan::ExclusiveSum(data, bytes, values, sums, count, device.stream);
+    });
+}
+
+} // namespace
+
+tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const uint32_t *values,
+                            uint32_t *sums, uint64_t count)
+{
+    return scan(device, workspace, values, sums, count);
+}
+
+tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const uint64_t *values,
+                            uint64_t *sums, uint64_t count)
+{
+    return scan(device, workspace, values, sums, count);
+}
+
+tpcgpu_status sort_pairs(const Device &device, Workspace &workspace, SortBuffers<uint64_t> &keys,
+                         SortBuffers<uint64_t> &values, uint64_t count, int key_bits)
+{
+    if (count == 0) return TPCGPU_OK;
+    cub::DoubleBuffer<uint64_t> k(keys.current, keys.spare), v(values.current, values.spare);
+    TRY(with_workspace(device, workspace, "a sort", [&](void *data, size_t &bytes) {
+        return cub::DeviceRadixSort::SortPairs(data, bytes, k, v, count, 0, key_bits,
+                                               device.stream);
+    }));
+    keys = {k.Current(), k.Alternate()};
+    values = {v.Current(), v.Alternate()};
+    return TPCGPU_OK;
+}
+
+} // namespace gpu

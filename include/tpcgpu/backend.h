@@ -1,0 +1,184 @@
+/* The interface between libtpcgpu and its plugins. Programs that use the library do not need it.
+ *
+ * It is not frozen: any change raises TPCGPU_BACKEND_ABI, and a plugin of another version is
+ * refused. The library has checked handles, settings and the buffers' types and overlaps; the
+ * plugin checks the records. A plugin is never unloaded.
+ */
+#ifndef TPCGPU_BACKEND_H
+#define TPCGPU_BACKEND_H
+
+#include "context.h"
+#include "records.h"
+
+#define TPCGPU_BACKEND_ABI 1
+
+/* A buffer, as a plugin sees it. */
+typedef struct tpcgpu_array {
+    void *data;
+    uint64_t length;
+    uint64_t capacity;
+    tpcgpu_memory memory;
+    uint32_t record_bytes;
+    uint32_t can_grow; /* 0 if it wraps the caller's memory */
+} tpcgpu_array;
+
+/* What the library does for a plugin. Call these only on the thread that called the plugin. */
+typedef struct tpcgpu_services {
+    /* Records the cause for tpcgpu_last_error(), and returns `status`. */
+    tpcgpu_status (*fail)(tpcgpu_status status, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+    void (*log)(tpcgpu_context *context, tpcgpu_log_level level, const char *format, ...)
+        __attribute__((format(printf, 3, 4)));
+
+    /* Memory aligned to 256 bytes, from the caller's allocator if there is one. */
+    tpcgpu_status (*allocate)(tpcgpu_context *context, tpcgpu_memory memory, uint64_t bytes,
+                              void **data);
+    /* Waits for the context's stream first. */
+    void (*release)(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes);
+
+    /* Sets an output's length, and grows it if need be, keeping the records within the old length.
+     * An output's length is 0 when a job starts. */
+    tpcgpu_status (*resize)(tpcgpu_array *output, uint64_t length);
+} tpcgpu_services;
+
+/* ---- Jobs: all that one call of a processor needs. A job lives from start to wait. ---- */
+
+typedef struct tpcgpu_pad_plane {
+    uint32_t sectors;
+    uint32_t rows;
+    uint32_t is_alice;
+    uint16_t pads[TPCGPU_MAX_ROWS];
+    uint32_t first_pad[TPCGPU_MAX_ROWS + 1]; /* pads in all lower rows */
+} tpcgpu_pad_plane;
+
+typedef struct tpcgpu_clusterizer_settings {
+    int32_t peak_cut, total_cut, single_time_cut, single_pad_cut;
+    int32_t inner_threshold, min_split, dip_abs, dip_rel;
+    float time_shift;
+    int32_t noisy_per_1000, noisy_run, noisy_saturation, noisy_first_only, noisy_all_pads;
+    int32_t fragment_length;
+    int32_t last_time_bin; /* -1 if unset */
+} tpcgpu_clusterizer_settings;
+
+typedef struct tpcgpu_clusterizer_job {
+    const tpcgpu_pad_plane *plane; /* the same in every job of a processor */
+    const float *gain;             /* requested factors in host memory, or NULL */
+    uint64_t gain_version;         /* changes when `gain` does; 0 without one */
+    tpcgpu_clusterizer_settings settings;
+    const tpcgpu_array *digits;
+    tpcgpu_array *clusters;
+    tpcgpu_array *counts;
+} tpcgpu_clusterizer_job;
+
+/* The first 232 bytes of O2's flat buffer. */
+enum { TPCGPU_O2_COLUMNS = 23 };
+typedef struct tpcgpu_o2_header {
+    uint32_t tracks, attached, unattached;
+    uint32_t residuals; /* attached - tracks */
+    uint32_t rows;
+    uint8_t mask, padding[3];
+    float bz_kilogauss;
+    int32_t last_time_bin;
+    uint64_t column_offset[TPCGPU_O2_COLUMNS];
+    uint64_t total_bytes;
+    uint64_t pointer; /* 0, except inside O2's process */
+} tpcgpu_o2_header;
+
+typedef struct tpcgpu_o2_compressor_settings {
+    int32_t charge_bits, width_bits, differences, track_model, sort_order, reject;
+    float reject_q_pt;
+    float bz_kilogauss;
+    int32_t last_time_bin; /* -1 if unset */
+} tpcgpu_o2_compressor_settings;
+
+typedef struct tpcgpu_o2_compressor_job {
+    tpcgpu_o2_compressor_settings settings;
+    const tpcgpu_array *clusters;
+    const tpcgpu_array *counts;     /* one per row of ALICE's TPC */
+    const tpcgpu_array *tracks;     /* NULL without tracks */
+    const tpcgpu_array *hits;       /* likewise */
+    const tpcgpu_array *attachment; /* one per cluster, or NULL */
+    tpcgpu_array *flat;
+} tpcgpu_o2_compressor_job;
+
+typedef struct tpcgpu_o2_decompressor_settings {
+    float decoded_time_shift;
+    float bz_kilogauss;    /* for a header that has none */
+    int32_t last_time_bin; /* likewise; -1 if unset */
+} tpcgpu_o2_decompressor_settings;
+
+typedef struct tpcgpu_o2_decompressor_job {
+    tpcgpu_o2_decompressor_settings settings;
+    const tpcgpu_array *flat;
+    tpcgpu_array *clusters;
+    tpcgpu_array *counts;
+} tpcgpu_o2_decompressor_job;
+
+typedef struct tpcgpu_its_fitter_settings {
+    float bz_kilogauss, max_hit_chi2, max_chi2_per_ndf, max_q_pt, max_sin_phi, mass_gev;
+} tpcgpu_its_fitter_settings;
+
+typedef struct tpcgpu_its_fitter_job {
+    tpcgpu_its_fitter_settings settings;
+    uint32_t layers;
+    float thickness_x0[TPCGPU_MAX_ITS_LAYERS];
+    const tpcgpu_array *hits;
+    const tpcgpu_array *roads; /* a multiple of `layers` long */
+    tpcgpu_array *tracks;
+} tpcgpu_its_fitter_job;
+
+/* ---- The plugin ---- */
+
+/* One context's share of a plugin, which defines it. */
+typedef struct tpcgpu_device tpcgpu_device;
+
+typedef struct tpcgpu_device_info {
+    char name[256];
+    uint32_t count;
+    void *stream;
+} tpcgpu_device_info;
+
+/* `job` is the processor's own job type. After a failed start, and after any wait, no work of the
+ * job is left in flight. */
+typedef struct tpcgpu_processor_table {
+    tpcgpu_status (*create)(tpcgpu_device *device, void **state);
+    void (*destroy)(void *state);
+    tpcgpu_status (*start)(void *state, const void *job); /* NULL if wait does all the work */
+    tpcgpu_status (*wait)(void *state, const void *job);
+} tpcgpu_processor_table;
+
+typedef enum tpcgpu_processor_kind {
+    TPCGPU_PROCESSOR_CLUSTERIZER,
+    TPCGPU_PROCESSOR_O2_COMPRESSOR,
+    TPCGPU_PROCESSOR_O2_DECOMPRESSOR,
+    TPCGPU_PROCESSOR_ITS_FITTER,
+    TPCGPU_PROCESSOR_KINDS
+} tpcgpu_processor_kind;
+
+typedef struct tpcgpu_backend {
+    uint32_t abi; /* TPCGPU_BACKEND_ABI; the first member in every version */
+    const char *name;
+
+    tpcgpu_status (*open)(tpcgpu_context *context, const tpcgpu_context_options *options,
+                          uint32_t index, tpcgpu_device **device, tpcgpu_device_info *info);
+    void (*close)(tpcgpu_device *device);
+
+    /* The allocator of a context whose caller has none. NULL means out of memory. */
+    void *(*allocate)(tpcgpu_device *device, tpcgpu_memory memory, uint64_t bytes);
+    void (*release)(tpcgpu_device *device, tpcgpu_memory memory, void *data);
+
+    /* Fails if `data` is known not to be in that kind of memory. */
+    tpcgpu_status (*check_memory)(tpcgpu_device *device, tpcgpu_memory memory, const void *data);
+    /* Between any kinds of memory, in stream order; complete on return. */
+    tpcgpu_status (*copy)(tpcgpu_device *device, void *to, const void *from, uint64_t bytes);
+    tpcgpu_status (*synchronize)(tpcgpu_device *device);
+
+    const tpcgpu_processor_table *processors[TPCGPU_PROCESSOR_KINDS];
+} tpcgpu_backend;
+
+/* A plugin's only symbol. It keeps `services` if `abi` is its own, and returns its table anyway. */
+typedef const tpcgpu_backend *tpcgpu_backend_entry_function(uint32_t abi,
+                                                            const tpcgpu_services *services);
+TPCGPU_API tpcgpu_backend_entry_function tpcgpu_backend_entry;
+
+#endif

@@ -1,0 +1,46 @@
+/* A detector is geometry and calibration: a TPC's pad plane and gains, and a silicon tracker's
+ * layers. It belongs to no context. Wherever one is taken, NULL means ALICE in Run 3. */
+#ifndef TPCGPU_DETECTOR_H
+#define TPCGPU_DETECTOR_H
+
+#include "status.h"
+
+typedef struct tpcgpu_detector tpcgpu_detector;
+
+typedef struct tpcgpu_geometry {
+    uint64_t struct_size;
+
+    /* The TPC; ALICE's if all of it is zero. Every sector has the same pad plane. */
+    uint32_t sectors;             /* 1 to TPCGPU_MAX_SECTORS */
+    uint32_t rows;                /* 1 to TPCGPU_MAX_ROWS */
+    const uint16_t *pads_per_row; /* each 1 to TPCGPU_MAX_PADS */
+
+    /* Where its pads lie: all five or none. The cluster finder needs none. */
+    const float *row_x_cm;      /* per row, ascending */
+    const float *pad_width_cm;  /* per row */
+    const float *pad_length_cm; /* per row */
+    float drift_length_cm;
+    float drift_cm_per_bin;
+
+    /* The silicon tracker, from the inside out; ALICE's seven layers if all of it is zero. */
+    const float *layer_thickness_x0; /* per layer, in radiation lengths */
+    uint32_t layers;                 /* up to TPCGPU_MAX_ITS_LAYERS */
+    uint32_t reserved;
+} tpcgpu_geometry;
+
+/* Copies `geometry` and its arrays. NULL gives ALICE. */
+TPCGPU_API tpcgpu_status tpcgpu_detector_create(const tpcgpu_geometry *geometry,
+                                                tpcgpu_detector **detector);
+TPCGPU_API tpcgpu_status tpcgpu_detector_destroy(tpcgpu_detector *detector);
+
+/* Fills `geometry`, whose struct_size the caller has set. Its arrays are the detector's own. */
+TPCGPU_API tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detector,
+                                                  tpcgpu_geometry *geometry);
+
+/* Copies a gain map from host memory: a finite factor for every pad, by sector, row and pad.
+ * As in O2, factors are limited to [0, 2] and kept to 16 bits. NULL with length 0 restores unit
+ * gain. Work that has started keeps the map that it started with. On failure the old map stays. */
+TPCGPU_API tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *factors,
+                                                  uint64_t length);
+
+#endif

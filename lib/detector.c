@@ -1,0 +1,190 @@
+#include "detector.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "alice.h"
+
+#define OLDEST_GEOMETRY SIZE_THROUGH(tpcgpu_geometry, reserved)
+
+static void finalize(void *object)
+{
+    tpcgpu_detector *detector = object;
+    handle_release(detector->gain);
+    pthread_mutex_destroy(&detector->gain_lock);
+}
+
+const HandleType DETECTOR_TYPE = {"tpcgpu_detector", finalize};
+static const HandleType GAIN_MAP_TYPE = {"gain map", NULL};
+
+static tpcgpu_status check_count(const char *name, uint32_t count, uint32_t limit)
+{
+    if (count < 1 || count > limit)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "the detector has %u %s, but must have 1 to %u", count,
+                    name, limit);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status copy_lengths(const char *name, float *to, const float *from, uint32_t count)
+{
+    if (!from)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "the detector places its pads, but has no %s", name);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!isfinite(from[i]) || from[i] <= 0)
+            return FAIL(TPCGPU_ERROR_ARGUMENT, "the detector's %s[%u] is %g, but must be positive",
+                        name, i, from[i]);
+        to[i] = from[i];
+    }
+    return TPCGPU_OK;
+}
+
+static bool places_pads(const tpcgpu_geometry *g)
+{
+    return g->row_x_cm || g->pad_width_cm || g->pad_length_cm || g->drift_length_cm != 0 ||
+           g->drift_cm_per_bin != 0;
+}
+
+static tpcgpu_status copy_places(tpcgpu_detector *d, const tpcgpu_geometry *g)
+{
+    TRY(copy_lengths("row_x_cm", d->row_x_cm, g->row_x_cm, g->rows));
+    TRY(copy_lengths("pad_width_cm", d->pad_width_cm, g->pad_width_cm, g->rows));
+    TRY(copy_lengths("pad_length_cm", d->pad_length_cm, g->pad_length_cm, g->rows));
+    TRY(copy_lengths("drift_length_cm", &d->drift_length_cm, &g->drift_length_cm, 1));
+    TRY(copy_lengths("drift_cm_per_bin", &d->drift_cm_per_bin, &g->drift_cm_per_bin, 1));
+    for (uint32_t row = 1; row < g->rows; row++)
+        if (d->row_x_cm[row] <= d->row_x_cm[row - 1])
+            return FAIL(TPCGPU_ERROR_ARGUMENT, "the detector's row_x_cm does not ascend at row %u",
+                        row);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status copy_tpc(tpcgpu_detector *detector, const tpcgpu_geometry *geometry)
+{
+    TRY(check_count("sectors", geometry->sectors, TPCGPU_MAX_SECTORS));
+    TRY(check_count("rows", geometry->rows, TPCGPU_MAX_ROWS));
+    REQUIRE_POINTER(geometry->pads_per_row);
+    detector->plane.sectors = geometry->sectors;
+    detector->plane.rows = geometry->rows;
+    for (uint32_t row = 0; row < geometry->rows; row++) {
+        const uint16_t pads = geometry->pads_per_row[row];
+        if (pads < 1 || pads > TPCGPU_MAX_PADS)
+            return FAIL(TPCGPU_ERROR_ARGUMENT,
+                        "the detector's pads_per_row[%u] is %u, but must be 1 to %d", row, pads,
+                        TPCGPU_MAX_PADS);
+        detector->plane.pads[row] = pads;
+    }
+    return places_pads(geometry) ? copy_places(detector, geometry) : TPCGPU_OK;
+}
+
+static tpcgpu_status copy_layers(tpcgpu_detector *detector, const tpcgpu_geometry *geometry)
+{
+    TRY(check_count("layers", geometry->layers, TPCGPU_MAX_ITS_LAYERS));
+    REQUIRE_POINTER(geometry->layer_thickness_x0);
+    detector->layers = geometry->layers;
+    for (uint32_t layer = 0; layer < geometry->layers; layer++) {
+        const float thickness = geometry->layer_thickness_x0[layer];
+        if (!(thickness >= 0 && thickness <= 1))
+            return FAIL(TPCGPU_ERROR_ARGUMENT,
+                        "the detector's layer_thickness_x0[%u] is %g, but must be 0 to 1", layer,
+                        thickness);
+        detector->layer_thickness_x0[layer] = thickness;
+    }
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status fill(tpcgpu_detector *detector, const tpcgpu_geometry *theirs)
+{
+    tpcgpu_geometry g = {0};
+    if (theirs) TRY(struct_import(&g, sizeof g, theirs, OLDEST_GEOMETRY, "geometry"));
+    if (g.reserved) return FAIL(TPCGPU_ERROR_ARGUMENT, "geometry->reserved must be 0");
+    if (g.sectors || g.rows || g.pads_per_row || places_pads(&g)) TRY(copy_tpc(detector, &g));
+    else alice_fill_tpc(detector);
+    if (g.layers || g.layer_thickness_x0) TRY(copy_layers(detector, &g));
+    else alice_fill_its(detector);
+
+    tpcgpu_pad_plane *plane = &detector->plane;
+    for (uint32_t row = 0; row < plane->rows; row++)
+        plane->first_pad[row + 1] = plane->first_pad[row] + plane->pads[row];
+    plane->is_alice = alice_has_same_pads(detector);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status tpcgpu_detector_create(const tpcgpu_geometry *geometry, tpcgpu_detector **detector)
+{
+    REQUIRE_POINTER(detector);
+    *detector = NULL;
+    tpcgpu_detector *created = handle_create(&DETECTOR_TYPE, sizeof *created);
+    if (!created) return TPCGPU_ERROR_MEMORY;
+    pthread_mutex_init(&created->gain_lock, NULL);
+    const tpcgpu_status status = fill(created, geometry);
+    if (status == TPCGPU_OK) *detector = created;
+    else handle_release(created);
+    return status;
+}
+
+tpcgpu_status tpcgpu_detector_destroy(tpcgpu_detector *detector)
+{
+    return handle_destroy(detector, &DETECTOR_TYPE);
+}
+
+tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detector, tpcgpu_geometry *geometry)
+{
+    TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
+    const bool placed = detector->drift_length_cm != 0;
+    const tpcgpu_geometry ours = {.sectors = detector->plane.sectors,
+                                  .rows = detector->plane.rows,
+                                  .pads_per_row = detector->plane.pads,
+                                  .row_x_cm = placed ? detector->row_x_cm : NULL,
+                                  .pad_width_cm = placed ? detector->pad_width_cm : NULL,
+                                  .pad_length_cm = placed ? detector->pad_length_cm : NULL,
+                                  .drift_length_cm = detector->drift_length_cm,
+                                  .drift_cm_per_bin = detector->drift_cm_per_bin,
+                                  .layer_thickness_x0 = detector->layer_thickness_x0,
+                                  .layers = detector->layers};
+    return struct_export(geometry, OLDEST_GEOMETRY, &ours, sizeof ours, "geometry");
+}
+
+static tpcgpu_status make_gain_map(const tpcgpu_pad_plane *plane, const float *factors,
+                                   uint64_t length, GainMap **map)
+{
+    const uint64_t sector_pads = plane->first_pad[plane->rows];
+    REQUIRE_POINTER(factors);
+    if (length != plane->sectors * sector_pads)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "the gain map has %" PRIu64
+                    " factors, but the detector has %u sectors of %" PRIu64 " pads",
+                    length, plane->sectors, sector_pads);
+    for (uint64_t i = 0; i < length; i++)
+        if (!isfinite(factors[i]))
+            return FAIL(TPCGPU_ERROR_DATA,
+                        "the gain of sector %" PRIu64 ", pad index %" PRIu64 " is %g",
+                        i / sector_pads, i % sector_pads, factors[i]);
+    *map = handle_create(&GAIN_MAP_TYPE, sizeof **map + length * sizeof *factors);
+    if (!*map) return TPCGPU_ERROR_MEMORY;
+    memcpy((*map)->factors, factors, length * sizeof *factors);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *factors,
+                                       uint64_t length)
+{
+    TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
+    GainMap *map = NULL;
+    if (factors || length) TRY(make_gain_map(&detector->plane, factors, length, &map));
+    pthread_mutex_lock(&detector->gain_lock);
+    GainMap *old = detector->gain;
+    if (map) map->version = ++detector->gain_versions;
+    detector->gain = map;
+    pthread_mutex_unlock(&detector->gain_lock);
+    handle_release(old);
+    return TPCGPU_OK;
+}
+
+GainMap *detector_retain_gain(tpcgpu_detector *detector)
+{
+    pthread_mutex_lock(&detector->gain_lock);
+    GainMap *map = handle_retain(detector->gain);
+    pthread_mutex_unlock(&detector->gain_lock);
+    return map;
+}

@@ -1,0 +1,55 @@
+#include "o2_format.h"
+
+struct tpcgpu_o2_decompressor {
+    Processor processor;
+    tpcgpu_o2_decompressor_job job;
+};
+
+static const ProcessorType TYPE =
+    PROCESSOR_TYPE(tpcgpu_o2_decompressor, TPCGPU_PROCESSOR_O2_DECOMPRESSOR);
+
+tpcgpu_status tpcgpu_o2_decompressor_create(tpcgpu_context *context, tpcgpu_detector *detector,
+                                            tpcgpu_o2_decompressor **decompressor)
+{
+    return o2_processor_create(&TYPE, context, detector, decompressor);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_destroy(tpcgpu_o2_decompressor *decompressor)
+{
+    return handle_destroy(decompressor, &TYPE.handle);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_set(tpcgpu_o2_decompressor *decompressor, const char *name,
+                                         double value)
+{
+    return processor_set(decompressor, &TYPE, name, value);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_get(const tpcgpu_o2_decompressor *decompressor,
+                                         const char *name, double *value)
+{
+    return processor_get(decompressor, &TYPE, name, value);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_start(tpcgpu_o2_decompressor *decompressor,
+                                           tpcgpu_buffer *flat, const tpcgpu_clusters *output)
+{
+    TRY(processor_begin(decompressor, &TYPE));
+    Processor *processor = &decompressor->processor;
+    tpcgpu_o2_decompressor_job *job = &decompressor->job;
+    TRY(processor_input(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
+    TRY(processor_output_clusters(processor, output, &job->clusters, &job->counts));
+    return processor_start(processor);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_wait(tpcgpu_o2_decompressor *decompressor)
+{
+    return processor_wait(decompressor, &TYPE);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_run(tpcgpu_o2_decompressor *decompressor, tpcgpu_buffer *flat,
+                                         const tpcgpu_clusters *output)
+{
+    TRY(tpcgpu_o2_decompressor_start(decompressor, flat, output));
+    return tpcgpu_o2_decompressor_wait(decompressor);
+}

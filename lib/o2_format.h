@@ -1,0 +1,12 @@
+#ifndef TPCGPU_LIB_O2_FORMAT_H
+#define TPCGPU_LIB_O2_FORMAT_H
+
+#include <tpcgpu/o2.h>
+
+#include "processor.h"
+
+/* processor_create, for ALICE's TPC only. */
+tpcgpu_status o2_processor_create(const ProcessorType *type, tpcgpu_context *context,
+                                  tpcgpu_detector *detector, void *result);
+
+#endif

@@ -1,0 +1,205 @@
+#include "processor.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "settings.h"
+
+#define OLDEST_CLUSTERS SIZE_THROUGH(tpcgpu_clusters, counts)
+
+typedef tpcgpu_status JobStep(void *state, const void *job);
+
+static const tpcgpu_processor_table *table_of(const Processor *processor)
+{
+    return processor->context->backend->processors[processor->type->kind];
+}
+
+static tpcgpu_status set_up(Processor *processor, tpcgpu_detector *detector)
+{
+    if (detector) processor->detector = handle_retain(detector);
+    else TRY(tpcgpu_detector_create(NULL, &processor->detector));
+    settings_reset(processor->type->kind, (char *)processor + processor->type->settings_offset);
+    if (!table_of(processor))
+        return FAIL(TPCGPU_ERROR_BACKEND, "back end %s has no %s",
+                    processor->context->backend->name, processor->type->handle.name);
+    return table_of(processor)->create(processor->context->device, &processor->state);
+}
+
+tpcgpu_status processor_create(const ProcessorType *type, tpcgpu_context *context,
+                               tpcgpu_detector *detector, void *result)
+{
+    if (!result)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "the place for the new %s is NULL", type->handle.name);
+    memset(result, 0, sizeof(void *));
+    TRY(handle_check(context, &CONTEXT_TYPE, "context"));
+    if (detector) TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
+    void *object = handle_create(&type->handle, type->bytes);
+    if (!object) return TPCGPU_ERROR_MEMORY;
+    Processor *processor = object;
+    processor->type = type;
+    processor->context = handle_retain(context);
+    const tpcgpu_status status = set_up(processor, detector);
+    if (status == TPCGPU_OK) memcpy(result, &object, sizeof object);
+    else handle_release(object);
+    return status;
+}
+
+void processor_finalize(void *object)
+{
+    Processor *processor = object;
+    if (processor->is_started) processor_wait(object, processor->type);
+    if (processor->state) table_of(processor)->destroy(processor->state);
+    handle_release(processor->detector);
+    handle_release(processor->context);
+}
+
+static tpcgpu_status check_idle(const void *object, const ProcessorType *type)
+{
+    TRY(handle_check(object, &type->handle, "the processor"));
+    if (((const Processor *)object)->is_started)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "this %s is started; wait for it first",
+                    type->handle.name);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status processor_set(void *object, const ProcessorType *type, const char *name, double value)
+{
+    TRY(check_idle(object, type));
+    return settings_set(type->kind, (char *)object + type->settings_offset, name, value);
+}
+
+tpcgpu_status processor_get(const void *object, const ProcessorType *type, const char *name,
+                            double *value)
+{
+    TRY(handle_check(object, &type->handle, "the processor"));
+    return settings_get(type->kind, (const char *)object + type->settings_offset, name, value);
+}
+
+tpcgpu_status processor_begin(void *object, const ProcessorType *type)
+{
+    TRY(check_idle(object, type));
+    ((Processor *)object)->buffer_count = 0;
+    return TPCGPU_OK;
+}
+
+static bool clash(const CallBuffer *output, const CallBuffer *other)
+{
+    return output->is_output && buffer_overlaps(output->buffer, other->buffer, other->is_output);
+}
+
+static tpcgpu_status add_buffer(Processor *processor, CallBuffer added, tpcgpu_record record)
+{
+    TRY(buffer_check(added.buffer, processor->context, record, added.is_output, added.argument));
+    for (uint32_t i = 0; i < processor->buffer_count; i++) {
+        const CallBuffer *earlier = &processor->buffers[i];
+        if (clash(&added, earlier) || clash(earlier, &added))
+            return FAIL(TPCGPU_ERROR_ARGUMENT, "%s overlaps %s", added.argument, earlier->argument);
+    }
+    processor->buffers[processor->buffer_count++] = added;
+    return TPCGPU_OK;
+}
+
+tpcgpu_status processor_input(Processor *processor, tpcgpu_buffer *buffer, tpcgpu_record record,
+                              const char *argument, const tpcgpu_array **array)
+{
+    TRY(add_buffer(processor, (CallBuffer){buffer, argument, false}, record));
+    *array = &buffer->array;
+    return TPCGPU_OK;
+}
+
+tpcgpu_status processor_output(Processor *processor, tpcgpu_buffer *buffer, tpcgpu_record record,
+                               const char *argument, tpcgpu_array **array)
+{
+    TRY(add_buffer(processor, (CallBuffer){buffer, argument, true}, record));
+    *array = &buffer->array;
+    return TPCGPU_OK;
+}
+
+tpcgpu_status processor_input_clusters(Processor *processor, const tpcgpu_clusters *input,
+                                       const tpcgpu_array **clusters, const tpcgpu_array **counts)
+{
+    tpcgpu_clusters ours;
+    TRY(struct_import(&ours, sizeof ours, input, OLDEST_CLUSTERS, "clusters"));
+    TRY(processor_input(processor, ours.clusters, TPCGPU_RECORD_CLUSTER, "clusters->clusters",
+                        clusters));
+    TRY(processor_input(processor, ours.counts, TPCGPU_RECORD_U32, "clusters->counts", counts));
+    const tpcgpu_pad_plane *plane = &processor->detector->plane;
+    if ((*counts)->length != (uint64_t)plane->sectors * plane->rows)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "there are %" PRIu64
+                    " cluster counts, but the detector has %u sectors of %u rows",
+                    (*counts)->length, plane->sectors, plane->rows);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clusters *output,
+                                        tpcgpu_array **clusters, tpcgpu_array **counts)
+{
+    tpcgpu_clusters ours;
+    TRY(struct_import(&ours, sizeof ours, output, OLDEST_CLUSTERS, "output"));
+    TRY(processor_output(processor, ours.clusters, TPCGPU_RECORD_CLUSTER, "output->clusters",
+                         clusters));
+    return processor_output(processor, ours.counts, TPCGPU_RECORD_U32, "output->counts", counts);
+}
+
+static void hold_buffers(Processor *processor)
+{
+    for (uint32_t i = 0; i < processor->buffer_count; i++) {
+        tpcgpu_buffer *buffer = handle_retain(processor->buffers[i].buffer);
+        if (processor->buffers[i].is_output) {
+            buffer->is_written = true;
+            buffer->array.length = buffer->needed = 0;
+        } else {
+            buffer->readers++;
+        }
+    }
+    processor->is_started = true;
+}
+
+static tpcgpu_status end_call(Processor *processor, tpcgpu_status status)
+{
+    for (uint32_t i = 0; i < processor->buffer_count; i++) {
+        tpcgpu_buffer *buffer = processor->buffers[i].buffer;
+        if (processor->buffers[i].is_output) {
+            buffer->is_written = false;
+            if (status != TPCGPU_OK) buffer->array.length = 0;
+        } else {
+            buffer->readers--;
+        }
+        handle_release(buffer);
+    }
+    handle_release(processor->gain);
+    processor->gain = NULL;
+    processor->is_started = false;
+    return status;
+}
+
+/* The caller's rounding mode or flush-to-zero must not change a result. */
+static tpcgpu_status run_step(Processor *processor, JobStep *step)
+{
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    const tpcgpu_status status =
+        step(processor->state, (const char *)processor + processor->type->job_offset);
+    fesetenv(&callers);
+    return status;
+}
+
+tpcgpu_status processor_start(Processor *processor)
+{
+    hold_buffers(processor);
+    JobStep *start = table_of(processor)->start;
+    const tpcgpu_status status = start ? run_step(processor, start) : TPCGPU_OK;
+    return status == TPCGPU_OK ? status : end_call(processor, status);
+}
+
+tpcgpu_status processor_wait(void *object, const ProcessorType *type)
+{
+    TRY(handle_check(object, &type->handle, "the processor"));
+    Processor *processor = object;
+    if (!processor->is_started)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "this %s was not started", type->handle.name);
+    return end_call(processor, run_step(processor, table_of(processor)->wait));
+}

@@ -1,0 +1,36 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(Crypto REQUIRED IMPORTED_TARGET libcrypto)
+find_program(XZ xz REQUIRED)
+
+tpcgpu_glob(archives tests/data *.xz)
+foreach(archive ${archives})
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${archive})
+  cmake_path(REMOVE_EXTENSION name LAST_ONLY)
+  cmake_path(GET name PARENT_PATH folder)
+  add_custom_command(OUTPUT ${name} DEPENDS ${archive}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${XZ} -dc ${archive} > ${name})
+  list(APPEND unpacked ${name})
+endforeach()
+
+# Each folder with a suite.c is one Check suite, which support/main.c runs on one back end.
+tpcgpu_glob(support_sources tests/support *.c)
+add_library(tpcgpu_test_support OBJECT ${support_sources} ${unpacked})
+target_include_directories(tpcgpu_test_support PUBLIC .)
+target_link_libraries(tpcgpu_test_support PUBLIC tpcgpu PkgConfig::Check PkgConfig::Crypto m)
+
+set(backends cpu cuda hip)
+tpcgpu_glob(suites tests suite.c)
+foreach(suite ${suites})
+  cmake_path(GET suite PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  tpcgpu_glob(sources tests/${name} *.c)
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE tpcgpu_test_support)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  foreach(backend ${backends})
+    add_test(NAME ${name}.${backend} COMMAND test_${name} ${backend})
+    set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${backend})
+  endforeach()
+endforeach()

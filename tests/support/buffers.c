@@ -1,0 +1,46 @@
+#include "support/support.h"
+
+tpcgpu_buffer *new_buffer(tpcgpu_context *context, tpcgpu_record record, tpcgpu_memory memory)
+{
+    tpcgpu_buffer *buffer;
+    ASSERT_OK(tpcgpu_buffer_create(context, record, memory, &buffer));
+    return buffer;
+}
+
+tpcgpu_buffer *filled_buffer(tpcgpu_context *context, tpcgpu_record record, tpcgpu_memory memory,
+                             const void *records, uint64_t length)
+{
+    tpcgpu_buffer *buffer = new_buffer(context, record, memory);
+    ASSERT_OK(tpcgpu_buffer_write(buffer, records, length));
+    return buffer;
+}
+
+tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer)
+{
+    tpcgpu_buffer_info info = {.struct_size = sizeof info};
+    ASSERT_OK(tpcgpu_buffer_describe(buffer, &info));
+    return info;
+}
+
+void *buffer_records(const tpcgpu_buffer *buffer, uint64_t *length)
+{
+    const tpcgpu_buffer_info info = buffer_info(buffer);
+    void *records = allocate_zeroed(info.length, info.record_bytes);
+    ASSERT_OK(tpcgpu_buffer_read(buffer, 0, info.length, records));
+    if (length) *length = info.length;
+    return records;
+}
+
+void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expected)
+{
+    const tpcgpu_buffer_info info = buffer_info(expected);
+    ck_assert_uint_eq(buffer_info(actual).length, info.length);
+    uint8_t *a = buffer_records(actual, NULL), *b = buffer_records(expected, NULL);
+    const size_t bytes = info.length * info.record_bytes;
+    size_t same = 0;
+    while (same < bytes && a[same] == b[same]) same++;
+    free(a);
+    free(b);
+    ck_assert_msg(same == bytes, "record %zu differs in byte %zu", same / info.record_bytes,
+                  same % info.record_bytes);
+}

@@ -1,0 +1,29 @@
+#include "support/support.h"
+
+/* On the CPU the allocator is ours. The emulated GPUs poison their own memory, and on a real one
+ * that is compute-sanitizer's job. */
+static void *allocate_poisoned(void *user, tpcgpu_memory memory, uint64_t bytes)
+{
+    (void)user, (void)memory;
+    void *data;
+    return posix_memalign(&data, 256, bytes) ? NULL : memset(data, 0xA5, bytes);
+}
+
+static void release(void *user, tpcgpu_memory memory, void *data, uint64_t bytes)
+{
+    (void)user, (void)memory, (void)bytes;
+    free(data);
+}
+
+tpcgpu_context *open_context(const char *backend, uint32_t threads)
+{
+    tpcgpu_context_options options = {
+        .struct_size = sizeof options, .backend = backend, .threads = threads};
+    if (!strcmp(backend, "cpu")) {
+        options.allocate = allocate_poisoned;
+        options.release = release;
+    }
+    tpcgpu_context *context;
+    tpcgpu_context_create(&options, &context);
+    return context;
+}

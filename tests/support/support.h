@@ -1,0 +1,76 @@
+/* What every suite uses. A suite defines make_suite(), and is run once for each back end. */
+#ifndef TPCGPU_TESTS_SUPPORT_H
+#define TPCGPU_TESTS_SUPPORT_H
+
+#include <check.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tpcgpu/tpcgpu.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+Suite *make_suite(void);
+
+/* Adds a group of tests. Those tagged "large" are left out on emulated GPUs. */
+TCase *add_case(Suite *suite, const char *name, const char *tags);
+
+/* The back end under test, and a context on it that lasts for the whole suite. */
+extern const char *test_backend;
+extern tpcgpu_context *test_context;
+
+/* A CPU context with one thread and no vector extensions, whose bytes all others must equal. */
+extern tpcgpu_context *reference_context;
+
+/* A context whose memory starts out as garbage. `threads` may be 0. */
+tpcgpu_context *open_context(const char *backend, uint32_t threads);
+
+#define ASSERT_OK(call)                                                                  \
+    do {                                                                                 \
+        const tpcgpu_status assert_status = (call);                                      \
+        ck_assert_msg(assert_status == TPCGPU_OK, "%s: %s", #call, tpcgpu_last_error()); \
+    } while (0)
+
+/* The call must fail with that status and a message that contains `text`. */
+#define ASSERT_FAILS(call, status, text)                                                       \
+    do {                                                                                       \
+        const tpcgpu_status assert_status = (call);                                            \
+        ck_assert_msg(assert_status == (status) && strstr(tpcgpu_last_error(), text),          \
+                      "%s gave status %d, not %d with '%s': %s", #call, assert_status, status, \
+                      text, tpcgpu_last_error());                                              \
+    } while (0)
+
+/* ---- Buffers. Each function asserts that it succeeds. ---- */
+
+tpcgpu_buffer *new_buffer(tpcgpu_context *context, tpcgpu_record record, tpcgpu_memory memory);
+tpcgpu_buffer *filled_buffer(tpcgpu_context *context, tpcgpu_record record, tpcgpu_memory memory,
+                             const void *records, uint64_t length);
+tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer);
+
+/* A copy of the records, to be freed. `length` may be NULL. */
+void *buffer_records(const tpcgpu_buffer *buffer, uint64_t *length);
+void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expected);
+
+/* ---- Data ---- */
+
+/* Zeroed memory, to be freed. Never NULL, even for a count of 0. */
+void *allocate_zeroed(size_t count, size_t size);
+
+/* The path of a file of tests/data, unpacked. Valid until the next call. */
+const char *data_path(const char *name);
+
+/* `hex` is the start of the SHA-256, or all of it. */
+void assert_sha256(const void *data, size_t bytes, const char *hex);
+
+/* Sorts each row into O2's canonical order. */
+void sort_canonically(tpcgpu_cluster *clusters, const uint32_t *counts, size_t rows);
+
+/* Seeded random numbers: start from (Random){seed}. */
+typedef struct Random {
+    uint64_t state;
+} Random;
+uint64_t random_bits(Random *random);
+uint32_t random_below(Random *random, uint32_t limit);
+double random_uniform(Random *random); /* in [0, 1) */
+
+#endif
