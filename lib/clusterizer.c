@@ -39,12 +39,14 @@ tpcgpu_status tpcgpu_clusterizer_start(tpcgpu_clusterizer *clusterizer, const tp
     Processor *processor = &clusterizer->processor;
     tpcgpu_clusterizer_job *job = &clusterizer->job;
     tpcgpu_digits digits;
-    TRY(struct_import(&digits, sizeof digits, input, SIZE_THROUGH(tpcgpu_digits, digits), "input"));
+    TRY(struct_import(&digits, sizeof digits, input, SIZE_THROUGH(tpcgpu_digits, first_index),
+                      "input"));
     TRY(processor_input(processor, digits.digits, TPCGPU_RECORD_DIGIT, "input->digits",
                         &job->digits));
     TRY(processor_output_clusters(processor, output, &job->clusters, &job->counts));
 
     const GainMap *gain = processor->gain = detector_retain_gain(processor->detector);
+    job->first_index = digits.first_index;
     job->plane = &processor->detector->plane;
     job->gain = gain ? gain->factors : NULL;
     job->gain_version = gain ? gain->version : 0;

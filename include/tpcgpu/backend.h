@@ -66,6 +66,7 @@ typedef struct tpcgpu_clusterizer_job {
     uint64_t gain_version;         /* changes when `gain` does; 0 without one */
     tpcgpu_clusterizer_settings settings;
     const tpcgpu_array *digits;
+    uint64_t first_index; /* for messages */
     tpcgpu_array *clusters;
     tpcgpu_array *counts;
 } tpcgpu_clusterizer_job;

@@ -26,6 +26,7 @@ typedef struct tpcgpu_buffer_info {
 typedef struct tpcgpu_digits {
     uint64_t struct_size;
     tpcgpu_buffer *digits; /* TPCGPU_RECORD_DIGIT */
+    uint64_t first_index;  /* added to a digit's index in messages, if these are part of a frame */
 } tpcgpu_digits;
 
 /* Clusters, as one argument. */
