@@ -17,6 +17,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(backends)
+add_subdirectory(tools)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

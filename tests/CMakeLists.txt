@@ -18,7 +18,8 @@ endforeach()
 tpcgpu_glob(support_sources tests/support *.c)
 add_library(tpcgpu_test_support OBJECT ${support_sources} ${unpacked})
 target_include_directories(tpcgpu_test_support PUBLIC .)
-target_link_libraries(tpcgpu_test_support PUBLIC tpcgpu PkgConfig::Check PkgConfig::Crypto m)
+target_link_libraries(tpcgpu_test_support PUBLIC tpcgpu tpcgpu_simulate
+  PkgConfig::Check PkgConfig::Crypto m)
 
 enable_language(CXX)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
