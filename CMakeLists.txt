@@ -6,6 +6,7 @@ list(JOIN version . version)
 project(tpcgpu VERSION ${version} LANGUAGES C)
 
 set(TPCGPU_CUDA AUTO CACHE STRING "Build the CUDA plugin: ON, OFF or AUTO")
+set(TPCGPU_HIP AUTO CACHE STRING "Build the HIP plugin: ON, OFF or AUTO")
 set(TPCGPU_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(TPCGPU_WERROR "Treat warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -6,3 +6,4 @@ target_link_libraries(tpcgpu_common PUBLIC m)
 
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(hip)

@@ -17,7 +17,6 @@ endif()
 enable_language(CUDA)
 
 tpcgpu_glob(sources backends/gpu *.cpp)
-list(APPEND sources algorithms.cpp)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
 tpcgpu_add_plugin(cuda ${sources})
 target_include_directories(tpcgpu_cuda PRIVATE .)

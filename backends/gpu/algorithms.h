@@ -1,5 +1,5 @@
-/* Device-wide scan and sort. Each platform's algorithms.cpp takes them from its vendor's library.
- * They queue their work in the device's stream, and grow `workspace` as they need. */
+/* Device-wide scan and sort. Each platform's algorithms_impl.h takes them from its vendor's
+ * library. They queue their work in the device's stream, and grow `workspace` as they need. */
 #ifndef TPCGPU_GPU_ALGORITHMS_H
 #define TPCGPU_GPU_ALGORITHMS_H
 
@@ -22,7 +22,7 @@ struct SortBuffers {
     T *current, *spare;
 };
 
-/* Stable, by the keys' lowest `key_bits` bits. */
+/* Stable, by the keys' lowest `key_bits` bits, at least 1. */
 tpcgpu_status sort_pairs(const Device &device, Workspace &workspace, SortBuffers<uint64_t> &keys,
                          SortBuffers<uint64_t> &values, uint64_t count, int key_bits);
 

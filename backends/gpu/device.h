@@ -60,7 +60,7 @@ struct Grid {
 /* For a kernel that strides over `items` by global_size(). */
 inline Grid striding_grid(const Device &device, uint64_t items, uint32_t threads)
 {
-    const uint64_t enough = uint64_t(device.multiprocessors) * (16384 / threads);
+    const uint64_t enough = uint64_t(device.multiprocessors) * (striding_threads / threads);
     return {min_u64(divide_up(items, threads), enough), threads};
 }
 

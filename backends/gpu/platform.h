@@ -1,12 +1,12 @@
 /* The thin platform layer: all that kernels and their launch code may know of a vendor.
  *
- * Each platform's folder has a platform_impl.h, which defines the following.
+ * Each platform's folder has a tuning.h, with its limits and every size that differs between
+ * platforms, and a platform_impl.h, which defines the following.
  *
  * For the host:
  *   GPU_NAME                    the back end's name
  *   GPU_API(Name)               the runtime's function, type or constant cudaName or hipName
  *   GPU_LAUNCH(kernel, blocks, threads, shared_bytes, stream, arguments)
- *   gpu::max_shared_bytes       of one block
  *   gpu::DeviceProperties, allocate_pinned, release_pinned, memory_kind and allow_shared_bytes,
  *                               where the runtimes differ in more than a prefix
  *

@@ -3,7 +3,7 @@ tpcgpu_glob(kernels backends/gpu *.cpp)
 
 foreach(lanes 32 64)
   set(platform tpcgpu_emu${lanes}_platform)
-  add_library(${platform} STATIC algorithms.cpp fiber.cpp runtime.cpp scheduler.cpp)
+  add_library(${platform} STATIC fiber.cpp runtime.cpp scheduler.cpp)
   target_compile_definitions(${platform} PUBLIC WAVE_SIZE=${lanes} GPU_NAME="emu${lanes}")
   target_include_directories(${platform} PUBLIC .)
   # Kernels read shared memory as more than one type.

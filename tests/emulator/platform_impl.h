@@ -6,6 +6,13 @@
 
 #include "runtime.h"
 
+/* So that both platforms' sizes are tested. */
+#if WAVE_SIZE == 64
+#include "hip/tuning.h"
+#else
+#include "cuda/tuning.h"
+#endif
+
 #define GPU_API(name) emulator::name
 #define GPU_KERNEL(threads, blocks)
 #define GPU_DEVICE inline
@@ -21,7 +28,6 @@ namespace gpu {
 
 using emulator::DeviceProperties;
 using emulator::Site;
-constexpr uint32_t max_shared_bytes = 64 * 1024;
 
 template <auto KERNEL>
 const char *name_of()

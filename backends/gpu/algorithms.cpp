@@ -1,12 +1,11 @@
 #include "gpu/algorithms.h"
 
-#include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_scan.cuh>
+#include "algorithms_impl.h"
 
 namespace gpu {
 namespace {
 
-/* CUB is called twice: without a workspace, it only says how much it needs. */
+/* The vendor's library is called twice: without a workspace, it only says how much it needs. */
 template <class Call>
 tpcgpu_status with_workspace(const Device &device, Workspace &workspace, const char *what,
                              Call call)
@@ -23,7 +22,7 @@ tpcgpu_status scan(const Device &device, Workspace &workspace, const T *values, 
 {
     if (count == 0) return TPCGPU_OK;
     return with_workspace(device, workspace, "a scan", [&](void *data, size_t &bytes) {
-        return cub::DeviceScan::ExclusiveSum(data, bytes, values, sums, count, device.stream);
+        return vendor_exclusive_sum(data, bytes, values, sums, count, device.stream);
     });
 }
 
@@ -45,14 +44,9 @@ tpcgpu_status sort_pairs(const Device &device, Workspace &workspace, SortBuffers
                          SortBuffers<uint64_t> &values, uint64_t count, int key_bits)
 {
     if (count == 0) return TPCGPU_OK;
-    cub::DoubleBuffer<uint64_t> k(keys.current, keys.spare), v(values.current, values.spare);
-    TRY(with_workspace(device, workspace, "a sort", [&](void *data, size_t &bytes) {
-        return cub::DeviceRadixSort::SortPairs(data, bytes, k, v, count, 0, key_bits,
-                                               device.stream);
-    }));
-    keys = {k.Current(), k.Alternate()};
-    values = {v.Current(), v.Alternate()};
-    return TPCGPU_OK;
+    return with_workspace(device, workspace, "a sort", [&](void *data, size_t &bytes) {
+        return vendor_sort_pairs(data, bytes, keys, values, count, key_bits, device.stream);
+    });
 }
 
 } // namespace gpu
