@@ -1,0 +1,1 @@
+"""Reads compiled plugins, and fails on code that exceeds a limit or may round differently."""

@@ -1,0 +1,28 @@
+"""The CPU plugin, for x86-64 or 64-bit Arm."""
+
+import re
+from pathlib import Path
+
+from .machine_code import check_fusing, find
+from .report import Report, llvm
+
+FUSED = r"vfn?m(?:add|sub)|fn?m(?:add|sub|la|ls)|fcmla"
+EXPLICIT_FUSING = r"\w*f(ma|n?madd|n?msub)"
+ESTIMATES = r"v?rcp|v?rsqrt|frecp|frsqrt"
+# Their last bit depends on the C library.
+LIBM = r"\bU ((?:a?(?:sin|cos|tan)h?|sincos|atan2|exp2?|log2?|log10|pow|cbrt|hypot)f)\b"
+
+
+def check(plugin: Path) -> Report:
+    report = Report()
+    check_fusing(plugin, FUSED, EXPLICIT_FUSING, report)
+    for instruction in find(plugin, ESTIMATES):
+        report.faults.add(f"{instruction.place}: {instruction.mnemonic} is not correctly rounded")
+    report.counts["divisions and roots"] = len(find(plugin, r"v?(?:div|sqrt)[ps][sd]|fdiv|fsqrt"))
+
+    symbols = llvm("nm", plugin)
+    if "set_fast_math" in symbols:
+        report.faults.add("loading it flushes subnormals to zero")
+    for name in re.findall(LIBM, symbols):
+        report.faults.add(f"{name} is not correctly rounded")
+    return report
