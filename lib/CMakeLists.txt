@@ -8,7 +8,8 @@ target_compile_definitions(tpcgpu PRIVATE TPCGPU_VERSION_TEXT="${PROJECT_VERSION
 target_link_libraries(tpcgpu PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(tpcgpu PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/tpcgpu.map)
 set_target_properties(tpcgpu PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/tpcgpu.map)
+  VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH ""
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/tpcgpu.map)
 
 install(TARGETS tpcgpu)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tpcgpu TYPE INCLUDE)
