@@ -38,4 +38,6 @@ MATHS vint v_select_int(vmask m, vint a, vint b) { return m ? a : b; }
 MATHS vfloat v_sqrt(vfloat x) { return sqrtf(x); }
 MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c) { return fmaf(a, b, c); }
 
+MATHS vint v_lookup16(const int32_t *table, vint index) { return table[index]; }
+
 #endif

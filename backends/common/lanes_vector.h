@@ -69,4 +69,41 @@ MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c)
 #endif
 }
 
+MATHS vint v_lane_numbers(void)
+{
+    vint numbers;
+    for (int i = 0; i < LANES; i++) numbers[i] = i;
+    return numbers;
+}
+
+/* Four bytes from each of the offsets, which need no alignment. */
+MATHS vint v_gather(const void *base, vint byte_offsets)
+{
+#if LANES == 16
+    return (vint)_mm512_i32gather_epi32((__m512i)byte_offsets, base, 1);
+#elif LANES == 8
+    return (vint)_mm256_i32gather_epi32((const int *)base, (__m256i)byte_offsets, 1);
+#else
+    int32_t words[LANES];
+    for (int i = 0; i < LANES; i++) memcpy(&words[i], (const char *)base + byte_offsets[i], 4);
+    return (vint){words[0], words[1], words[2], words[3]};
+#endif
+}
+
+/* From a table of 16 entries. */
+MATHS vint v_lookup16(const int32_t *table, vint index)
+{
+#if LANES == 16
+    return (vint)_mm512_permutexvar_epi32((__m512i)index, _mm512_loadu_si512(table));
+#elif LANES == 8
+    const __m256i low = _mm256_loadu_si256((const __m256i_u *)table);
+    const __m256i high = _mm256_loadu_si256((const __m256i_u *)(table + 8));
+    return (vint)_mm256_blendv_ps((__m256)_mm256_permutevar8x32_epi32(low, (__m256i)index),
+                                  (__m256)_mm256_permutevar8x32_epi32(high, (__m256i)index),
+                                  (__m256)(index << 28));
+#else
+    return v_gather(table, 4 * index);
+#endif
+}
+
 #endif

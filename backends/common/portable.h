@@ -29,4 +29,13 @@ MATHS uint64_t max_u64(uint64_t a, uint64_t b) { return a > b ? a : b; }
 MATHS uint64_t divide_up(uint64_t n, uint64_t size) { return (n + size - 1) / size; }
 MATHS uint64_t round_up(uint64_t n, uint64_t size) { return divide_up(n, size) * size; }
 
+/* These need a bit to be set. */
+#if defined(__CUDA_ARCH__)
+MATHS uint32_t lowest_set_bit(uint64_t bits) { return __ffsll((long long)bits) - 1; }
+MATHS uint32_t highest_set_bit(uint32_t bits) { return 31 - __clz((int)bits); }
+#else
+MATHS uint32_t lowest_set_bit(uint64_t bits) { return (uint32_t)__builtin_ctzll(bits); }
+MATHS uint32_t highest_set_bit(uint32_t bits) { return 31 - (uint32_t)__builtin_clz(bits); }
+#endif
+
 #endif
