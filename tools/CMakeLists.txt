@@ -5,8 +5,21 @@ tpcgpu_glob(base_sources tools/base *.c)
 tpcgpu_glob(npy_sources tools/npy *.c)
 add_library(tpcgpu_npy STATIC ${base_sources} ${npy_sources})
 target_include_directories(tpcgpu_npy PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(tpcgpu_npy PRIVATE m)
+target_link_libraries(tpcgpu_npy PRIVATE Threads::Threads m)
 
 tpcgpu_glob(simulate_sources tools/simulate *.c)
 add_library(tpcgpu_simulate STATIC ${simulate_sources})
 target_link_libraries(tpcgpu_simulate PUBLIC tpcgpu_npy PRIVATE OpenMP::OpenMP_C Threads::Threads m)
+
+# Jansson is linked statically where that is possible, so that the command can be copied to a node.
+find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
+find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+tpcgpu_glob(command_sources tools/command *.c)
+add_executable(tpcgpu_command ${command_sources})
+set_target_properties(tpcgpu_command PROPERTIES OUTPUT_NAME tpcgpu)
+target_include_directories(tpcgpu_command SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_link_libraries(tpcgpu_command PRIVATE
+  tpcgpu tpcgpu_simulate ${JANSSON_LIBRARY} OpenMP::OpenMP_C m)
+install(TARGETS tpcgpu_command)

@@ -1,5 +1,6 @@
 #include "base/failure.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 enum { MESSAGE_BYTES = 8192 };
 
 static char message[MESSAGE_BYTES];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void failure_record(const char *format, ...)
 {
@@ -16,7 +18,9 @@ void failure_record(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    pthread_mutex_lock(&lock);
     memcpy(message, text, strlen(text) + 1);
+    pthread_mutex_unlock(&lock);
 }
 
 const char *failure_message(void) { return message; }

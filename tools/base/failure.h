@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The arguments may include failure_message(). Threads that can fail at once must take turns. */
+/* The arguments may include failure_message(). Of several threads, the last one wins. */
 void failure_record(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *failure_message(void);
 

@@ -1,0 +1,227 @@
+#include "data_set.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const DataFile CLUSTERS_FILE = {"clusters.npy", TPCGPU_RECORD_CLUSTER, SHAPE_LIST, false};
+const DataFile CLUSTER_COUNTS_FILE = {"cluster_counts.npy", TPCGPU_RECORD_U32, SHAPE_PER_ROW,
+                                      false};
+
+const char *const DIGIT_LABEL_FILES[] = {"digit_labels.npy", "digit_label_offsets.npy", NULL};
+const char *const CLUSTER_LABEL_FILES[] = {"cluster_labels.npy", "cluster_label_offsets.npy", NULL};
+const char *const CLUSTER_DEPENDENTS[] = {
+    "cluster_labels.npy", "cluster_label_offsets.npy", "tracks.npy",
+    "track_hits.npy",     "cluster_attachment.npy",    NULL};
+
+enum { RECORDS_PER_READ = 1 << 20 };
+
+/* Also a link that leads nowhere, so that it gives an error rather than being passed over. */
+static bool exists(const char *directory, const char *name, const char *suffix)
+{
+    struct stat status;
+    char *path = must_format("%s/%s%s", directory, name, suffix);
+    const bool found = !lstat(path, &status);
+    free(path);
+    return found;
+}
+
+/* A step with one input also takes the file itself for IN. */
+static char *input_path(const Job *job, const DataFile *file)
+{
+    struct stat status;
+    const bool is_file =
+        !job->step->inputs[1] && !stat(job->in, &status) && !S_ISDIR(status.st_mode);
+    return !file->name || is_file ? must_format("%s", job->in)
+                                  : must_format("%s/%s", job->in, file->name);
+}
+
+/* 0 for a list. */
+static uint32_t columns_of(const tpcgpu_geometry *geometry, Shape shape)
+{
+    uint32_t pads = 0;
+    for (uint32_t row = 0; row < geometry->rows; row++) pads += geometry->pads_per_row[row];
+    const uint32_t columns[] = {[SHAPE_PER_ROW] = geometry->rows,
+                                [SHAPE_PER_PAD] = pads,
+                                [SHAPE_PER_LAYER] = geometry->layers};
+    return columns[shape];
+}
+
+static bool has_shape(const NpyHeader *header, const tpcgpu_geometry *geometry, Shape shape)
+{
+    const uint64_t columns = columns_of(geometry, shape);
+    const uint64_t last = header->rank ? header->shape[header->rank - 1] : 1;
+    if (shape == SHAPE_LIST) return header->rank < 2 || (header->rank == 2 && last == 1);
+    if (shape == SHAPE_PER_LAYER) return !header->length || (header->rank <= 2 && last == columns);
+    return header->length == geometry->sectors * columns && (header->rank == 1 || last == columns);
+}
+
+static bool check_shape(const NpyReader *reader, const tpcgpu_geometry *geometry, Shape shape)
+{
+    const NpyHeader *header = &reader->header;
+    if (has_shape(header, geometry, shape)) return true;
+    failure_record("%s has the shape (", reader->file.path);
+    for (int axis = 0; axis < header->rank; axis++)
+        failure_record("%s%s%" PRIu64, failure_message(), axis ? ", " : "", header->shape[axis]);
+    const uint32_t columns = columns_of(geometry, shape);
+    if (shape == SHAPE_LIST) return FAILURE("%s), but must have one axis", failure_message());
+    if (shape == SHAPE_PER_LAYER)
+        return FAILURE("%s), but needs a column for each of the detector's %u layers",
+                       failure_message(), columns);
+    return FAILURE("%s), but the detector has %u sectors of %u %s", failure_message(),
+                   geometry->sectors, columns, shape == SHAPE_PER_ROW ? "rows" : "pads");
+}
+
+static bool open_array(const Job *job, const char *path, const NpyType *type, Shape shape,
+                       NpyReader *reader)
+{
+    if (npy_open(reader, path, type) && check_shape(reader, &job->geometry, shape)) return true;
+    npy_close(reader);
+    return false;
+}
+
+bool open_input(const Job *job, const DataFile *file, NpyReader *reader)
+{
+    char *path = input_path(job, file);
+    const bool opened = open_array(job, path, npy_type_of(file->record), file->shape, reader);
+    free(path);
+    if (!opened && !exists(job->in, file->name, "") && exists(job->in, file->name, ".xz"))
+        failure_record("%s; unpack %s.xz with 'xz -dk'", failure_message(), file->name);
+    return opened;
+}
+
+bool read_into_buffer(const NpyReader *reader, uint64_t first, uint64_t count,
+                      tpcgpu_buffer *buffer)
+{
+    /* Emptied first, so that growing copies nothing. */
+    if (!succeeded(tpcgpu_buffer_resize(buffer, 0)) ||
+        !succeeded(tpcgpu_buffer_resize(buffer, count)))
+        return false;
+    const tpcgpu_buffer_info info = buffer_info(buffer);
+    if (reader->header.fortran_order || count <= RECORDS_PER_READ)
+        return npy_read(reader, first, count, info.data);
+
+    uint64_t failed_at = count;
+#pragma omp parallel for reduction(min : failed_at)
+    for (uint64_t at = 0; at < count; at += RECORDS_PER_READ)
+        if (failed_at > at &&
+            !npy_read(reader, first + at,
+                      count - at < RECORDS_PER_READ ? count - at : RECORDS_PER_READ,
+                      (char *)info.data + at * info.record_bytes))
+            failed_at = at;
+    /* Once more from the first fault on, whose message another thread's may have replaced. */
+    return npy_read(reader, first + failed_at, count - failed_at,
+                    (char *)info.data + failed_at * info.record_bytes);
+}
+
+static bool load_plain_file(const char *path, tpcgpu_buffer *buffer)
+{
+    File file;
+    uint64_t bytes;
+    const bool loaded = file_open(&file, path, &bytes) &&
+                        succeeded(tpcgpu_buffer_resize(buffer, bytes)) &&
+                        file_read(&file, 0, buffer_info(buffer).data, bytes);
+    file_close(&file);
+    return loaded;
+}
+
+static bool load_input(const Job *job, const DataFile *file, tpcgpu_buffer *buffer)
+{
+    if (!file->name) return load_plain_file(job->in, buffer);
+    NpyReader reader;
+    const bool loaded = open_input(job, file, &reader) &&
+                        read_into_buffer(&reader, 0, reader.header.length, buffer);
+    npy_close(&reader);
+    return loaded;
+}
+
+bool load_inputs(Job *job, tpcgpu_memory memory)
+{
+    for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++) {
+        const DataFile *file = job->step->inputs[i];
+        if (file->optional && !exists(job->in, file->name, "") &&
+            !exists(job->in, file->name, ".xz"))
+            continue;
+        if (!succeeded(
+                tpcgpu_buffer_create(job->context, file->record, memory, &job->arrays.in[i])) ||
+            !load_input(job, file, job->arrays.in[i]))
+            return false;
+    }
+    return true;
+}
+
+bool load_gain(const Job *job, const char *path)
+{
+    NpyReader reader;
+    if (!open_array(job, path, &NPY_F32, SHAPE_PER_PAD, &reader)) return false;
+    const uint64_t length = reader.header.length;
+    float *factors = must_allocate(length, sizeof *factors);
+    const bool loaded = npy_read(&reader, 0, length, factors) &&
+                        (tpcgpu_detector_set_gain(job->detector, factors, length) == TPCGPU_OK ||
+                         FAILURE("%s: %s", path, tpcgpu_last_error()));
+    free(factors);
+    npy_close(&reader);
+    return loaded;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool spares_inputs(const Job *job, const char *output)
+{
+    bool is_input = same_file(job->options->given[OPTION_GAIN], output) ||
+                    same_file(job->options->given[OPTION_DETECTOR], output);
+    for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++) {
+        char *path = input_path(job, job->step->inputs[i]);
+        is_input |= same_file(path, output);
+        free(path);
+    }
+    return !is_input || USAGE_FAILURE("the output %s would replace an input", output);
+}
+
+bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
+{
+    output_close(&job->output);
+    for (int i = 0; i < MAX_OUTPUTS && job->step->outputs[i]; i++) {
+        const DataFile *file = job->step->outputs[i];
+        NpyWriter *writer = &files[i];
+        if (!file->name)
+            *writer = (NpyWriter){.file = output_add(&job->output, job->out), .type = &NPY_U8};
+        else if (!npy_create(writer, &job->output, job->out, file->name, npy_type_of(file->record),
+                             columns_of(&job->geometry, file->shape)))
+            return false;
+        if (!writer->file || !spares_inputs(job, writer->file->path)) return false;
+    }
+    return true;
+}
+
+bool append_to_file(NpyWriter *writer, const tpcgpu_buffer *buffer)
+{
+    const tpcgpu_buffer_info info = buffer_info(buffer);
+    return npy_write(writer, writer->length, info.data, info.length);
+}
+
+bool finish_file(const NpyWriter *writer) { return !writer->data_offset || npy_finish(writer); }
+
+void warn_of_files(const char *directory, const char *const *names, const char *remark)
+{
+    char *list = NULL;
+    for (; names && *names; names++) {
+        if (!exists(directory, *names, "")) continue;
+        char *longer = must_format("%s%s%s", list ? list : "", list ? ", " : "", *names);
+        free(list);
+        list = longer;
+    }
+    if (list) report_warning("%s has %s: %s", directory, list, remark);
+    free(list);
+}
+
+void warn_of_stale_files(const char *directory, const char *const *names)
+{
+    warn_of_files(directory, names, "kept from before, and may not match the new files");
+}

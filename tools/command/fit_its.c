@@ -1,0 +1,76 @@
+#include <stdlib.h>
+
+#include "commands.h"
+#include "data_set.h"
+
+enum { HITS, ROADS, TRACKS = 0, TRACKS_PER_READ = 1 << 16 };
+
+static const DataFile HITS_FILE = {"hits.npy", TPCGPU_RECORD_ITS_HIT, SHAPE_LIST, false};
+static const DataFile ROADS_FILE = {"roads.npy", TPCGPU_RECORD_I32, SHAPE_PER_LAYER, false};
+static const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_ITS_TRACK, SHAPE_LIST, false};
+
+/* They belong to TPC tracks, whose file has the same name. */
+static const char *const DEPENDENTS[] = {"track_hits.npy", "cluster_attachment.npy", NULL};
+
+static const char *const FAILURES[] = {
+    [TPCGPU_FIT_TOO_FEW_HITS] = "too_few_hits", [TPCGPU_FIT_ROTATION] = "rotation",
+    [TPCGPU_FIT_PROPAGATION] = "propagation",   [TPCGPU_FIT_MATERIAL] = "material",
+    [TPCGPU_FIT_HIT_CHI2] = "hit_chi2",         [TPCGPU_FIT_NUMERICAL] = "numerical",
+    [TPCGPU_FIT_TRACK_CHI2] = "track_chi2",     [TPCGPU_FIT_MOMENTUM] = "momentum"};
+
+typedef struct Tally {
+    uint64_t by_status[UINT8_MAX + 1];
+    double chi2, degrees_of_freedom; /* of the tracks that are ok */
+} Tally;
+
+DEFINE_PROCESSOR(its_fitter)
+
+static bool run(Job *job, const Arrays *arrays)
+{
+    const tpcgpu_its_roads input = {
+        .struct_size = sizeof input, .hits = arrays->in[HITS], .roads = arrays->in[ROADS]};
+    return succeeded(tpcgpu_its_fitter_run(job->processor, &input, arrays->out[TRACKS]));
+}
+
+static bool tally_tracks(const tpcgpu_buffer *buffer, Tally *tally)
+{
+    const uint64_t length = buffer_info(buffer).length;
+    tpcgpu_its_track *tracks = must_allocate(TRACKS_PER_READ, sizeof *tracks);
+    bool ok = true;
+    for (uint64_t first = 0; ok && first < length; first += TRACKS_PER_READ) {
+        const uint64_t count = length - first < TRACKS_PER_READ ? length - first : TRACKS_PER_READ;
+        ok = succeeded(tpcgpu_buffer_read(buffer, first, count, tracks));
+        for (const tpcgpu_its_track *track = tracks; track < tracks + count; track++) {
+            tally->by_status[track->status]++;
+            tally->chi2 += track->chi2;
+            if (track->status == TPCGPU_FIT_OK) tally->degrees_of_freedom += 2 * track->n_hits - 5;
+        }
+    }
+    free(tracks);
+    return ok;
+}
+
+static bool summarize(Job *job, const Arrays *arrays)
+{
+    Tally tally = {0};
+    if (!tally_tracks(arrays->out[TRACKS], &tally)) return false;
+    summary_real(job->summary, "bz_kilogauss", job_setting(job, "bz_kilogauss"));
+    summary_count(job->summary, "hits", buffer_info(arrays->in[HITS]).length);
+    summary_count(job->summary, "roads", buffer_info(arrays->out[TRACKS]).length);
+    summary_count(job->summary, "tracks_ok", tally.by_status[TPCGPU_FIT_OK]);
+    if (tally.degrees_of_freedom > 0)
+        summary_real(job->summary, "chi2_per_ndf", tally.chi2 / tally.degrees_of_freedom);
+    json_t *failed = json_object();
+    for (size_t status = TPCGPU_FIT_OK + 1; status < COUNT(FAILURES); status++)
+        if (tally.by_status[status])
+            summary_count(failed, FAILURES[status], tally.by_status[status]);
+    json_object_set_new(job->summary, "failed", failed);
+    return true;
+}
+
+const Step FIT_ITS = {PROCESSOR(its_fitter, TPCGPU_FOR_ITS_FITTER),
+                      .inputs = {&HITS_FILE, &ROADS_FILE},
+                      .outputs = {&TRACKS_FILE},
+                      .dependents = DEPENDENTS,
+                      .run = run,
+                      .summarize = summarize};

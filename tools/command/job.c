@@ -1,0 +1,118 @@
+#include "job.h"
+
+#include <string.h>
+
+#include "commands.h"
+#include "data_set.h"
+#include "detector_file.h"
+#include "settings.h"
+
+static void log_warnings(void *user, tpcgpu_log_level level, const char *message)
+{
+    (void)user;
+    if (level == TPCGPU_LOG_WARNING) report_warning("%s", message);
+}
+
+bool open_context(const char *backend, tpcgpu_context **context)
+{
+    static const char UNKNOWN[] = "unknown back end";
+    const tpcgpu_context_options options = {
+        .struct_size = sizeof options, .backend = backend, .log = log_warnings};
+    if (succeeded(tpcgpu_context_create(&options, context))) return true;
+    if (!strncmp(failure_message(), UNKNOWN, strlen(UNKNOWN))) blame_usage();
+    return false;
+}
+
+tpcgpu_context_info context_info(const tpcgpu_context *context)
+{
+    tpcgpu_context_info info = {.struct_size = sizeof info};
+    tpcgpu_context_describe(context, &info);
+    return info;
+}
+
+tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer)
+{
+    tpcgpu_buffer_info info = {.struct_size = sizeof info};
+    if (buffer) tpcgpu_buffer_describe(buffer, &info);
+    return info;
+}
+
+static bool check_format(const Job *job, const char *step_name)
+{
+    const char *format = job->options->given[OPTION_FORMAT];
+    if (!(find_command(step_name)->options & TAKES(FORMAT))) return true;
+    if (!format) return USAGE_FAILURE("pass --format o2: %s has no default format", step_name);
+    return !strcmp(format, "o2") || USAGE_FAILURE("unknown format '%s': pass --format o2", format);
+}
+
+static bool open_detector(Job *job)
+{
+    const char *path = job->options->given[OPTION_DETECTOR],
+               *gain = job->options->given[OPTION_GAIN];
+    job->geometry.struct_size = sizeof job->geometry;
+    return (path ? detector_file_load(path, &job->detector)
+                 : succeeded(tpcgpu_detector_create(NULL, &job->detector))) &&
+           succeeded(tpcgpu_detector_describe(job->detector, &job->geometry)) &&
+           (!gain || load_gain(job, gain));
+}
+
+static bool apply_settings(Job *job)
+{
+    const Options *options = job->options;
+    json_t *changed = json_object();
+    json_object_set_new(job->summary, "settings", changed);
+    for (const Assignment *a = options->settings; a < options->settings + options->setting_count;
+         a++) {
+        if (!setting_is_for(a->name, job->step->processor)) continue;
+        if (!succeeded(job->step->set(job, a->name, a->value))) return false;
+        summary_real(changed, a->name, a->value);
+    }
+    return true;
+}
+
+bool job_open(Job *job, const char *step_name)
+{
+    if (!check_format(job, step_name)) return false;
+    if (!*job->in || (job->out && !*job->out)) return USAGE_FAILURE("a path is empty");
+    settings_warn_of_unread(job->options, job->step->processor);
+    if (!open_detector(job) || !open_context(job->options->given[OPTION_BACKEND], &job->context))
+        return false;
+    summary_text(job->summary, "step", step_name);
+    summary_text(job->summary, "backend", context_info(job->context).backend);
+    summary_text(job->summary, "device", context_info(job->context).device_name);
+    return succeeded(job->step->create(job)) && apply_settings(job);
+}
+
+double job_setting(const Job *job, const char *name)
+{
+    for (int i = job->options->setting_count - 1; i >= 0; i--)
+        if (!strcmp(job->options->settings[i].name, name)) return job->options->settings[i].value;
+    tpcgpu_setting_info info = {.struct_size = sizeof info};
+    tpcgpu_setting_find(name, &info);
+    return info.default_value;
+}
+
+bool job_create_outputs(const Job *job, tpcgpu_memory memory, Arrays *arrays)
+{
+    for (int i = 0; i < MAX_OUTPUTS && job->step->outputs[i]; i++)
+        if (!succeeded(tpcgpu_buffer_create(job->context, job->step->outputs[i]->record, memory,
+                                            &arrays->out[i])))
+            return false;
+    return true;
+}
+
+void arrays_destroy(Arrays *arrays)
+{
+    for (int i = 0; i < MAX_INPUTS; i++) tpcgpu_buffer_destroy(arrays->in[i]);
+    for (int i = 0; i < MAX_OUTPUTS; i++) tpcgpu_buffer_destroy(arrays->out[i]);
+    *arrays = (Arrays){0};
+}
+
+void job_close(Job *job)
+{
+    output_close(&job->output);
+    arrays_destroy(&job->arrays);
+    job->step->destroy(job);
+    tpcgpu_detector_destroy(job->detector);
+    tpcgpu_context_destroy(job->context);
+}

@@ -1,0 +1,102 @@
+/* A step describes a processor and its files. A job is one step, set up as the options say. */
+#ifndef TPCGPU_TOOLS_JOB_H
+#define TPCGPU_TOOLS_JOB_H
+
+#include <tpcgpu/tpcgpu.h>
+
+#include "base/output.h"
+#include "options.h"
+
+enum { MAX_INPUTS = 5, MAX_OUTPUTS = 2 };
+
+typedef enum Shape {
+    SHAPE_LIST,
+    SHAPE_PER_ROW,   /* (sectors, rows) */
+    SHAPE_PER_PAD,   /* (sectors, pads of a sector) */
+    SHAPE_PER_LAYER, /* (any number, silicon layers) */
+} Shape;
+
+typedef struct DataFile {
+    const char *name; /* in a data set; NULL if the path is itself a file of plain bytes */
+    tpcgpu_record record;
+    Shape shape;
+    bool optional;
+} DataFile;
+
+/* In the order of the step's files. An optional input that is absent is NULL. */
+typedef struct Arrays {
+    tpcgpu_buffer *in[MAX_INPUTS], *out[MAX_OUTPUTS];
+} Arrays;
+
+typedef struct Job Job;
+
+typedef struct Step {
+    uint32_t processor; /* TPCGPU_FOR_* */
+    tpcgpu_status (*create)(Job *job);
+    tpcgpu_status (*set)(Job *job, const char *name, double value);
+    tpcgpu_status (*destroy)(Job *job);
+
+    const DataFile *inputs[MAX_INPUTS], *outputs[MAX_OUTPUTS];
+    const char *const *unread;     /* files that IN may have, but that are not processed */
+    const char *const *dependents; /* files that OUT may have, and that new outputs outdate */
+
+    bool (*run)(Job *job, const Arrays *arrays);
+    bool (*summarize)(Job *job, const Arrays *arrays); /* the outputs may be in any memory */
+
+    /* Does all from reading to the summary, if the input is not to be read as a whole. */
+    bool (*run_in_pieces)(Job *job);
+} Step;
+
+/* Defines the first four members of a step for tpcgpu_<name>. */
+#define DEFINE_PROCESSOR(name)                                                   \
+    static tpcgpu_status create_##name(Job *job)                                 \
+    {                                                                            \
+        tpcgpu_##name *processor;                                                \
+        const tpcgpu_status status =                                             \
+            tpcgpu_##name##_create(job->context, job->detector, &processor);     \
+        job->processor = processor;                                              \
+        return status;                                                           \
+    }                                                                            \
+    static tpcgpu_status set_##name(Job *job, const char *setting, double value) \
+    {                                                                            \
+        return tpcgpu_##name##_set(job->processor, setting, value);              \
+    }                                                                            \
+    static tpcgpu_status destroy_##name(Job *job)                                \
+    {                                                                            \
+        return tpcgpu_##name##_destroy(job->processor);                          \
+    }
+#define PROCESSOR(name, bit) \
+    .processor = (bit), .create = create_##name, .set = set_##name, .destroy = destroy_##name
+
+struct Job {
+    const Step *step;
+    const Options *options;
+    const char *in, *out; /* `out` is NULL in a benchmark */
+    json_t *summary;
+
+    tpcgpu_context *context;
+    tpcgpu_detector *detector;
+    tpcgpu_geometry geometry;
+    void *processor;
+    Arrays arrays; /* in host memory */
+    Output output;
+};
+
+/* The caller sets the first five members, and closes the job even after a failure. */
+bool job_open(Job *job, const char *step_name);
+void job_close(Job *job);
+
+/* Makes empty buffers for the step's outputs. */
+bool job_create_outputs(const Job *job, tpcgpu_memory memory, Arrays *arrays);
+void arrays_destroy(Arrays *arrays);
+
+/* The value that the command line gave a setting, or its default. */
+double job_setting(const Job *job, const char *name);
+
+/* `backend` may be NULL. */
+bool open_context(const char *backend, tpcgpu_context **context);
+
+tpcgpu_context_info context_info(const tpcgpu_context *context);
+tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer); /* all zero for NULL */
+
+#endif

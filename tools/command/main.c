@@ -1,0 +1,113 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "settings.h"
+
+const Command COMMANDS[] = {
+    {"info", "", 0, 0, "list the back ends and their devices", "", command_info, NULL},
+    {"settings", "", 0, TAKES(MARKDOWN), "list the settings and their defaults", "",
+     command_settings, NULL},
+    {"simulate", "tpc|its PRESET OUT", 3,
+     TAKES(SEED) | TAKES(TIME_BINS) | TAKES(SECTORS) | TAKES(LABELS) | TAKES(BZ) | TAKES(ROADS) |
+         TAKES(PT) | TAKES(HOLES) | TAKES(SHORT) | TAKES(WRONG) | TAKES(MATERIAL),
+     "generate a data set for ALICE",
+     "tpc writes digits.npy and particles.npy. Its presets are small (1 M digits), pp (6 M),\n"
+     "pbpb (25 M) and bench (177 M, 2.1 GB).\n"
+     "its writes hits.npy, roads.npy and truth.npy. Its presets are small (3,000 roads) and\n"
+     "bench (4 M, 1.2 GB).\n",
+     command_simulate, NULL},
+    {"clusterize", "IN OUT", 2, TAKES(GAIN) | TAKES(PIECE_MB), "find the clusters in TPC digits",
+     "Reads IN/digits.npy. Writes OUT/clusters.npy and OUT/cluster_counts.npy.\n", command_step,
+     &CLUSTERIZE},
+    {"compress", "IN FILE --format o2", 2, TAKES(FORMAT) | TAKES(BZ),
+     "compress clusters with the track model",
+     "Reads clusters.npy and cluster_counts.npy from IN, and tracks.npy, track_hits.npy and\n"
+     "cluster_attachment.npy if they are there. It is lossless by default; O2's default is\n"
+     "--set charge_bits=4 --set width_bits=3 --set reject=1.\n",
+     command_step, &COMPRESS},
+    {"decompress", "FILE OUT --format o2", 2, TAKES(FORMAT) | TAKES(BZ),
+     "decode compressed clusters", "Writes OUT/clusters.npy and OUT/cluster_counts.npy.\n",
+     command_step, &DECOMPRESS},
+    {"fit-its", "IN OUT", 2, TAKES(BZ), "fit tracks to silicon hits",
+     "Reads IN/hits.npy and IN/roads.npy. Writes OUT/tracks.npy, with a record for each road.\n",
+     command_step, &FIT_ITS},
+    {"bench", "STEP IN", 2, TAKES(RUNS) | TAKES(ONLY) | TAKES(GAIN) | TAKES(FORMAT) | TAKES(BZ),
+     "time one of the four commands above",
+     "Reads what the command named STEP reads, with its options, and writes nothing.\n"
+     "device_ms has input and output in the back end's memory, and host_ms in pinned host memory.\n"
+     "Both are medians of warm runs. Every run's output must have the same hash.\n",
+     command_bench, NULL},
+    {0}};
+
+const Command *find_command(const char *name)
+{
+    for (const Command *command = COMMANDS; command->name; command++)
+        if (!strcmp(command->name, name)) return command;
+    return NULL;
+}
+
+static void print_overview(void)
+{
+    puts("usage: tpcgpu COMMAND [OPTIONS]\n\n"
+         "Finds and compresses TPC clusters and fits silicon tracks, on GPUs and CPUs.\n"
+         "IN and OUT are directories of .npy files.\n\nCommands:");
+    for (const Command *command = COMMANDS; command->name; command++)
+        printf("  %-10s %-22s %s\n", command->name, command->operands, command->purpose);
+    puts("\nOptions of every command:");
+    options_print_help(COMMON_OPTIONS);
+    puts("\nTo try it:\n  tpcgpu simulate tpc small frame\n  tpcgpu clusterize frame frame\n\n"
+         "The exit status is 1 for bad data or a failed run, and 2 for bad usage.");
+}
+
+static void print_help(const Command *command)
+{
+    printf("usage: tpcgpu %s %s\n       %s\n%s%s\nOptions:\n", command->name, command->operands,
+           command->purpose, *command->details ? "\n" : "", command->details);
+    options_print_help(command->options | COMMON_OPTIONS);
+    if (!command->step) return;
+    puts("\nSettings:");
+    settings_print_help(command->step->processor);
+}
+
+static bool run_command(const Command *command, const Options *options)
+{
+    if (!options_check(options, command->options, command->name)) return false;
+    if (options->word_count - 1 != command->operand_count)
+        return USAGE_FAILURE("too %s arguments; usage: tpcgpu %s %s",
+                             options->word_count > command->operand_count ? "many" : "few",
+                             command->name, command->operands);
+    json_t *summary = json_object();
+    const bool done = command->run(command, options, summary);
+    if (done) report_summary(summary, options->given[OPTION_JSON]);
+    json_decref(summary);
+    return done;
+}
+
+static bool dispatch(const Options *options)
+{
+    if (options->given[OPTION_VERSION]) return printf("tpcgpu %s\n", tpcgpu_version());
+    const bool help_word = options->word_count && !strcmp(options->words[0], "help");
+    const bool help = help_word || options->given[OPTION_HELP];
+    if (options->word_count == help_word) {
+        print_overview();
+        return help || USAGE_FAILURE("no command given");
+    }
+    const char *name = options->words[help_word];
+    const Command *command = find_command(name);
+    if (!command) return USAGE_FAILURE("unknown command '%s'; see 'tpcgpu --help'", name);
+    if (help) print_help(command);
+    return help || run_command(command, options);
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
+    Options options;
+    const bool done = options_parse(&options, argc, argv) && dispatch(&options) &&
+                      (!fflush(stdout) || FAILURE("cannot write the summary: %s", strerror(errno)));
+    options_free(&options);
+    return done ? EXIT_SUCCESS : report_failure();
+}

@@ -1,0 +1,35 @@
+/* What the command tells its user. Summaries go to stdout, and all else to stderr. */
+#ifndef TPCGPU_TOOLS_REPORT_H
+#define TPCGPU_TOOLS_REPORT_H
+
+#include <jansson.h>
+#include <tpcgpu/status.h>
+
+#include "base/failure.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Like FAILURE, for a fault in the command line. */
+#define USAGE_FAILURE(...) (blame_usage(), FAILURE(__VA_ARGS__))
+void blame_usage(void);
+
+/* Turns a library call's error into a failure. */
+bool succeeded(tpcgpu_status status);
+
+/* Prints the latest failure, and returns the exit status for it. */
+int report_failure(void);
+
+void report_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Draws a bar if stderr is a terminal. `share` runs from 0 to 1. */
+void report_progress(const char *stage, double share);
+
+/* A summary is a JSON object. A key's ending gives its unit: _bytes, _ms or _kilogauss. */
+void summary_count(json_t *summary, const char *key, uint64_t count);
+void summary_real(json_t *summary, const char *key, double value);
+void summary_text(json_t *summary, const char *key, const char *text);
+void report_summary(json_t *summary, bool as_json);
+
+double clock_ms(void);
+
+#endif

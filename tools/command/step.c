@@ -1,0 +1,38 @@
+/* The commands that take files through one processor. */
+#include "commands.h"
+#include "data_set.h"
+
+static bool run_whole(Job *job)
+{
+    NpyWriter files[MAX_OUTPUTS];
+    report_progress("reading", 0);
+    if (!load_inputs(job, TPCGPU_MEMORY_HOST) || !create_output_files(job, files)) return false;
+    report_progress("processing", 1.0 / 3);
+    if (!job->step->run(job, &job->arrays)) return false;
+    report_progress("writing", 2.0 / 3);
+    for (int i = 0; i < MAX_OUTPUTS && job->arrays.out[i]; i++)
+        if (!append_to_file(&files[i], job->arrays.out[i]) || !finish_file(&files[i])) return false;
+    return job->step->summarize(job, &job->arrays);
+}
+
+bool command_step(const Command *self, const Options *options, json_t *summary)
+{
+    const double start_ms = clock_ms();
+    const Step *step = self->step;
+    Job job = {.step = step,
+               .options = options,
+               .in = options->words[1],
+               .out = options->words[2],
+               .summary = summary};
+    const bool done =
+        job_open(&job, self->name) && job_create_outputs(&job, TPCGPU_MEMORY_HOST, &job.arrays) &&
+        (step->run_in_pieces ? step->run_in_pieces : run_whole)(&job) && output_commit(&job.output);
+    if (done) {
+        warn_of_files(job.in, step->unread, "not read, since labels are not carried to the output");
+        warn_of_stale_files(job.out, step->dependents);
+    }
+    job_close(&job);
+    summary_text(summary, "output", job.out);
+    summary_real(summary, "total_ms", clock_ms() - start_ms);
+    return done;
+}
