@@ -43,6 +43,10 @@ static tpcgpu_status add_tracks(tpcgpu_o2_compressor *compressor, const tpcgpu_t
     TRY(processor_input(processor, ours.tracks, TPCGPU_RECORD_TRACK, "tracks->tracks",
                         &job->tracks));
     TRY(processor_input(processor, ours.hits, TPCGPU_RECORD_TRACK_HIT, "tracks->hits", &job->hits));
+    if (job->tracks->length > TPCGPU_ATTACH_OWNER + 1)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "there are %" PRIu64 " tracks, but at most 2^26 can own clusters",
+                    job->tracks->length);
     if (!ours.attachment) return TPCGPU_OK;
     TRY(processor_input(processor, ours.attachment, TPCGPU_RECORD_U32, "tracks->attachment",
                         &job->attachment));
@@ -61,12 +65,17 @@ tpcgpu_status tpcgpu_o2_compressor_start(tpcgpu_o2_compressor *compressor,
     Processor *processor = &compressor->processor;
     tpcgpu_o2_compressor_job *job = &compressor->job;
     TRY(processor_input_clusters(processor, clusters, &job->clusters, &job->counts));
+    if (job->clusters->length > UINT32_MAX)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "there are %" PRIu64 " clusters, but O2's format holds at most 2^32 - 1",
+                    job->clusters->length);
     job->tracks = job->hits = job->attachment = NULL;
     if (tracks) TRY(add_tracks(compressor, tracks));
     else if (job->settings.reject)
         return FAIL(TPCGPU_ERROR_SETTING, "setting reject is %d, which needs tracks",
                     job->settings.reject);
     TRY(processor_output(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
+    job->rows = o2_rows(processor);
     return processor_start(processor);
 }
 

@@ -14,7 +14,14 @@ tpcgpu_status o2_processor_create(const ProcessorType *type, tpcgpu_context *con
             return FAIL(TPCGPU_ERROR_ARGUMENT,
                         "O2's format is frozen to ALICE's TPC, and this detector is another");
     }
-    return processor_create(type, context, detector, result);
+    /* The built-in detector: another may pass for ALICE without having its exact floats. */
+    return processor_create(type, context, NULL, result);
+}
+
+tpcgpu_o2_rows o2_rows(const Processor *processor)
+{
+    const tpcgpu_detector *alice = processor->detector;
+    return (tpcgpu_o2_rows){alice->row_x_cm, alice->pad_width_cm, alice->plane.pads};
 }
 
 tpcgpu_status tpcgpu_o2_describe(const tpcgpu_buffer *flat, tpcgpu_o2_info *info)

@@ -9,4 +9,6 @@
 tpcgpu_status o2_processor_create(const ProcessorType *type, tpcgpu_context *context,
                                   tpcgpu_detector *detector, void *result);
 
+tpcgpu_o2_rows o2_rows(const Processor *processor);
+
 #endif

@@ -102,8 +102,8 @@ static const tpcgpu_backend BACKEND = {.abi = TPCGPU_BACKEND_ABI,
                                        .processors = {
                                            [TPCGPU_PROCESSOR_CLUSTERIZER] = NULL,
 
-                                           [TPCGPU_PROCESSOR_O2_COMPRESSOR] = NULL,
-                                           [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = NULL,
+                                           [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,
+                                           [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,
 
                                            [TPCGPU_PROCESSOR_ITS_FITTER] = NULL,
                                        }};

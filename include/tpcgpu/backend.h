@@ -85,6 +85,12 @@ typedef struct tpcgpu_o2_header {
     uint64_t pointer; /* 0, except inside O2's process */
 } tpcgpu_o2_header;
 
+/* ALICE's pad rows, to which the format is frozen. */
+typedef struct tpcgpu_o2_rows {
+    const float *x_cm, *pad_width_cm;
+    const uint16_t *pads;
+} tpcgpu_o2_rows;
+
 typedef struct tpcgpu_o2_compressor_settings {
     int32_t charge_bits, width_bits, differences, track_model, sort_order, reject;
     float reject_q_pt;
@@ -94,6 +100,7 @@ typedef struct tpcgpu_o2_compressor_settings {
 
 typedef struct tpcgpu_o2_compressor_job {
     tpcgpu_o2_compressor_settings settings;
+    tpcgpu_o2_rows rows;
     const tpcgpu_array *clusters;
     const tpcgpu_array *counts;     /* one per row of ALICE's TPC */
     const tpcgpu_array *tracks;     /* NULL without tracks */
@@ -110,6 +117,7 @@ typedef struct tpcgpu_o2_decompressor_settings {
 
 typedef struct tpcgpu_o2_decompressor_job {
     tpcgpu_o2_decompressor_settings settings;
+    tpcgpu_o2_rows rows;
     const tpcgpu_array *flat;
     tpcgpu_array *clusters;
     tpcgpu_array *counts;

@@ -24,7 +24,9 @@ TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_get(const tpcgpu_o2_compressor *co
 
 /* Writes the flat buffer to `flat` (TPCGPU_RECORD_BYTE). `tracks` may be NULL; without attachment
  * words, they are derived from the tracks' lists. The default settings lose nothing but the order
- * of the clusters within a row. */
+ * of the clusters within a row, which may be any. The tracks' ranges of hits may overlap. Counts
+ * that do not sum to the clusters, and lists or words that contradict them, are
+ * TPCGPU_ERROR_DATA, and the message names the first bad track, hit or cluster. */
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_run(tpcgpu_o2_compressor *compressor,
                                                   const tpcgpu_clusters *clusters,
                                                   const tpcgpu_tracks *tracks, tpcgpu_buffer *flat);
@@ -46,7 +48,9 @@ TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_set(tpcgpu_o2_decompressor *deco
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_get(const tpcgpu_o2_decompressor *decompressor,
                                                     const char *name, double *value);
 
-/* Decodes a flat buffer, of which nothing is trusted. */
+/* Decodes a flat buffer, of which nothing is trusted; the output is never larger than the buffer.
+ * Each row gets its attached clusters first, track by track and along each track as they are
+ * stored, and then its unattached ones as they are stored. So a row is not sorted by time. */
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_run(tpcgpu_o2_decompressor *decompressor,
                                                     tpcgpu_buffer *flat,
                                                     const tpcgpu_clusters *output);

@@ -1,0 +1,251 @@
+/* The compressor's rules for one track, hit or cluster. */
+#ifndef TPCGPU_COMMON_O2_ENCODING_H
+#define TPCGPU_COMMON_O2_ENCODING_H
+
+#include "common/o2/faults.h"
+#include "common/o2/follow.h"
+
+typedef tpcgpu_o2_compressor_settings O2Settings;
+
+/* Unattached clusters are sorted in chunks of a row. */
+enum { O2_CHUNK_BITS = 10, O2_CHUNK = 1 << O2_CHUNK_BITS };
+
+enum { O2_BY_TIME, O2_BY_PAD, O2_BY_TIME_THEN_PAD, O2_BY_PAD_THEN_TIME, O2_AS_INPUT };
+
+typedef struct O2Input {
+    O2Settings settings;
+    const O2Cluster *clusters;
+    const uint32_t *row_starts; /* O2_ROWS + 1 */
+    const tpcgpu_track *tracks;
+    const tpcgpu_track_hit *hits;
+    const uint32_t *words; /* NULL without tracks */
+    uint32_t cluster_count, track_count;
+    uint64_t hit_count;
+} O2Input;
+
+/* All but the arrays, which each back end keeps in its own place. */
+MATHS O2Input o2_describe_input(const tpcgpu_o2_compressor_job *job)
+{
+    O2Input input;
+    memset(&input, 0, sizeof input);
+    input.settings = job->settings;
+    input.cluster_count = (uint32_t)job->clusters->length;
+    input.track_count = job->tracks ? (uint32_t)job->tracks->length : 0;
+    input.hit_count = job->tracks ? job->hits->length : 0;
+    return input;
+}
+
+/* ---- Checks ---- */
+
+MATHS O2Fault o2_check_list(const O2Input *input, uint32_t index)
+{
+    const tpcgpu_track *track = &input->tracks[index];
+    if (track->n_hits > O2_MAX_TRACK_LENGTH) return o2_fault(O2_LIST_TOO_LONG, index, 0);
+    if (track->n_hits && (uint64_t)track->first_hit + track->n_hits > input->hit_count)
+        return o2_fault(O2_LIST_OUTSIDE, index, 0);
+    return O2_NO_FAULT;
+}
+
+/* Also reads the cluster's word, if the hit names one. */
+MATHS O2Fault o2_check_hit(const O2Input *input, uint32_t track, bool is_ok, uint32_t entry,
+                           tpcgpu_track_hit hit, uint32_t *word)
+{
+    *word = 0;
+    if (hit.cluster >= input->cluster_count) return o2_fault(O2_HIT_OUTSIDE, track, entry);
+    *word = input->words[hit.cluster];
+    const uint32_t row = hit.sector * O2_SECTOR_ROWS + hit.row;
+    if (hit.sector >= O2_SECTORS || hit.row >= O2_SECTOR_ROWS ||
+        hit.cluster < input->row_starts[row] || hit.cluster >= input->row_starts[row + 1])
+        return o2_fault(O2_HIT_IN_OTHER_ROW, track, entry);
+    return is_ok && !*word ? o2_fault(O2_HIT_WITHOUT_WORD, track, entry) : O2_NO_FAULT;
+}
+
+MATHS bool o2_has_unknown_owner(const O2Input *input, uint32_t word)
+{
+    return word && (word & TPCGPU_ATTACH_OWNER) >= input->track_count;
+}
+
+/* Spreads cluster indices over the upper bits, for the search for duplicates. */
+MATHS uint32_t o2_scramble(uint32_t cluster) { return cluster * 0x9E3779B1u; }
+
+/* ---- Which clusters go where ---- */
+
+/* The word that a hit bids for its cluster if the caller has none. The highest bid wins. */
+MATHS uint32_t o2_bid(uint32_t track, tpcgpu_track_hit hit, uint32_t first_leg)
+{
+    uint32_t word = TPCGPU_ATTACH_ATTACHED | track;
+    if (!(hit.state & TPCGPU_HIT_REJECTED)) word |= TPCGPU_ATTACH_GOOD;
+    else if (hit.state & TPCGPU_HIT_NOT_FITTED) word |= TPCGPU_ATTACH_HIGH_INCLINATION;
+    return hit.leg == first_leg ? word | TPCGPU_ATTACH_GOOD_LEG : word;
+}
+
+MATHS bool o2_is_unwanted(const O2Settings *settings, const tpcgpu_track *track)
+{
+    const float field = fabsf(settings->bz_kilogauss), scale = field > 0.1f ? field / 5.00668f : 1;
+    return track->merged_looper || fabsf(track->q_pt * scale) > settings->reject_q_pt;
+}
+
+MATHS bool o2_is_dropped(const O2Settings *settings, uint32_t word, bool owner_is_unwanted)
+{
+    if (!settings->reject) return false;
+    if (!word) return settings->reject == 2;
+    return !(word & TPCGPU_ATTACH_GOOD_LEG) || word & TPCGPU_ATTACH_HIGH_INCLINATION ||
+           owner_is_unwanted;
+}
+
+/* A cluster has one owner, whose list names it once, however the tracks' ranges overlap. */
+MATHS uint64_t o2_most_candidates(const O2Input *input)
+{
+    return input->settings.track_model ? min_u64(input->cluster_count, input->hit_count) : 0;
+}
+
+/* Whether an ok track may store this hit. */
+MATHS bool o2_is_candidate(const O2Settings *settings, uint32_t track, bool is_unwanted,
+                           tpcgpu_track_hit hit, uint32_t word)
+{
+    return settings->track_model && !(hit.state & TPCGPU_HIT_REJECTED) &&
+           (word & TPCGPU_ATTACH_OWNER) == track && !o2_is_dropped(settings, word, is_unwanted);
+}
+
+/* Whether the decoder would leave the cluster as it is, were it not the first of its track. If the
+ * frame's end is unset, it is not known yet, and may be the cluster's own bin. */
+MATHS bool o2_survives_clamps(const O2Settings *settings, O2Cluster cluster, float row_pads)
+{
+    const int32_t time = (int32_t)o2_time(cluster), pad = (int32_t)o2_pad(cluster);
+    const int32_t last_bin = settings->last_time_bin < 0 ? time / 64 : settings->last_time_bin;
+    return o2_clamp_pad(pad, row_pads) == pad && o2_clamp_time(time, last_bin) == time;
+}
+
+MATHS uint8_t o2_q_pt_code(float q_pt)
+{
+    if (fabsf(q_pt) < 20) return (uint8_t)(q_pt * (127.f / 20) + 127.5f);
+    return q_pt >= 20 ? 254 : 0;
+}
+
+/* What a candidate has besides its point. */
+typedef struct O2Shape {
+    uint32_t cluster; /* its index */
+    uint32_t flags_widths, charges;
+} O2Shape;
+
+MATHS O2Shape o2_shape(O2Cluster cluster, uint32_t index)
+{
+    const O2Shape shape = {index, cluster.time_flags >> 24 | (cluster.pad_widths & 0xFFFF0000),
+                           cluster.charges};
+    return shape;
+}
+
+MATHS bool o2_sorts(const O2Settings *settings)
+{
+    return settings->differences && settings->sort_order != O2_AS_INPUT;
+}
+
+/* The lowest bits are the place in the chunk, so that any sort is stable. */
+MATHS uint64_t o2_sort_key(const O2Settings *settings, O2Cluster cluster, uint32_t place)
+{
+    const uint64_t time = o2_time(cluster), pad = o2_pad(cluster);
+    const uint64_t key = settings->sort_order == O2_BY_TIME            ? time
+                         : settings->sort_order == O2_BY_PAD           ? pad
+                         : settings->sort_order == O2_BY_TIME_THEN_PAD ? time >> 3 << 16 | pad
+                                                                       : pad >> 3 << 24 | time;
+    return key << O2_CHUNK_BITS | place;
+}
+
+/* ---- Writing ---- */
+
+/* Half up, to that many significant bits; 0 keeps all. */
+MATHS uint32_t o2_round_to_bits(uint32_t value, int32_t bits, uint32_t limit)
+{
+    if (!bits) return value;
+    const int32_t lost = 32 - __builtin_clz(value | 1) - bits;
+    return lost <= 0 ? value : min_u32((value + (1u << (lost - 1))) >> lost << lost, limit);
+}
+
+MATHS void o2_put_shape(const O2Settings *settings, const O2ShapeColumns *columns, uint32_t at,
+                        O2Shape shape)
+{
+    const int32_t charge_bits = settings->charge_bits, width_bits = settings->width_bits;
+    columns->q_max[at] = (uint16_t)o2_round_to_bits(shape.charges & 0xFFFF, charge_bits, 1023);
+    columns->q_tot[at] = (uint16_t)o2_round_to_bits(shape.charges >> 16, charge_bits, 25599);
+    columns->flags[at] = (uint8_t)shape.flags_widths;
+    columns->sigma_time[at] =
+        (uint8_t)o2_round_to_bits(shape.flags_widths >> 16 & 0xFF, width_bits, 255);
+    columns->sigma_pad[at] = (uint8_t)o2_round_to_bits(shape.flags_widths >> 24, width_bits, 255);
+}
+
+MATHS void o2_put_track(const O2Columns *columns, uint32_t track, O2Span span, O2Point first)
+{
+    columns->track_length[track] = span.length;
+    columns->q_pt[track] = span.q_pt_code;
+    columns->first_row[track] = (uint8_t)o2_point_row(first);
+    columns->first_sector[track] = (uint8_t)o2_point_sector(first);
+    columns->first_time[track] = o2_point_time(first);
+    columns->first_pad[track] = (uint16_t)o2_point_pad(first);
+}
+
+MATHS uint32_t o2_cyclic_step(const O2Settings *settings, uint32_t from, uint32_t to, uint32_t size)
+{
+    if (!settings->differences) return to;
+    return to >= from ? to - from : to + size - from;
+}
+
+MATHS void o2_put_residual(const O2Settings *settings, const O2Columns *columns, uint32_t at,
+                           O2Point previous, O2Point point)
+{
+    const uint32_t sector_step =
+        o2_cyclic_step(settings, o2_point_sector(previous), o2_point_sector(point), O2_SECTORS);
+    columns->row_step[at] = (uint8_t)o2_cyclic_step(settings, o2_point_row(previous),
+                                                    o2_point_row(point), O2_SECTOR_ROWS);
+    columns->sector_leg_step[at] =
+        (uint8_t)(sector_step + (o2_point_leg(point) != o2_point_leg(previous) ? O2_SECTORS : 0));
+    columns->time_residual[at] = o2_point_time(point);
+    columns->pad_residual[at] = (uint16_t)o2_point_pad(point);
+}
+
+/* `previous` is all zero at the start of a row. */
+MATHS void o2_put_unattached(const O2Settings *settings, const O2Columns *columns, uint32_t at,
+                             O2Cluster previous, O2Cluster cluster)
+{
+    const uint32_t kept = settings->differences ? UINT32_MAX : 0;
+    columns->time_step[at] = (cluster.time_flags - (previous.time_flags & kept)) & O2_TIME_MASK;
+    columns->pad_step[at] = (uint16_t)(cluster.pad_widths - (previous.pad_widths & kept));
+    o2_put_shape(settings, &columns->unattached, at, o2_shape(cluster, 0));
+}
+
+MATHS int32_t o2_last_time_bin(const O2Settings *settings, uint32_t latest_time)
+{
+    return settings->last_time_bin >= 0 ? settings->last_time_bin
+                                        : (int32_t)max_u32(latest_time / 64, 1);
+}
+
+/* All but the last time bin. */
+MATHS tpcgpu_o2_header o2_make_header(const O2Settings *settings, uint32_t tracks,
+                                      uint32_t attached, uint32_t unattached)
+{
+    tpcgpu_o2_header header;
+    memset(&header, 0, sizeof header);
+    header.tracks = tracks;
+    header.attached = attached;
+    header.unattached = unattached;
+    header.residuals = attached - tracks;
+    header.rows = O2_ROWS;
+    header.mask = (uint8_t)((settings->charge_bits || settings->width_bits ? O2_ROUNDING : 0) |
+                            (settings->differences ? O2_DIFFERENCES : 0) |
+                            (settings->track_model ? O2_TRACK_MODEL : 0));
+    header.bz_kilogauss = settings->bz_kilogauss;
+    o2_lay_out(&header);
+    return header;
+}
+
+MATHS void o2_pad_from(uint8_t *flat, uint64_t offset)
+{
+    for (; offset % O2_COLUMN_ALIGNMENT; offset++) flat[offset] = 0;
+}
+
+/* Zeroes the gap after a column. */
+MATHS void o2_pad_column(const tpcgpu_o2_header *header, uint8_t *flat, int column)
+{
+    o2_pad_from(flat, header->column_offset[column] + o2_column_bytes(header, column));
+}
+
+#endif

@@ -1,0 +1,56 @@
+/* One call of the compressor, as its tasks see it. */
+#ifndef TPCGPU_CPU_O2_COMPRESSION_H
+#define TPCGPU_CPU_O2_COMPRESSION_H
+
+#include <stdatomic.h>
+
+#include "common/o2/encoding.h"
+#include "cpu/o2/follow.h"
+#include "cpu/o2/workshop.h"
+
+/* A task is this many consecutive tracks, or rows. */
+enum { O2_TASK_TRACKS = 1024, O2_TASK_ROWS = 8 };
+_Static_assert(O2_ROWS % O2_TASK_ROWS == 0, "every task has as many rows");
+
+enum { O2_SEEN_BITS = 17 };
+
+/* One thread's room for a batch of tracks. */
+typedef struct O2Desk {
+    tpcgpu_track_hit candidates[O2_BATCH_ROOM];
+    uint32_t seen[1 << O2_SEEN_BITS]; /* the hash set of one list's clusters */
+} O2Desk;
+
+typedef struct O2Stored {
+    uint32_t tracks, clusters;
+} O2Stored;
+
+typedef struct O2Compression {
+    O2Workshop *shop;
+    O2Input input;
+    uint32_t *derived_words; /* NULL unless there are tracks without words */
+    O2Desk *desks;
+
+    /* Per cluster: attached or dropped. Bytes, which threads can set without a lock. */
+    uint8_t *is_taken;
+
+    uint8_t *is_unwanted; /* per track */
+    O2Span *spans;        /* likewise */
+    O2Point *points;      /* per candidate, in the order in which batches claimed them */
+    O2Shape *shapes;      /* likewise */
+    atomic_uint claimed;
+
+    /* Per task and per row. Each is first what it holds, and then the sum of those before it. */
+    O2Stored *stored;
+    uint32_t *unattached;
+
+    uint32_t *latest_time; /* per task of rows */
+    O2Columns columns;
+} O2Compression;
+
+/* Tasks of tracks, in compress_tracks.c. */
+PoolTask o2_bid_for_clusters, o2_encode_tracks, o2_write_tracks;
+
+/* Tasks of rows, in compress_rows.c. */
+PoolTask o2_clear_rows, o2_count_rows, o2_write_rows;
+
+#endif

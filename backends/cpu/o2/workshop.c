@@ -1,0 +1,36 @@
+#include "cpu/o2/workshop.h"
+
+#include <stdlib.h>
+
+tpcgpu_status o2_workshop_create(tpcgpu_device *device, void **state)
+{
+    O2Workshop *shop = calloc(1, sizeof *shop);
+    if (!shop) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
+    shop->device = device;
+    *state = shop;
+    return TPCGPU_OK;
+}
+
+void o2_workshop_destroy(void *state)
+{
+    O2Workshop *shop = state;
+    for (int i = 0; i < O2_MAX_ARRAYS; i++)
+        scratch_release(shop->device->context, &shop->arrays[i]);
+    free(shop);
+}
+
+void o2_workshop_open(O2Workshop *shop, const tpcgpu_o2_rows *rows)
+{
+    if (!shop->has_tables) o2_fill_tables(&shop->tables, rows);
+    shop->has_tables = true;
+    shop->fault = O2_NO_FAULT;
+}
+
+bool o2_report(O2Workshop *shop, O2Fault fault)
+{
+    O2Fault lowest = __atomic_load_n(&shop->fault, __ATOMIC_RELAXED);
+    while (fault < lowest && !__atomic_compare_exchange_n(&shop->fault, &lowest, fault, true,
+                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    return fault != O2_NO_FAULT;
+}

@@ -1,0 +1,36 @@
+/* What the compressor and the decompressor keep between calls, and their threads' first fault. */
+#ifndef TPCGPU_CPU_O2_WORKSHOP_H
+#define TPCGPU_CPU_O2_WORKSHOP_H
+
+#include "common/o2/faults.h"
+#include "common/o2/tables.h"
+#include "cpu/device.h"
+
+enum { O2_MAX_ARRAYS = 12 };
+
+typedef struct O2Workshop {
+    tpcgpu_device *device;
+    O2Tables tables;
+    bool has_tables;
+    Scratch arrays[O2_MAX_ARRAYS];
+    O2Fault fault;
+} O2Workshop;
+
+tpcgpu_status o2_workshop_create(tpcgpu_device *device, void **state);
+void o2_workshop_destroy(void *state);
+
+/* Readies it for a call. */
+void o2_workshop_open(O2Workshop *shop, const tpcgpu_o2_rows *rows);
+
+/* Sets `pointer` to the workshop's array number `slot`, with room for `length` elements. */
+#define O2_RESERVE(shop, slot, pointer, length)                                                \
+    do {                                                                                       \
+        Scratch *reserved = &(shop)->arrays[slot];                                             \
+        TRY(scratch_reserve((shop)->device->context, reserved, (length) * sizeof *(pointer))); \
+        (pointer) = reserved->data;                                                            \
+    } while (0)
+
+/* Keeps the lowest fault, from any thread. Gives whether this was one. */
+bool o2_report(O2Workshop *shop, O2Fault fault);
+
+#endif
