@@ -18,8 +18,6 @@
 #include "common/lanes_vector.h"
 #endif
 
-MATHS vfloat v_abs(vfloat x) { return v_from_bits(v_bits(x) & 0x7fffffff); }
-
 MATHS vfloat v_copysign(vfloat x, vfloat sign)
 {
     return v_from_bits((v_bits(x) & 0x7fffffff) | (v_bits(sign) & INT32_MIN));

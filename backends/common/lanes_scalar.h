@@ -4,6 +4,10 @@
 
 #include "common/portable.h"
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical" /* vectors know no && */
+#endif
+
 typedef float vfloat;
 typedef int32_t vint;
 typedef uint32_t vuint;
@@ -35,6 +39,7 @@ MATHS bool v_any(vmask m) { return m; }
 MATHS vfloat v_select(vmask m, vfloat a, vfloat b) { return m ? a : b; }
 MATHS vint v_select_int(vmask m, vint a, vint b) { return m ? a : b; }
 
+MATHS vfloat v_abs(vfloat x) { return fabsf(x); }
 MATHS vfloat v_sqrt(vfloat x) { return sqrtf(x); }
 MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c) { return fmaf(a, b, c); }
 

@@ -43,6 +43,8 @@ MATHS uint32_t v_mask_bits(vmask m)
 
 MATHS bool v_any(vmask m) { return v_mask_bits(m) != 0; }
 
+MATHS vfloat v_abs(vfloat x) { return v_from_bits(v_bits(x) & 0x7fffffff); }
+
 MATHS vfloat v_sqrt(vfloat x)
 {
 #if LANES == 16

@@ -9,9 +9,15 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define MATHS static inline __attribute__((host, device, always_inline))
-#define UNROLL _Pragma("unroll")
 #else
 #define MATHS static inline __attribute__((always_inline))
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP__)
+#define UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLL /* nvcc's pass for the host, where its two compilers know no common spelling */
+#else
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
 

@@ -74,7 +74,7 @@ Error_t give(T *result, T value)
 const char *GetErrorString(Error_t error)
 {
     static const char *const texts[] = {"no error", "invalid argument", "out of memory",
-                                        "invalid configuration"};
+                                        "invalid configuration", "not ready"};
     return texts[error];
 }
 
@@ -89,6 +89,12 @@ Error_t GetDeviceProperties(DeviceProperties *properties, int)
 
 Error_t StreamCreateWithFlags(Stream_t *stream, unsigned) { return give(stream, new Stream); }
 Error_t StreamSynchronize(Stream_t stream) { return work_until(end_of(stream)); }
+
+Error_t StreamQuery(Stream_t stream)
+{
+    const Lock lock(device);
+    return queue_of(stream)->work.empty() ? Success : ErrorNotReady;
+}
 
 Error_t StreamDestroy(Stream_t stream)
 {

@@ -13,7 +13,13 @@
 
 namespace emulator {
 
-enum Error_t { Success, ErrorInvalidValue, ErrorMemoryAllocation, ErrorInvalidConfiguration };
+enum Error_t {
+    Success,
+    ErrorInvalidValue,
+    ErrorMemoryAllocation,
+    ErrorInvalidConfiguration,
+    ErrorNotReady
+};
 enum { MemcpyDefault, StreamNonBlocking, EventDisableTiming };
 using Stream_t = struct Stream *;
 using Event_t = struct Event *;
@@ -34,6 +40,7 @@ Error_t GetDeviceProperties(DeviceProperties *properties, int index);
 Error_t StreamCreateWithFlags(Stream_t *stream, unsigned flags);
 Error_t StreamDestroy(Stream_t stream);
 Error_t StreamSynchronize(Stream_t stream);
+Error_t StreamQuery(Stream_t stream);
 Error_t StreamWaitEvent(Stream_t stream, Event_t event, unsigned flags);
 
 Error_t EventCreateWithFlags(Event_t *event, unsigned flags);
