@@ -105,7 +105,7 @@ static const tpcgpu_backend BACKEND = {.abi = TPCGPU_BACKEND_ABI,
                                            [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,
                                            [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,
 
-                                           [TPCGPU_PROCESSOR_ITS_FITTER] = NULL,
+                                           [TPCGPU_PROCESSOR_ITS_FITTER] = &CPU_ITS_FITTER,
                                        }};
 
 const tpcgpu_backend *tpcgpu_backend_entry(uint32_t abi, const tpcgpu_services *offered)

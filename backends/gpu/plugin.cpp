@@ -137,7 +137,7 @@ tpcgpu_backend make_table()
     backend.processors[TPCGPU_PROCESSOR_O2_COMPRESSOR] = nullptr;
     backend.processors[TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = nullptr;
 
-    backend.processors[TPCGPU_PROCESSOR_ITS_FITTER] = nullptr;
+    backend.processors[TPCGPU_PROCESSOR_ITS_FITTER] = its_fitter_table();
     return backend;
 }
 

@@ -1,0 +1,75 @@
+/* Between LANES records of eight words, one after the other, and a vector for each word. */
+#ifndef TPCGPU_CPU_ITS_RECORDS_H
+#define TPCGPU_CPU_ITS_RECORDS_H
+
+#include "common/lanes.h"
+
+enum { GROUP_WORDS = 8 };
+
+typedef union RecordGroup {
+    vfloat vectors[GROUP_WORDS];
+    float records[LANES][GROUP_WORDS];
+} RecordGroup;
+
+#define FOUR_LANES(f, i, n) f(i, n), f(i + 1, n), f(i + 2, n), f(i + 3, n)
+#if LANES == 4
+#define ALL_LANES(f, n) FOUR_LANES(f, 0, n)
+#elif LANES == 8
+#define ALL_LANES(f, n) FOUR_LANES(f, 0, n), FOUR_LANES(f, 4, n)
+#else
+#define ALL_LANES(f, n) \
+    FOUR_LANES(f, 0, n), FOUR_LANES(f, 4, n), FOUR_LANES(f, 8, n), FOUR_LANES(f, 12, n)
+#endif
+#define EVERY_OTHER(lane, first) (2 * (lane) + (first))
+#define IN_TURNS(lane, first) ((lane) / 2 + (lane) % 2 * LANES + (first))
+
+/* Each round deals all words out into two piles, and three rounds make eight. */
+MATHS void records_to_vectors(RecordGroup *group)
+{
+    UNROLL
+    for (int round = 0; round < 3; round++) {
+        const RecordGroup old = *group;
+        UNROLL
+        for (int i = 0; i < GROUP_WORDS / 2; i++) {
+            const vfloat a = old.vectors[2 * i], b = old.vectors[2 * i + 1];
+            group->vectors[i] = __builtin_shufflevector(a, b, ALL_LANES(EVERY_OTHER, 0));
+            group->vectors[i + 4] = __builtin_shufflevector(a, b, ALL_LANES(EVERY_OTHER, 1));
+        }
+    }
+}
+
+MATHS void vectors_to_records(RecordGroup *group)
+{
+    UNROLL
+    for (int round = 0; round < 3; round++) {
+        const RecordGroup old = *group;
+        UNROLL
+        for (int i = 0; i < GROUP_WORDS / 2; i++) {
+            const vfloat a = old.vectors[i], b = old.vectors[i + 4];
+            group->vectors[2 * i] = __builtin_shufflevector(a, b, ALL_LANES(IN_TURNS, 0));
+            group->vectors[2 * i + 1] =
+                __builtin_shufflevector(a, b, ALL_LANES(IN_TURNS, LANES / 2));
+        }
+    }
+}
+
+/* Copies whole vectors to memory without reading it into the cache first, where the processor can.
+ * `to` must be aligned to 16 bytes, and finish_streaming must follow the last call. */
+MATHS void stream_out(void *to, const void *from, size_t bytes)
+{
+#if defined(__x86_64__)
+    for (size_t i = 0; i < bytes / sizeof(__m128i); i++)
+        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
+#else
+    memcpy(to, from, bytes);
+#endif
+}
+
+MATHS void finish_streaming(void)
+{
+#if defined(__x86_64__)
+    _mm_sfence();
+#endif
+}
+
+#endif
