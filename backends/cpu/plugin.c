@@ -100,7 +100,7 @@ static const tpcgpu_backend BACKEND = {.abi = TPCGPU_BACKEND_ABI,
                                        .copy = copy,
                                        .synchronize = synchronize,
                                        .processors = {
-                                           [TPCGPU_PROCESSOR_CLUSTERIZER] = NULL,
+                                           [TPCGPU_PROCESSOR_CLUSTERIZER] = &CPU_CLUSTERIZER,
 
                                            [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,
                                            [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,

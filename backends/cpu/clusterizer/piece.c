@@ -1,0 +1,171 @@
+#include "cpu/clusterizer/piece.h"
+
+#include "cpu/clusterizer/row.h"
+
+enum { CACHE_LINE = 64, USUAL_DIGITS_PER_CLUSTER = 4, SPARE_CLUSTERS = 256 };
+
+/* A row of a sector that has digits. */
+typedef struct Row {
+    uint64_t first_batch;
+    uint64_t first_found, first_output;
+    uint32_t batches, index;
+    uint32_t room, clusters;
+} Row;
+
+static uint64_t worker_bytes(const Piece *piece)
+{
+    return round_up(max_u64(sizeof(PackScratch), tile_bytes(piece->layout->widest_pitch)),
+                    CACHE_LINE);
+}
+
+static void *worker_memory(const Piece *piece, uint32_t worker)
+{
+    return (char *)piece->memory->workers.data + worker * worker_bytes(piece);
+}
+
+static Segment *segments_of(const Piece *piece, uint64_t batch)
+{
+    return (Segment *)piece->memory->segments.data + batch * piece->layout->rows;
+}
+
+static void pack_task(void *argument, uint64_t index, uint32_t worker)
+{
+    Piece *piece = argument;
+    const Batch *batch = &piece->batches[index];
+    const PackTask task = {.layout = piece->layout,
+                           .batch = batch,
+                           .digits = piece->digits + batch->first_digit,
+                           .gains = piece->gains ? piece->gains + (size_t)batch->sector *
+                                                                      piece->layout->columns
+                                                 : NULL,
+                           .records = (uint32_t *)piece->memory->records.data + batch->first_record,
+                           .segments = segments_of(piece, index)};
+    if (!ISA_PICK(piece->device->isa, pack_batch)(&task, worker_memory(piece, worker)))
+        piece->is_refused = true;
+}
+
+static tpcgpu_status pack(Piece *piece)
+{
+    tpcgpu_context *context = piece->device->context;
+    PieceMemory *memory = piece->memory;
+    const uint32_t rows = piece->layout->rows;
+    uint64_t records = 0;
+    for (Batch *batch = piece->batches; batch < piece->batches + piece->batch_count; batch++) {
+        batch->first_record = records;
+        records += batch_room(batch->digits, rows);
+    }
+    TRY(scratch_reserve(context, &memory->records, records * sizeof(uint32_t)));
+    TRY(scratch_reserve(context, &memory->segments, piece->batch_count * rows * sizeof(Segment)));
+    TRY(scratch_reserve(context, &memory->workers, piece->device->threads * worker_bytes(piece)));
+    pool_run(piece->device->pool, piece->batch_count, pack_task, piece);
+    return TPCGPU_OK;
+}
+
+/* Lists the rows that have digits, each with room for its clusters. */
+static tpcgpu_status plan_rows(Piece *piece)
+{
+    PieceMemory *memory = piece->memory;
+    const Batch *batches = piece->batches;
+    const uint32_t rows = piece->layout->rows;
+    const uint64_t sectors = batches[piece->batch_count - 1].sector - batches[0].sector + 1;
+    TRY(scratch_reserve(piece->device->context, &memory->rows, sectors * rows * sizeof(Row)));
+    Row *next = memory->rows.data;
+    uint64_t found = 0;
+    for (uint64_t first = 0, end = 0; first < piece->batch_count; first = end) {
+        uint32_t digits[TPCGPU_MAX_ROWS] = {0};
+        for (; end < piece->batch_count && batches[end].sector == batches[first].sector; end++)
+            for (uint32_t row = 0; row < rows; row++)
+                digits[row] += segments_of(piece, end)[row].count;
+        for (uint32_t row = 0; row < rows; row++) {
+            if (!digits[row]) continue;
+            const uint32_t usual = digits[row] / USUAL_DIGITS_PER_CLUSTER + SPARE_CLUSTERS;
+            const uint32_t room =
+                memory->needs_full_room ? digits[row] : min_u32(digits[row], usual);
+            *next++ = (Row){.first_batch = first,
+                            .batches = (uint32_t)(end - first),
+                            .index = row,
+                            .first_found = found,
+                            .room = room};
+            found += room + 1;
+        }
+    }
+    piece->row_count = (uint64_t)(next - (Row *)memory->rows.data);
+    return scratch_reserve(piece->device->context, &memory->found, found * sizeof(tpcgpu_cluster));
+}
+
+static tpcgpu_cluster *found_in(const Piece *piece, const Row *row)
+{
+    return (tpcgpu_cluster *)piece->memory->found.data + row->first_found;
+}
+
+static void find_task(void *argument, uint64_t index, uint32_t worker)
+{
+    const Piece *piece = argument;
+    Row *row = (Row *)piece->memory->rows.data + index;
+    RowTask task = {.rules = piece->rules,
+                    .layout = piece->layout->row[row->index],
+                    .batches = piece->batches + row->first_batch,
+                    .batch_count = row->batches,
+                    .records = piece->memory->records.data,
+                    .segments = segments_of(piece, row->first_batch) + row->index,
+                    .rows = piece->layout->rows};
+    find_noisy_pads(&task);
+    row->clusters = ISA_PICK(piece->device->isa, find_clusters)(&task, worker_memory(piece, worker),
+                                                                found_in(piece, row), row->room);
+}
+
+/* Returns false if a row had too little room. */
+static bool count_clusters(Piece *piece)
+{
+    Row *rows = piece->memory->rows.data;
+    piece->clusters = 0;
+    for (Row *row = rows; row < rows + piece->row_count; row++) {
+        if (row->clusters > row->room) return false;
+        piece->counts[piece->batches[row->first_batch].sector * piece->layout->rows + row->index] =
+            row->clusters;
+        row->first_output = piece->clusters;
+        piece->clusters += row->clusters;
+    }
+    return true;
+}
+
+tpcgpu_status piece_find(Piece *piece)
+{
+    TRY(pack(piece));
+    while (!piece->is_refused) {
+        TRY(plan_rows(piece));
+        pool_run(piece->device->pool, piece->row_count, find_task, piece);
+        if (count_clusters(piece)) break;
+        piece->memory->needs_full_room = true;
+    }
+    return TPCGPU_OK;
+}
+
+typedef struct Copy {
+    const Piece *piece;
+    tpcgpu_cluster *output;
+} Copy;
+
+static void copy_task(void *argument, uint64_t index, uint32_t worker)
+{
+    (void)worker;
+    const Copy *copy = argument;
+    const Row *row = (const Row *)copy->piece->memory->rows.data + index;
+    memcpy(copy->output + row->first_output, found_in(copy->piece, row),
+           row->clusters * sizeof(tpcgpu_cluster));
+}
+
+void piece_copy_out(const Piece *piece, tpcgpu_cluster *output)
+{
+    Copy copy = {piece, output};
+    pool_run(piece->device->pool, piece->row_count, copy_task, &copy);
+}
+
+void piece_memory_release(tpcgpu_context *context, PieceMemory *memory)
+{
+    scratch_release(context, &memory->records);
+    scratch_release(context, &memory->segments);
+    scratch_release(context, &memory->rows);
+    scratch_release(context, &memory->found);
+    scratch_release(context, &memory->workers);
+}

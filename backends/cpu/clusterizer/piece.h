@@ -1,0 +1,38 @@
+/* A piece is some whole sectors. All threads pack its batches, then search its rows, and then
+ * copy the rows' clusters to the output. */
+#ifndef TPCGPU_CPU_CLUSTERIZER_PIECE_H
+#define TPCGPU_CPU_CLUSTERIZER_PIECE_H
+
+#include <stdatomic.h>
+
+#include "cpu/clusterizer/batch.h"
+#include "cpu/device.h"
+
+/* Kept between calls. */
+typedef struct PieceMemory {
+    Scratch records, segments, rows, found, workers;
+    bool needs_full_room; /* a row once had more clusters than is usual for its digits */
+} PieceMemory;
+
+typedef struct Piece {
+    const tpcgpu_device *device;
+    const FinderRules *rules;
+    const PadLayout *layout;
+    const tpcgpu_digit *digits; /* the frame's */
+    const float *gains;         /* or NULL */
+    uint32_t *counts;           /* the frame's */
+    Batch *batches;
+    uint64_t batch_count;
+    PieceMemory *memory;
+
+    atomic_bool is_refused; /* a digit is faulty or out of order */
+    uint64_t row_count;
+    uint64_t clusters;
+} Piece;
+
+/* Sets is_refused, or else `clusters` and the counts of the piece's rows. */
+tpcgpu_status piece_find(Piece *piece);
+void piece_copy_out(const Piece *piece, tpcgpu_cluster *output);
+void piece_memory_release(tpcgpu_context *context, PieceMemory *memory);
+
+#endif

@@ -1,0 +1,12 @@
+/* The slow path: digits that the fast one refused are either faulty, or merely out of order. */
+#ifndef TPCGPU_CPU_CLUSTERIZER_SORT_H
+#define TPCGPU_CPU_CLUSTERIZER_SORT_H
+
+#include "common/clusterizer/faults.h"
+#include "cpu/device.h"
+
+/* Names the job's first fault, or leaves its digits in `sorted`, in order. */
+tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
+                          const PadLayout *layout, Scratch *sorted);
+
+#endif

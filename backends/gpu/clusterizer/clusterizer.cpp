@@ -1,0 +1,219 @@
+/* The GPU's cluster finder: runs a pass (see pass.h) over each piece of a frame, and runs the frame
+ * again if the report asks for more room or for a sort. */
+#include "gpu/clusterizer/pass_memory.h"
+#include "gpu/clusterizer/sort.h"
+#include "gpu/processor.h"
+
+namespace gpu::finder {
+namespace {
+
+/* Pieces bound the scratch memory, at about 6.5 bytes a digit. From the host they are small, so
+ * that little is left to do when the last one has arrived. */
+#ifndef X_PIECE
+#define X_PIECE 128
+#endif
+constexpr uint64_t device_piece_digits = uint64_t(X_PIECE) << 20, host_piece_digits = 4 << 20;
+
+/* First guesses. A frame that proves them wrong runs twice, and the next one is ready for it. */
+constexpr uint64_t digits_per_slab = 400000, digits_per_slot = 7, digits_per_cluster = 8;
+
+/* Where the sector that holds digit `within` ends. It lies between a lower and a higher sector even
+ * if the digits are out of order, so no sector can be in two pieces unnoticed. */
+uint64_t sector_end(const tpcgpu_digit *digits, uint64_t within, uint64_t count)
+{
+    const uint8_t sector = digits[within].sector;
+    uint64_t beyond = count;
+    while (beyond - within > 1) {
+        const uint64_t middle = within + (beyond - within) / 2;
+        (digits[middle].sector > sector ? beyond : within) = middle;
+    }
+    return beyond;
+}
+
+class Clusterizer {
+public:
+    using Job = tpcgpu_clusterizer_job;
+    explicit Clusterizer(const Device &device) : device_(device) {}
+
+    tpcgpu_status start(const Job &job)
+    {
+        if (!is_sound_) memory_.forget_uploads();
+        is_sound_ = false;
+        TRY(memory_.configure(device_, job, pass_));
+        TRY(host_report_.reserve(device_, 1));
+        digits_ = *job.digits;
+        const uint64_t guess = digits_.length / digits_per_cluster;
+        if (job.clusters->can_grow && job.clusters->capacity < guess / 2)
+            TRY(reserve_output(job, guess));
+        return queue_frame(job);
+    }
+
+    tpcgpu_status wait(const Job &job)
+    {
+        for (bool is_done = false; !is_done;) {
+            TRY(synchronize(device_.stream));
+            is_sound_ = true;
+            TRY(act_on_report(job, *host_report_.data(), is_done));
+            if (!is_done) TRY(queue_frame(job));
+        }
+        return deliver(job, host_report_.data()->clusters);
+    }
+
+private:
+    const tpcgpu_digit *digits() const { return static_cast<const tpcgpu_digit *>(digits_.data); }
+
+    static tpcgpu_status reserve_output(const Job &job, uint64_t clusters)
+    {
+        TRY(services->resize(job.clusters, clusters));
+        return services->resize(job.clusters, 0);
+    }
+
+    /* Kernels write pinned memory directly, which overlaps with the next piece's upload. */
+    tpcgpu_status choose_outputs(const Job &job)
+    {
+        pass_.clusters = static_cast<tpcgpu_cluster *>(job.clusters->data);
+        pass_.cluster_capacity = min_u64(job.clusters->capacity, digits_.length);
+        if (job.clusters->memory == TPCGPU_MEMORY_HOST) {
+            TRY(stand_in_.reserve(device_, pass_.cluster_capacity));
+            pass_.clusters = stand_in_.data();
+        }
+        TRY(counts_.prepare(device_, *job.counts, uint64_t(pass_.sectors) * pass_.rows));
+        pass_.counts = counts_.data();
+        return fill(device_.stream, pass_.counts, 0, job.counts->length * sizeof(uint32_t));
+    }
+
+    tpcgpu_status make_room(uint64_t piece_digits)
+    {
+        const uint64_t all_slabs = uint64_t(pass_.sectors) * pass_.slabs.per_sector;
+        Room room = {};
+        room.digits = min_u64(max_u64(piece_digits, needed_.digits), digits_.length);
+        room.slabs = max_u64(2 * uint64_t(pass_.sectors) + room.digits / digits_per_slab,
+                             needed_.slabs + needed_.slabs / 8);
+        room.slabs = min_u64(room.slabs, min_u64(all_slabs, room.digits));
+        room.slots = max_u64(room.digits / digits_per_slot, needed_.slots + needed_.slots / 16) +
+                     spare_slots(device_);
+        return memory_.provide(device_, room, pass_);
+    }
+
+    tpcgpu_status queue_pass(const tpcgpu_digit *digits, uint64_t count, uint64_t begin,
+                             uint64_t end)
+    {
+        pass_.digits = digits;
+        pass_.digit_count = count;
+        pass_.piece_begin = begin;
+        pass_.piece_end = end;
+        TRY(plan_slabs(device_, pass_));
+        TRY(pack(device_, pass_));
+        TRY(find_noise(device_, pass_));
+        TRY(plan_tiles(device_, pass_));
+        TRY(find(device_, pass_));
+        return gather(device_, pass_, workspace_);
+    }
+
+    /* A piece reaches to the end of its last sector, so it leaves room for one. */
+    tpcgpu_status queue_device_pieces()
+    {
+        const uint64_t count = digits_.length;
+        const uint64_t sector = min_u64(count / pass_.sectors * 5 / 4, device_piece_digits * 2 / 3);
+        const uint64_t pieces =
+            count <= device_piece_digits ? 1 : divide_up(count, device_piece_digits - sector);
+        const uint64_t step = divide_up(count, pieces);
+        TRY(make_room(device_piece_digits));
+        for (uint64_t begin = 0; begin < count; begin += step)
+            TRY(queue_pass(digits(), count, begin, begin + step));
+        return TPCGPU_OK;
+    }
+
+    uint64_t host_piece_end(uint64_t begin) const
+    {
+        const uint64_t count = digits_.length;
+        return count - begin <= host_piece_digits
+                   ? count
+                   : sector_end(digits(), begin + host_piece_digits, count);
+    }
+
+    /* Two staging arrays take turns: one is filled while the other is worked on. */
+    tpcgpu_status queue_host_pieces()
+    {
+        uint64_t largest = 0;
+        for (uint64_t begin = 0; begin < digits_.length; begin = host_piece_end(begin))
+            largest = max_u64(largest, host_piece_end(begin) - begin);
+        TRY(staging_.reserve(device_, largest == digits_.length ? largest : 2 * largest));
+        TRY(make_room(largest));
+        TRY(order(device_, device_.stream, device_.upload));
+        for (uint64_t begin = 0, turn = 0; begin < digits_.length; turn ^= 1) {
+            const uint64_t count = host_piece_end(begin) - begin;
+            tpcgpu_digit *staged = staging_.data() + turn * largest;
+            TRY(copy(device_.upload, staged, digits() + begin, count * sizeof *staged));
+            TRY(order(device_, device_.stream, device_.upload));
+            TRY(order(device_, device_.upload, device_.stream));
+            TRY(queue_pass(staged, count, 0, count));
+            begin += count;
+        }
+        return TPCGPU_OK;
+    }
+
+    tpcgpu_status queue_frame(const Job &job)
+    {
+        TRY(choose_outputs(job));
+        if (digits_.length == 0) {
+            *host_report_.data() = {};
+        } else {
+            TRY(digits_.memory == TPCGPU_MEMORY_DEVICE ? queue_device_pieces()
+                                                       : queue_host_pieces());
+            TRY(copy(device_.stream, host_report_.data(), pass_.report, sizeof(Report)));
+        }
+        return counts_.deliver(device_.stream, *job.counts, 0, job.counts->length);
+    }
+
+    tpcgpu_status act_on_report(const Job &job, const Report &report, bool &is_done)
+    {
+        if (report.is_refused) {
+            needed_ = {};
+            if (digits_.data == sorter_.sorted()) return fail_changed_digits();
+            TRY(sorter_.sort(device_, job, pass_, workspace_));
+            digits_.data = const_cast<tpcgpu_digit *>(sorter_.sorted());
+            digits_.memory = TPCGPU_MEMORY_DEVICE;
+            return TPCGPU_OK;
+        }
+        needed_ = report.needed;
+        if (needed_.digits > MAX_SECTOR_DIGITS + device_piece_digits) return fail_crowded_sector();
+        const Room &room = pass_.room;
+        if (needed_.digits > room.digits || needed_.slabs > room.slabs ||
+            needed_.slots > room.slots)
+            return TPCGPU_OK;
+        if (report.clusters > pass_.cluster_capacity) return reserve_output(job, report.clusters);
+        is_done = true;
+        return TPCGPU_OK;
+    }
+
+    tpcgpu_status deliver(const Job &job, uint64_t clusters) const
+    {
+        TRY(services->resize(job.clusters, clusters));
+        if (job.clusters->memory != TPCGPU_MEMORY_HOST) return TPCGPU_OK;
+        TRY(copy(device_.stream, job.clusters->data, stand_in_.data(),
+                 clusters * sizeof(tpcgpu_cluster)));
+        return synchronize(device_.stream);
+    }
+
+    const Device &device_;
+    Pass pass_ = {};
+    tpcgpu_array digits_ = {}; /* the job's, or their sorted copy */
+    Room needed_ = {};         /* by the latest frame */
+    bool is_sound_ = true;     /* the latest frame's work reached the device */
+    PassMemory memory_;
+    DigitSorter sorter_;
+    Workspace workspace_;
+    ScratchArray<tpcgpu_digit> staging_;
+    ScratchArray<tpcgpu_cluster> stand_in_;
+    StagedOutput<uint32_t> counts_;
+    PinnedArray<Report> host_report_;
+};
+
+} // namespace
+} // namespace gpu::finder
+
+const tpcgpu_processor_table *gpu::clusterizer_table()
+{
+    return ProcessorAdapter<finder::Clusterizer>::table();
+}

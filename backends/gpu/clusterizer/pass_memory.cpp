@@ -1,0 +1,138 @@
+#include "gpu/clusterizer/pass_memory.h"
+
+namespace gpu::finder {
+namespace {
+
+/* Enough blocks to even out the load, and then chunks as long as their pad counts stay useful. */
+constexpr uint32_t chunks_per_multiprocessor = 12, max_chunk_batches = 8;
+constexpr uint32_t counted_slabs_per_sector = 16;
+
+Slabs cut_time(const FinderRules &rules, const PadLayout &layout, uint32_t cells)
+{
+    Slabs slabs = {};
+    slabs.bins = min_u32((position_count - cells) / layout.widest_pitch, max_slab_bins);
+    const uint32_t longest_fragment = rules.fragment_step + HALO_BINS;
+    if (rules.fragments > 1) slabs.bins = min_u32(slabs.bins, longest_fragment);
+    slabs.per_fragment = uint32_t(divide_up(longest_fragment, slabs.bins));
+    const uint32_t last = fragment_of(&rules, rules.time_end - 1);
+    slabs.per_sector =
+        last * slabs.per_fragment +
+        uint32_t(divide_up(rules.time_end - fragment_begin(&rules, last), slabs.bins));
+    return slabs;
+}
+
+void cut_rows(Tiling &tiling, uint32_t slab_bins, uint32_t cells)
+{
+    for (uint32_t row = 0; row < tiling.layout.rows; row++) {
+        const uint32_t most_bins =
+            tile_lines(cells, row_pitch(tiling.layout.row[row].pads)) - 2 * HALO_BINS;
+        const uint32_t tiles = uint32_t(divide_up(slab_bins, most_bins));
+        tiling.first_tile[row + 1] = tiling.first_tile[row] + tiles;
+        tiling.tile_bins[row] = uint32_t(divide_up(slab_bins, tiles));
+    }
+}
+
+/* Hands out parts of one allocation. Without one, it only adds up their sizes. */
+struct Carver {
+    uint8_t *base;
+    uint64_t bytes;
+
+    template <class T>
+    void take(T *&array, uint64_t length)
+    {
+        array = base ? reinterpret_cast<T *>(base + bytes) : nullptr;
+        bytes += round_up(length * sizeof(T), 256);
+    }
+};
+
+uint64_t carve(Pass &pass, uint8_t *base)
+{
+    const uint64_t rows = uint64_t(pass.sectors) * pass.rows, batches = most_batches(pass.room);
+    Carver carver = {base, 0};
+    carver.take(pass.report, 1);
+    carver.take(pass.row_flags, rows);
+    carver.take(pass.piece, 1);
+    carver.take(pass.slab_starts, uint64_t(pass.sectors) * pass.slabs.per_sector + 1);
+    carver.take(pass.slab, pass.room.slabs);
+    carver.take(pass.chunk_slab, most_chunks(pass));
+    carver.take(pass.batch_time, batches);
+    carver.take(pass.chunk_time, pass.counted_chunks);
+    carver.take(pass.segments, batches * pass.rows);
+    carver.take(pass.records, pass.room.digits / 4 + batches * padding_quads(pass.rows));
+    carver.take(pass.pad_counts, uint64_t(pass.counted_chunks) * pass.columns / 4);
+    carver.take(pass.suspects, rows);
+    carver.take(pass.noisy_from, uint64_t(pass.sectors) * pass.columns);
+    carver.take(pass.tiles, most_tiles(pass));
+    carver.take(pass.tile_slots, most_tiles(pass));
+    carver.take(pass.tile_clusters, most_tiles(pass) + 1);
+    carver.take(pass.slots, pass.room.slots);
+    return carver.bytes;
+}
+
+} // namespace
+
+tpcgpu_status PassMemory::upload_gains(const Device &device, const tpcgpu_clusterizer_job &job)
+{
+    const uint64_t length = uint64_t(tiling_.layout.sectors) * tiling_.layout.columns;
+    TRY(host_gains_.reserve(device, length));
+    TRY(gains_.reserve(device, length));
+    pad_gains_fill(host_gains_.data(), &tiling_.layout, &job);
+    gain_version_ = job.gain_version;
+    return copy(device.stream, gains_.data(), host_gains_.data(), length * sizeof(float));
+}
+
+tpcgpu_status PassMemory::configure(const Device &device, const tpcgpu_clusterizer_job &job,
+                                    Pass &pass)
+{
+    Tiling tiling;
+    memset(&tiling, 0, sizeof tiling);
+    const PadLayout &layout = tiling.layout;
+    pad_layout_fill(&tiling.layout, &job);
+    pass.rules = finder_rules(&job.settings);
+    pass.cells = layout.widest_pitch <= widest_ordinary_pitch ? tile_cells : wide_tile_cells;
+    pass.slabs = cut_time(pass.rules, layout, pass.cells);
+    cut_rows(tiling, pass.slabs.bins, pass.cells);
+    pass.sectors = layout.sectors;
+    pass.rows = layout.rows;
+    pass.columns = layout.columns;
+    pass.tiles_per_slab = tiling.first_tile[layout.rows];
+
+    if (memcmp(&tiling, &tiling_, sizeof tiling) != 0) {
+        TRY(device_tiling_.reserve(device, 1));
+        memcpy(&tiling_, &tiling, sizeof tiling);
+        TRY(copy(device.stream, device_tiling_.data(), &tiling_, sizeof tiling));
+    }
+    if (job.gain && job.gain_version != gain_version_) TRY(upload_gains(device, job));
+    pass.tiling = device_tiling_.data();
+    pass.gains = job.gain ? gains_.data() : nullptr;
+    return TPCGPU_OK;
+}
+
+tpcgpu_status PassMemory::provide(const Device &device, const Room &room, Pass &pass)
+{
+    pass.room = room;
+    const uint64_t blocks = uint64_t(device.multiprocessors) * chunks_per_multiprocessor;
+    pass.chunk_batches =
+        uint32_t(min_u64(divide_up(room.digits, batch_digits * blocks), max_chunk_batches));
+    /* The counts cover one window, and are not worth their memory in a very sparse frame. */
+    const bool counts_help = pass.columns <= max_counted_columns && pass.rules.fragments == 1 &&
+                             pass.rules.tested_end > 0;
+    const uint64_t slabs = min_u64(room.slabs, uint64_t(pass.sectors) * counted_slabs_per_sector);
+    pass.counted_chunks = counts_help ? uint32_t(most_chunks(pass) - room.slabs + slabs) : 0;
+    if (most_tiles(pass) >= INT32_MAX)
+        return FAIL(TPCGPU_ERROR_MEMORY,
+                    "the digits are spread over more tiles than a GPU can list");
+
+    TRY(arrays_.reserve(device, carve(pass, nullptr)));
+    carve(pass, arrays_.data());
+    return fill(device.stream, pass.report, 0,
+                uint64_t(reinterpret_cast<uint8_t *>(pass.piece) - arrays_.data()));
+}
+
+void PassMemory::forget_uploads()
+{
+    tiling_.layout.sectors = 0;
+    gain_version_ = 0;
+}
+
+} // namespace gpu::finder

@@ -1,0 +1,24 @@
+/* The slow path: digits that the fast one refused are either faulty, or merely out of order. */
+#ifndef TPCGPU_GPU_CLUSTERIZER_SORT_H
+#define TPCGPU_GPU_CLUSTERIZER_SORT_H
+
+#include "gpu/clusterizer/pass.h"
+
+namespace gpu::finder {
+
+class DigitSorter {
+public:
+    /* Names the job's first fault, or sorts a copy of its digits. Waits for the device. */
+    tpcgpu_status sort(const Device &device, const tpcgpu_clusterizer_job &job, const Pass &pass,
+                       Workspace &workspace);
+    const tpcgpu_digit *sorted() const { return sorted_.data(); }
+
+private:
+    StagedInput<tpcgpu_digit> input_;
+    ScratchArray<uint64_t> keys_and_indices_, fault_;
+    ScratchArray<tpcgpu_digit> sorted_;
+};
+
+} // namespace gpu::finder
+
+#endif

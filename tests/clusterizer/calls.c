@@ -1,0 +1,154 @@
+/* Kinds of memory, the caller's own buffers, and one handle over many frames. */
+#include <fenv.h>
+
+#include "clusterizer/fixture.h"
+
+static Digits noise(uint64_t seed, uint32_t bins)
+{
+    Random random = {seed};
+    Digits digits = {0};
+    for (uint32_t cell = 0; cell < 2 * bins * 3 * 66; cell++)
+        if (random_below(&random, 4) == 0)
+            add_digit(&digits, cell / (bins * 3 * 66), cell / 66 % 3, cell % 66,
+                      cell / (3 * 66) % bins, (float)(60 * random_uniform(&random)));
+    return digits;
+}
+
+/* A view of `owner` that begins `offset` bytes in. */
+static tpcgpu_buffer *wrap_inside(tpcgpu_buffer *owner, size_t offset, tpcgpu_record record,
+                                  uint64_t length, uint64_t capacity)
+{
+    const tpcgpu_buffer_info info = buffer_info(owner);
+    tpcgpu_buffer *view;
+    ASSERT_OK(tpcgpu_buffer_wrap(test_context, record, info.memory, (char *)info.data + offset,
+                                 length, capacity, &view));
+    return view;
+}
+
+START_TEST(wrapped_memory_of_every_kind_and_alignment)
+{
+    const tpcgpu_memory memory = _i % 3;
+    const size_t offset = 4 * (size_t)(_i % 4);
+    Digits digits = noise(1, 200);
+    Finder finder = open_finder(test_context, NULL, NULL);
+    const uint64_t count = assert_matches_oracle(&finder, digits, NULL);
+
+    tpcgpu_buffer *digit_bytes = new_buffer(test_context, TPCGPU_RECORD_BYTE, memory);
+    tpcgpu_buffer *cluster_bytes = new_buffer(test_context, TPCGPU_RECORD_BYTE, memory);
+    ASSERT_OK(tpcgpu_buffer_resize(digit_bytes, offset + digits.count * sizeof(tpcgpu_digit)));
+    ASSERT_OK(tpcgpu_buffer_resize(cluster_bytes, offset + count * sizeof(tpcgpu_cluster)));
+    const tpcgpu_digits input = {
+        .struct_size = sizeof input,
+        .digits = wrap_inside(digit_bytes, offset, TPCGPU_RECORD_DIGIT, 0, digits.count)};
+    ASSERT_OK(tpcgpu_buffer_write(input.digits, digits.at, digits.count));
+    tpcgpu_clusters output = {
+        .struct_size = sizeof output,
+        .clusters = wrap_inside(cluster_bytes, offset, TPCGPU_RECORD_CLUSTER, 0, count - 1),
+        .counts = new_buffer(test_context, TPCGPU_RECORD_U32, memory)};
+    ASSERT_FAILS(tpcgpu_clusterizer_run(finder.handle, &input, &output), TPCGPU_ERROR_CAPACITY,
+                 "are needed");
+    ck_assert_uint_eq(buffer_info(output.clusters).needed, count);
+
+    tpcgpu_buffer_destroy(output.clusters);
+    output.clusters = wrap_inside(cluster_bytes, offset, TPCGPU_RECORD_CLUSTER, 0, count);
+    ASSERT_OK(tpcgpu_clusterizer_run(finder.handle, &input, &output));
+    assert_same_bytes(output.clusters, finder.output.clusters);
+    assert_same_bytes(output.counts, finder.output.counts);
+
+    tpcgpu_buffer *const buffers[] = {digit_bytes, cluster_bytes, input.digits, output.clusters,
+                                      output.counts};
+    for (size_t i = 0; i < COUNT(buffers); i++) tpcgpu_buffer_destroy(buffers[i]);
+    close_finder(&finder);
+    free(digits.at);
+}
+END_TEST
+
+static tpcgpu_context_info context_info(const tpcgpu_context *context)
+{
+    tpcgpu_context_info info = {.struct_size = sizeof info};
+    ASSERT_OK(tpcgpu_context_describe(context, &info));
+    return info;
+}
+
+START_TEST(frames_leave_no_trace)
+{
+    Digits large = noise(2, 1000), small = noise(3, 30);
+    Finder finder = open_finder(test_context, NULL, NULL);
+    assert_matches_oracle(&finder, large, NULL);
+    assert_matches_oracle(&finder, small, NULL);
+    large.at[large.count / 2].row = 200;
+    ASSERT_FAILS(run_finder(&finder, large), TPCGPU_ERROR_DATA, "row");
+    const tpcgpu_context_info before = context_info(test_context);
+    assert_matches_oracle(&finder, small, NULL);
+    ck_assert_uint_eq(assert_matches_oracle(&finder, (Digits){0}, NULL), 0);
+    const tpcgpu_context_info after = context_info(test_context);
+    ck_assert_mem_eq(after.bytes, before.bytes, sizeof after.bytes);
+    close_finder(&finder);
+    free(large.at);
+    free(small.at);
+}
+END_TEST
+
+START_TEST(gain_maps_change_between_frames)
+{
+    const size_t pads = (size_t)ALICE_SECTORS * ALICE_PADS;
+    Digits digits = noise(4, 30);
+    Finder finder = open_finder(test_context, NULL, NULL);
+    float *gain = allocate_zeroed(pads, sizeof *gain);
+    for (size_t map = 1; map <= 2; map++) {
+        for (size_t i = 0; i < pads; i++) gain[i] = 0.25f * (float)(i * map % 7);
+        ASSERT_OK(tpcgpu_detector_set_gain(finder.detector, gain, pads));
+        assert_matches_oracle(&finder, digits, gain);
+    }
+
+    /* A started call keeps its map, and its input outlives its handle. */
+    tpcgpu_buffer *expected = new_buffer(test_context, TPCGPU_RECORD_CLUSTER, TPCGPU_MEMORY_HOST);
+    ASSERT_OK(tpcgpu_buffer_copy(expected, finder.output.clusters));
+    const tpcgpu_digits input = {.struct_size = sizeof input,
+                                 .digits =
+                                     filled_buffer(test_context, TPCGPU_RECORD_DIGIT,
+                                                   TPCGPU_MEMORY_PINNED, digits.at, digits.count)};
+    ASSERT_OK(tpcgpu_clusterizer_start(finder.handle, &input, &finder.output));
+    ASSERT_OK(tpcgpu_detector_set_gain(finder.detector, NULL, 0));
+    ASSERT_OK(tpcgpu_buffer_destroy(input.digits));
+    ASSERT_OK(tpcgpu_clusterizer_wait(finder.handle));
+    assert_same_bytes(finder.output.clusters, expected);
+
+    assert_matches_oracle(&finder, digits, NULL);
+    tpcgpu_buffer_destroy(expected);
+    close_finder(&finder);
+    free(gain);
+    free(digits.at);
+}
+END_TEST
+
+START_TEST(threads_and_rounding_modes_do_not_matter)
+{
+    static const uint32_t THREADS[] = {1, 2, 17};
+    Digits digits = noise(5, 300);
+    Finder reference = open_finder(reference_context, NULL, NULL);
+    ASSERT_OK(run_finder(&reference, digits));
+    fesetround(FE_UPWARD);
+    tpcgpu_context *context = open_context(test_backend, THREADS[_i]);
+    Finder finder = open_finder(context, NULL, NULL);
+    const tpcgpu_status status = run_finder(&finder, digits);
+    const int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    ASSERT_OK(status);
+    ck_assert_int_eq(mode, FE_UPWARD);
+    assert_same_bytes(finder.output.clusters, reference.output.clusters);
+    tpcgpu_context_destroy(context);
+    close_finder(&finder);
+    close_finder(&reference);
+    free(digits.at);
+}
+END_TEST
+
+void add_call_tests(Suite *suite)
+{
+    TCase *calls = add_case(suite, "calls", "");
+    tcase_add_loop_test(calls, wrapped_memory_of_every_kind_and_alignment, 0, 12);
+    tcase_add_test(calls, frames_leave_no_trace);
+    tcase_add_test(calls, gain_maps_change_between_frames);
+    tcase_add_loop_test(calls, threads_and_rounding_modes_do_not_matter, 0, 3);
+}

@@ -1,0 +1,13 @@
+#include "clusterizer/fixture.h"
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("clusterizer");
+    add_reference_tests(suite);
+    add_rule_tests(suite);
+    add_random_tests(suite);
+    add_extreme_tests(suite);
+    add_fault_tests(suite);
+    add_call_tests(suite);
+    return suite;
+}
