@@ -22,5 +22,6 @@ install_packages() {
 
 # What the library, the CPU plugin, the command and the tests need. GPU toolkits are optional.
 install_build_packages() {
-    install_packages build-essential cmake pkgconf libjansson-dev libxxhash-dev check libssl-dev xz-utils
+    install_packages build-essential cmake pkgconf libjansson-dev libxxhash-dev \
+        check libssl-dev xz-utils
 }

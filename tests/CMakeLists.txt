@@ -26,19 +26,20 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(emulator)
 add_subdirectory(plugins)
 
-# The tests NAME.cpu, NAME.avx2 and so on. Only those that need certain hardware may be skipped.
+# The tests NAME.cpu, NAME.avx2 and so on, of a command that takes the back end last. Only those
+# that need certain hardware may be skipped.
 function(add_runs name)
   foreach(backend cpu cuda hip emu32 emu64)
-    add_test(NAME ${name}.${backend} COMMAND test_${name} ${backend})
+    add_test(NAME ${name}.${backend} COMMAND ${ARGN} ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES LABELS ${backend})
   endforeach()
   foreach(isa baseline avx2 avx512)
-    add_test(NAME ${name}.${isa} COMMAND test_${name} cpu)
+    add_test(NAME ${name}.${isa} COMMAND ${ARGN} cpu)
     set_tests_properties(${name}.${isa} PROPERTIES LABELS ${isa} ENVIRONMENT TPCGPU_CPU_ISA=${isa})
   endforeach()
   set_tests_properties(${name}.emu32 ${name}.emu64 PROPERTIES ENVIRONMENT CK_EXCLUDE_TAGS=large)
   set_tests_properties(${name}.cuda ${name}.hip ${name}.avx2 ${name}.avx512 PROPERTIES
-    SKIP_RETURN_CODE 77)
+    SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "^tpcgpu: back end [a-z]+ is not usable")
 endfunction()
 
 tpcgpu_glob(suites tests suite.c)
@@ -48,5 +49,5 @@ foreach(suite ${suites})
   tpcgpu_glob(sources tests/${name} *.c)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE tpcgpu_test_support)
-  add_runs(${name})
+  add_runs(${name} test_${name})
 endforeach()

@@ -23,7 +23,8 @@ extern const Command COMMANDS[];
 
 const Command *find_command(const char *name);
 
-CommandFunction command_info, command_settings, command_simulate, command_step, command_bench;
+CommandFunction command_info, command_selftest, command_settings, command_simulate, command_step,
+    command_bench;
 
 extern const Step CLUSTERIZE, COMPRESS, DECOMPRESS, FIT_ITS;
 

@@ -8,6 +8,9 @@
 
 const Command COMMANDS[] = {
     {"info", "", 0, 0, "list the back ends and their devices", "", command_info, NULL},
+    {"selftest", "", 0, 0, "check that this device gives the reference bytes",
+     "Runs every processor on inputs of its own, and compares the results with stored hashes.\n",
+     command_selftest, NULL},
     {"settings", "", 0, TAKES(MARKDOWN), "list the settings and their defaults", "",
      command_settings, NULL},
     {"simulate", "tpc|its PRESET OUT", 3,
