@@ -51,3 +51,5 @@ foreach(suite ${suites})
   target_link_libraries(test_${name} PRIVATE tpcgpu_test_support)
   add_runs(${name} test_${name})
 endforeach()
+
+add_subdirectory(command)

@@ -4,9 +4,6 @@
 #include <string.h>
 #include <time.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "commands.h"
 #include "data_set.h"
 
@@ -45,12 +42,11 @@ static bool hash_buffer(const Bench *bench, const tpcgpu_buffer *buffer, XXH3_st
 
 static bool check_outputs(Bench *bench, const Arrays *arrays, const char *placement)
 {
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
-    XXH3_64bits_reset(&state);
+    XXH3_state_t *state = &bench->job.hash;
+    XXH3_64bits_reset(state);
     for (int i = 0; i < MAX_OUTPUTS && arrays->out[i]; i++)
-        if (!hash_buffer(bench, arrays->out[i], &state)) return false;
-    const uint64_t hash = XXH3_64bits_digest(&state);
+        if (!hash_buffer(bench, arrays->out[i], state)) return false;
+    const uint64_t hash = XXH3_64bits_digest(state);
     if (!bench->hashed_runs++) bench->hash = hash;
     return hash == bench->hash ||
            FAILURE("run %" PRIu64 ", in %s, gave other bytes than the first: hash %016" PRIx64
@@ -201,7 +197,7 @@ static bool run_bench(Bench *bench)
         (uses_host && !bench_host(bench)))
         return false;
     summary_count(job->summary, "runs", bench->runs);
-    json_object_set_new(job->summary, "output_hash", json_sprintf("%016" PRIx64, bench->hash));
+    summary_hash(job->summary, "output_hash", bench->hash);
     return true;
 }
 

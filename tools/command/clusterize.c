@@ -96,7 +96,7 @@ static bool run_piece(Frame *frame, Piece piece)
     const tpcgpu_buffer_info counts = buffer_info(arrays->out[COUNTS]);
     for (uint64_t row = 0; row < counts.length; row++)
         frame->counts[row] += ((const uint32_t *)counts.data)[row];
-    return append_to_file(&frame->files[CLUSTERS], arrays->out[CLUSTERS]);
+    return append_buffer(frame->job, &frame->files[CLUSTERS], arrays->out[CLUSTERS]);
 }
 
 static bool run_frame(Frame *frame, uint64_t most_digits)
@@ -110,7 +110,7 @@ static bool run_frame(Frame *frame, uint64_t most_digits)
         report_progress("clusterizing", (double)piece.first / (double)digits);
         ok = run_piece(frame, piece);
     }
-    ok = ok && npy_write(&frame->files[COUNTS], 0, frame->counts, rows) &&
+    ok = ok && append_records(frame->job, &frame->files[COUNTS], frame->counts, rows) &&
          finish_file(&frame->files[CLUSTERS]) && finish_file(&frame->files[COUNTS]);
     free(frame->counts);
     return ok;

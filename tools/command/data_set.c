@@ -187,6 +187,7 @@ static bool spares_inputs(const Job *job, const char *output)
 bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
 {
     output_close(&job->output);
+    XXH3_64bits_reset(&job->hash);
     for (int i = 0; i < MAX_OUTPUTS && job->step->outputs[i]; i++) {
         const DataFile *file = job->step->outputs[i];
         NpyWriter *writer = &files[i];
@@ -200,10 +201,16 @@ bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
     return true;
 }
 
-bool append_to_file(NpyWriter *writer, const tpcgpu_buffer *buffer)
+bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t count)
+{
+    XXH3_64bits_update(&job->hash, records, count * writer->type->record_bytes);
+    return npy_write(writer, writer->length, records, count);
+}
+
+bool append_buffer(Job *job, NpyWriter *writer, const tpcgpu_buffer *buffer)
 {
     const tpcgpu_buffer_info info = buffer_info(buffer);
-    return npy_write(writer, writer->length, info.data, info.length);
+    return append_records(job, writer, info.data, info.length);
 }
 
 bool finish_file(const NpyWriter *writer) { return !writer->data_offset || npy_finish(writer); }

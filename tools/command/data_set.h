@@ -25,7 +25,8 @@ bool load_gain(const Job *job, const char *path);
 
 /* Starts the step's outputs afresh. The writer of a plain file has no header. */
 bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS]);
-bool append_to_file(NpyWriter *writer, const tpcgpu_buffer *buffer);
+bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t count);
+bool append_buffer(Job *job, NpyWriter *writer, const tpcgpu_buffer *buffer);
 bool finish_file(const NpyWriter *writer);
 
 /* One warning that lists those of `names` that the directory has. `names` may be NULL. */

@@ -4,6 +4,9 @@
 
 #include <tpcgpu/tpcgpu.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/output.h"
 #include "options.h"
 
@@ -80,6 +83,7 @@ struct Job {
     void *processor;
     Arrays arrays; /* in host memory */
     Output output;
+    XXH3_state_t hash; /* of the output's records, by which runs and back ends are compared */
 };
 
 /* The caller sets the first five members, and closes the job even after a failure. */

@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,11 @@ void summary_real(json_t *summary, const char *key, double value)
 void summary_text(json_t *summary, const char *key, const char *text)
 {
     json_object_set_new(summary, key, json_string(text));
+}
+
+void summary_hash(json_t *summary, const char *key, uint64_t hash)
+{
+    json_object_set_new(summary, key, json_sprintf("%016" PRIx64, hash));
 }
 
 static void print_grouped(long long number)

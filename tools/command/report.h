@@ -28,6 +28,7 @@ void report_progress(const char *stage, double share);
 void summary_count(json_t *summary, const char *key, uint64_t count);
 void summary_real(json_t *summary, const char *key, double value);
 void summary_text(json_t *summary, const char *key, const char *text);
+void summary_hash(json_t *summary, const char *key, uint64_t hash);
 void report_summary(json_t *summary, bool as_json);
 
 double clock_ms(void);

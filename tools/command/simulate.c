@@ -1,5 +1,4 @@
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,7 +91,7 @@ static bool run_tpc(const Options *options, Output *output, json_t *summary)
     summary_count(summary, "particles", frame.particles.length);
     summary_count(summary, "digits", frame.digits.length);
     if (simulation.labels) summary_count(summary, "labels", frame.labels.length);
-    json_object_set_new(summary, "checksum", json_sprintf("%016" PRIx64, frame.checksum));
+    summary_hash(summary, "checksum", frame.checksum);
     return true;
 }
 

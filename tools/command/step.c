@@ -11,7 +11,8 @@ static bool run_whole(Job *job)
     if (!job->step->run(job, &job->arrays)) return false;
     report_progress("writing", 2.0 / 3);
     for (int i = 0; i < MAX_OUTPUTS && job->arrays.out[i]; i++)
-        if (!append_to_file(&files[i], job->arrays.out[i]) || !finish_file(&files[i])) return false;
+        if (!append_buffer(job, &files[i], job->arrays.out[i]) || !finish_file(&files[i]))
+            return false;
     return job->step->summarize(job, &job->arrays);
 }
 
@@ -28,6 +29,7 @@ bool command_step(const Command *self, const Options *options, json_t *summary)
         job_open(&job, self->name) && job_create_outputs(&job, TPCGPU_MEMORY_HOST, &job.arrays) &&
         (step->run_in_pieces ? step->run_in_pieces : run_whole)(&job) && output_commit(&job.output);
     if (done) {
+        summary_hash(summary, "output_hash", XXH3_64bits_digest(&job.hash));
         warn_of_files(job.in, step->unread, "not read, since labels are not carried to the output");
         warn_of_stale_files(job.out, step->dependents);
     }
