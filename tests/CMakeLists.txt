@@ -53,3 +53,4 @@ foreach(suite ${suites})
 endforeach()
 
 add_subdirectory(command)
+add_subdirectory(external)

@@ -1,0 +1,166 @@
+"""The table's rows. O2's figures and the floors are for an H100 and its host's 16 Xeon cores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from harness import Summary
+
+
+class Measurements(Protocol):
+    def gpu(self, workload: str) -> Summary: ...
+    def cpu(self, workload: str, threads: int) -> Summary: ...
+    def file_to_file(self, workload: str) -> Summary: ...
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    group: str
+    title: str
+    unit: str
+    workloads: tuple[str, ...]
+    measure: Callable[[Measurements], float]
+    target: float
+    o2: float | None = None
+    floor: float | None = None
+    more_is_better: bool = False
+
+
+THREADS = 16
+UNITS = {"device_ms": ("ms", 1.0), "host_ms": ("ms", 1.0), "extra_bytes": ("GB", 1e-9)}
+
+
+def on_gpu(
+    name: str,
+    title: str,
+    workload: str,
+    key: str,
+    target: float,
+    o2: float | None,
+    floor: float | None,
+) -> Row:
+    unit, scale = UNITS[key]
+    return Row(
+        name,
+        "gpu",
+        title,
+        unit,
+        (workload,),
+        lambda m: scale * m.gpu(workload)[key],
+        target,
+        o2,
+        floor,
+    )
+
+
+def against_bench(
+    name: str,
+    group: str,
+    title: str,
+    workload: str,
+    target: float,
+    figure: Callable[[Summary], float],
+) -> Row:
+    def measure(m: Measurements) -> float:
+        return figure(m.gpu(workload)) / figure(m.gpu("bench"))
+
+    return Row(name, group, title, "of bench's", ("bench", workload), measure, target)
+
+
+def time_per_digit(summary: Summary) -> float:
+    return float(summary["device_ms"] / summary["digits"])
+
+
+def growth(workload: str, group: str, title: str) -> list[Row]:
+    return [
+        against_bench(workload, group, f"{title}, time per digit", workload, 1.15, time_per_digit),
+        against_bench(
+            f"{workload}-scratch",
+            group,
+            f"{title}, scratch memory",
+            workload,
+            1,
+            lambda s: s["scratch_bytes"],
+        ),
+    ]
+
+
+def on_cpu(
+    step: str, workload: str, records: str, target: float, o2: float, o2_speed_up: float
+) -> list[Row]:
+    def rate(m: Measurements) -> float:
+        summary = m.cpu(workload, 1)
+        return float(summary[records] / summary["device_ms"] / 1000)
+
+    def speed_up(m: Measurements) -> float:
+        return float(m.cpu(workload, 1)["device_ms"] / m.cpu(workload, THREADS)["device_ms"])
+
+    return [
+        Row(
+            f"{step}-cpu",
+            "cpu",
+            f"{step}, one thread",
+            f"M {records}/s",
+            (workload,),
+            rate,
+            target,
+            o2,
+            more_is_better=True,
+        ),
+        Row(
+            f"{step}-threads",
+            "cpu",
+            f"{step}, {THREADS} threads",
+            "speed-up",
+            (workload,),
+            speed_up,
+            11,
+            o2_speed_up,
+            more_is_better=True,
+        ),
+    ]
+
+
+ROWS = [
+    on_gpu("clusterize", "clusterize, on the device", "bench", "device_ms", 2.8, 42.1, 0.8),
+    on_gpu("clusterize-host", "clusterize, host to host", "bench", "host_ms", 46, 72.7, 42),
+    on_gpu(
+        "clusterize-memory",
+        "clusterize, memory beyond input and output",
+        "bench",
+        "extra_bytes",
+        1,
+        None,
+        None,
+    ),
+    against_bench("clusterize-pp", "gpu", "clusterize pp, time per digit", "pp", 2, time_per_digit),
+    on_gpu("compress", "compress, on the device", "compress", "device_ms", 2.5, 14.9, 0.2),
+    on_gpu("decompress", "decompress, on the device", "decompress", "device_ms", 2.5, None, 0.2),
+    on_gpu("decompress-host", "decompress, host to host", "decompress", "host_ms", 7, 14.0, None),
+    on_gpu("fit-its", "fit-its, on the device", "fit-its", "device_ms", 1.4, 17.9, 0.57),
+    *on_cpu("clusterize", "bench", "digits", 60, 3.5, 11.9),
+    *on_cpu("compress", "compress", "clusters", 25, 4.6, 8.3),
+    *on_cpu("decompress", "decompress", "clusters", 25, 9.7, 10.7),
+    *on_cpu("fit-its", "fit-its", "roads", 2.5, 0.15, 12.1),
+    *growth("double", "growth", "twice the occupancy"),
+    *growth("32-orbits", "growth", "32 orbits"),
+    *growth("128-orbits", "huge", "128 orbits"),
+    against_bench(
+        "sparse",
+        "growth",
+        "two digits 200,000 bins apart, time",
+        "sparse",
+        0.1,
+        lambda s: s["device_ms"],
+    ),
+    Row(
+        "pieces",
+        "growth",
+        "32 orbits from a file on the CPU, peak memory",
+        "GB",
+        ("32-orbits",),
+        lambda m: m.file_to_file("32-orbits")["resident_bytes"] / 1e9,
+        2,
+    ),
+]
