@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from .machine_code import check_fusing, find
+from .machine_code import check_fusing, find, report_estimates
 from .report import Report, llvm
 
 FUSED = r"vfn?m(?:add|sub)|fn?m(?:add|sub|la|ls)|fcmla"
@@ -16,8 +16,7 @@ LIBM = r"\bU ((?:a?(?:sin|cos|tan)h?|sincos|atan2|exp2?|log2?|log10|pow|cbrt|hyp
 def check(plugin: Path) -> Report:
     report = Report()
     check_fusing(plugin, FUSED, EXPLICIT_FUSING, report)
-    for instruction in find(plugin, ESTIMATES):
-        report.faults.add(f"{instruction.place}: {instruction.mnemonic} is not correctly rounded")
+    report_estimates(plugin, find(plugin, ESTIMATES), report)
     report.counts["divisions and roots"] = len(find(plugin, r"v?(?:div|sqrt)[ps][sd]|fdiv|fsqrt"))
 
     symbols = llvm("nm", plugin)

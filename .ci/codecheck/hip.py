@@ -2,21 +2,22 @@
 
 import re
 import struct
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .machine_code import Place, check_fusing, find
+from .machine_code import check_fusing, disassemble, report_estimates
 from .report import ROOT, Kernel, Report, llvm, short_name
 
 MAX_THREADS = 1024
 MAX_SHARED_BYTES = 64 * 1024
 MAX_STACK_BYTES = 1024  # a thread's; the runtime reserves as much for every lane of the card
 
-FUSED = r"v_(?:pk_)?(?:fma|mad|mac)\w*_f(?:32|64)"
-# The cards have no division, of integers either, and no exact root: both are refined by fusing.
+# The cards have no division and no exact root: both are estimated, and refined by fusing. Those of
+# 64-bit integers lose their place in the source, but are known by their factors 0 and 2^32.
+FUSED = r"v_(?:pk_)?fma(?!.*(?:0x[4c]f800000|, 0,))"
 EXPLICIT_FUSING = r"\w*fma|\w*sqrt|/|%"
+REACH = 300  # instructions between two steps of a sequence
 ESTIMATES = r"v_(?:rcp|sqrt|rsq|exp|log|sin|cos)_f(?:32|64)"
 
 
@@ -80,23 +81,29 @@ def check_modes(binary: Path, report: Report) -> None:
             report.faults.add(f"{short_name(symbol)} flushes subnormals to zero")
 
 
-def is_refined(estimate: str, others: list[str]) -> bool:
-    """Whether the instructions from the same operator or call make an estimate exact."""
-    if estimate.startswith("v_rcp"):
-        return any(re.match("v_div_fixup|v_mul_hi_u32|v_mad_u64", name) for name in others)
-    return bool(re.match("v_sqrt|v_rsq", estimate)) and any(re.match(FUSED, n) for n in others)
+def is_refined(code: list[str], index: int) -> bool:
+    """Whether an estimate is a step of one of the compiler's exact sequences."""
+    mnemonic, *operands = re.split(r",? ", code[index])
+    result, source = (re.escape(operand) for operand in operands[:2])
+    before, after = code[max(index - REACH, 0) : index], code[index : index + REACH]
+    if mnemonic.startswith("v_rcp"):
+        of_floats = rf"v_div_scale\w* {source},"
+        of_integers = rf"v_mul_f32\w* \w+, 0x5f7ffffc, {result}$"
+        return any_match(of_floats, before) or any_match(of_integers, after)
+    tries_float_below = rf"v_add\w*_u32\w* \w+, -1, {result}$"
+    return mnemonic.startswith("v_sqrt") and any_match(tries_float_below, after)
+
+
+def any_match(pattern: str, code: list[str]) -> bool:
+    return any(re.match(pattern, instruction) for instruction in code)
 
 
 def check_estimates(binary: Path, report: Report) -> None:
-    by_place: defaultdict[Place | None, list[str]] = defaultdict(list)
-    for instruction in find(binary, f"{ESTIMATES}|{FUSED}|v_div_fixup|v_mul_hi_u32|v_mad_u64"):
-        by_place[instruction.place].append(instruction.mnemonic)
-    by_place.pop(None, None)
-    for place, mnemonics in by_place.items():
-        for estimate in filter(re.compile(ESTIMATES).match, mnemonics):
-            report.counts["divisions and roots"] += 1
-            if not is_refined(estimate, mnemonics):
-                report.faults.add(f"{place}: {estimate} is not correctly rounded")
+    code = disassemble(binary)
+    texts = [instruction.text for instruction in code]
+    estimates = [index for index, text in enumerate(texts) if re.match(ESTIMATES, text)]
+    report.counts["divisions and roots"] += len(estimates)
+    report_estimates(binary, [code[i] for i in estimates if not is_refined(texts, i)], report)
 
 
 def check(plugin: Path) -> Report:

@@ -31,8 +31,8 @@ class Place:
 
 @dataclass
 class Instruction:
-    mnemonic: str
-    place: Place | None  # the innermost in our own source
+    address: str
+    text: str
 
 
 def our_place(frames: list[dict[str, str]]) -> Place | None:
@@ -44,19 +44,31 @@ def our_place(frames: list[dict[str, str]]) -> Place | None:
     return None
 
 
-def find(binary: Path, mnemonics: str) -> list[Instruction]:
-    """The instructions whose mnemonics begin with that pattern."""
-    listing = llvm("objdump", "--disassemble", "--no-show-raw-insn", binary)
-    address_first = rf"^ *(?P<address>[0-9a-f]+):\s+(?P<mnemonic>(?:{mnemonics})\w*)"
-    address_last = rf"^\t(?P<mnemonic>(?:{mnemonics})\w*).*// (?P<address>[0-9A-F]+):"
-    pattern = address_last if "elf64-amdgpu" in listing else address_first
-    found = list(re.finditer(pattern, listing, re.MULTILINE))
-    addresses = "".join(f"0x{match['address']}\n" for match in found)
+def places(binary: Path, instructions: list[Instruction]) -> list[Place | None]:
+    """The innermost in our own source, for each."""
+    addresses = "".join(f"0x{instruction.address}\n" for instruction in instructions)
     answers = llvm("symbolizer", "--output-style=JSON", f"--obj={binary}", text=addresses)
+    return [our_place(json.loads(answer)["Symbol"]) for answer in answers.splitlines()]
+
+
+def disassemble(binary: Path) -> list[Instruction]:
+    listing = llvm("objdump", "--disassemble", "--no-show-raw-insn", binary)
+    address_first = r"^ *(?P<address>[0-9a-f]+):\s+(?P<text>.*)"
+    address_last = r"^\t(?P<text>.*?) *// (?P<address>[0-9A-F]+):"
+    pattern = address_last if "elf64-amdgpu" in listing else address_first
+    found = re.finditer(pattern, listing, re.MULTILINE)
+    return [Instruction(match["address"], match["text"]) for match in found]
+
+
+def find(binary: Path, pattern: str) -> list[Instruction]:
     return [
-        Instruction(match["mnemonic"], our_place(json.loads(answer)["Symbol"]))
-        for match, answer in zip(found, answers.splitlines(), strict=True)
+        instruction for instruction in disassemble(binary) if re.match(pattern, instruction.text)
     ]
+
+
+def report_estimates(binary: Path, estimates: list[Instruction], report: Report) -> None:
+    for estimate, place in zip(estimates, places(binary, estimates), strict=True):
+        report.faults.add(f"{place}: {estimate.text.split()[0]} is not correctly rounded")
 
 
 def check_fusing(binary: Path, fused: str, sources: str, report: Report) -> None:
@@ -64,8 +76,7 @@ def check_fusing(binary: Path, fused: str, sources: str, report: Report) -> None
     negation that was folded into it. One that the compiler made up comes from a + or a -."""
     if ".debug_line" not in llvm("readelf", "--sections", binary):
         report.faults.add("there are no line tables")
-    for instruction in find(binary, fused):
-        place = instruction.place
+    for place in places(binary, find(binary, fused)):
         if place is None:
             report.counts["fused instructions with no place in our source"] += 1
         elif place.starts_with(sources) or place.is_negation():

@@ -39,7 +39,9 @@ inline tpcgpu_memory memory_kind(const void *data, tpcgpu_memory claim, int *dev
 #else
     const hipMemoryType type = attributes.type;
 #endif
-    if (type == hipMemoryTypeHost) return TPCGPU_MEMORY_PINNED;
+    /* Kernels write to pinned memory, and a registered range may have another address for them. */
+    if (type == hipMemoryTypeHost && attributes.devicePointer == attributes.hostPointer)
+        return TPCGPU_MEMORY_PINNED;
     if (type != hipMemoryTypeDevice) return TPCGPU_MEMORY_HOST;
     *device = attributes.device;
     return TPCGPU_MEMORY_DEVICE;
