@@ -54,3 +54,4 @@ endforeach()
 
 add_subdirectory(command)
 add_subdirectory(external)
+target_include_directories(test_its PRIVATE ${PROJECT_SOURCE_DIR}/backends)
