@@ -43,7 +43,7 @@ START_TEST(every_layout_gives_the_same_record)
         uint64_t length;
         tpcgpu_digit *digit = load_records("a.npy", &NPY_DIGIT, &length);
         ck_assert_uint_eq(length, 1);
-        ck_assert_mem_eq(digit, (&(tpcgpu_digit){258, 1.5f, 1, 3, 4}), sizeof *digit);
+        ck_assert(!memcmp(digit, &(tpcgpu_digit){258, 1.5f, 1, 3, 4}, sizeof *digit));
         free(digit);
     }
 }

@@ -18,7 +18,7 @@ static bool same_encoding(const NpyStoredField *source, const NpyField *field)
     return source->kind == field->kind && source->bytes == field->bytes && !source->big_endian;
 }
 
-/* The exact name, or else the only one that differs in case alone. */
+/* The exact name, or else the only one that differs in case alone. Plain numbers have no name. */
 static const NpyStoredField *find_field(const NpyHeader *header, const char *name)
 {
     const NpyStoredField *similar = NULL;
@@ -65,8 +65,7 @@ bool npy_plan_conversion(NpyConversion *conversion, const char *path, const NpyH
     uint64_t offset = 0;
     for (size_t i = 0; i < type->field_count; i++) {
         const NpyField *field = &type->fields[i];
-        const NpyStoredField *source =
-            field->name ? find_field(header, field->name) : header->fields;
+        const NpyStoredField *source = find_field(header, field->name ? field->name : "");
         if (!source && !field->optional) return fail_missing(path, header, type, field->name);
         if (source && !check_source(path, source, field)) return false;
         conversion->sources[i] = source;
@@ -104,10 +103,9 @@ static Number load_number(const NpyStoredField *source, const uint8_t *stored)
     for (uint64_t i = 0; i < source->bytes; i++)
         bits = bits << 8 | stored[source->big_endian ? i : source->bytes - 1 - i];
     if (source->kind == 'f') return (Number){.real = decode_float(bits, source->bytes)};
-    __int128 integer = bits;
-    if (source->kind == 'i' && bits >> (8 * source->bytes - 1))
-        integer -= (__int128)1 << 8 * source->bytes;
-    return (Number){.is_integer = true, .integer = integer};
+    const __int128 span = (__int128)1 << 8 * source->bytes;
+    const bool is_negative = source->kind == 'i' && bits >= span / 2;
+    return (Number){.is_integer = true, .integer = is_negative ? bits - span : bits};
 }
 
 static double as_real(Number number)

@@ -108,11 +108,11 @@ static void add_labels(Slab *slab, int sample)
 static void read_out(Slab *slab, const TpcSimulation *o, int sector, int start_bin, int bin)
 {
     uint32_t time = (uint32_t)(start_bin + bin);
+    uint8_t kept[256] = {0};
     Random r = stream(o->seed, STREAM_NOISE, (uint64_t)time * SECTORS + (uint64_t)sector);
     for (int row = 0; row < ROWS; row++) {
         int first = sample_index(bin, row, 0), pads = SIM_PADS[row], n = 0;
         int32_t *line = slab->samples + first;
-        uint8_t kept[256];
         for (int pad = 0; pad < pads; pad += 4) { /* may run into the spare samples */
             uint64_t bits = next_bits(&r);
             line[pad] += noise_quantile[bits % QUANTILES];
