@@ -21,6 +21,13 @@
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/* Keeps a loop as it is, to spare a GPU's instruction cache. */
+#if defined(__CUDA_ARCH__) || defined(__HIP__)
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
 /* For functions and variables that C files define and C++ files use. */
 #ifdef __cplusplus
 #define SHARED extern "C"

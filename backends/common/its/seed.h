@@ -3,6 +3,7 @@
 #ifndef TPCGPU_COMMON_ITS_SEED_H
 #define TPCGPU_COMMON_ITS_SEED_H
 
+#include "common/its/job.h"
 #include "common/its/road.h"
 #include "common/kalman/material.h"
 
@@ -66,9 +67,10 @@ MATHS vfloat survey_hits(const Road *road, SeedSlots *slots)
 {
     const vfloat none = v_float(INFINITY);
     vfloat best = none, second = none, third = none, best_zz = none;
+    ROLLED
     for (int slot = 0; slot < road->slots; slot++) {
         const RoadHit *hit = &road->hits[slot];
-        const vmask has_hit = slot < road->count;
+        const vmask has_hit = road_has(road, slot);
         const vfloat yy = v_select(has_hit, hit->point.yy, none);
         third = v_min(third, v_max(second, yy));
         second = v_min(second, v_max(best, yy));
@@ -82,31 +84,32 @@ MATHS vfloat survey_hits(const Road *road, SeedSlots *slots)
 }
 
 /* Moves an end of the circle along the road until its hit is not vague. */
-MATHS vint skip_vague_hits(const Road *road, vmask is_alive, vint slot, int step, vfloat limit)
+MATHS vint skip_vague_hits(const Road *road, vmask is_fitted, vint slot, int step, vfloat limit)
 {
     for (;;) {
-        const vmask is_vague = is_alive & (road_hit(road, slot).point.yy > limit);
+        const vmask is_vague = is_fitted & (road_hit(road, slot).point.yy > limit);
         if (!v_any(is_vague)) return slot;
         slot = v_select_int(is_vague, slot + step, slot);
     }
 }
 
 /* The middle hit has the most significant sagitta, and the partner the most significant slope. */
-MATHS SeedSlots choose_seed_hits(const Road *road, vmask is_alive)
+MATHS SeedSlots choose_seed_hits(const Road *road, vmask is_fitted)
 {
     SeedSlots slots = {v_int(0), v_int(0), v_int(0), v_int(0), v_int(0), v_float(0)};
     const vfloat limit = VAGUE_HIT_FACTOR * survey_hits(road, &slots);
-    slots.first = skip_vague_hits(road, is_alive, v_int(0), 1, limit);
-    slots.last = skip_vague_hits(road, is_alive, road->count - 1, -1, limit);
+    slots.first = skip_vague_hits(road, is_fitted, v_int(0), 1, limit);
+    slots.last = skip_vague_hits(road, is_fitted, road->count - 1, -1, limit);
 
     const RoadHit first = road_hit(road, slots.first), last = road_hit(road, slots.last);
     const RoadHit anchor = road_hit(road, slots.anchor);
     const Vector start = hit_position(&first), end = hit_position(&last);
     const Vector pivot = hit_position(&anchor);
     Contest middle = {slots.first, v_float(0), v_float(1)}, partner = middle;
+    ROLLED
     for (int slot = 0; slot < road->slots; slot++) {
         const RoadHit *hit = &road->hits[slot];
-        const vmask has_hit = slot < road->count;
+        const vmask has_hit = road_has(road, slot);
         const Vector here = hit_position(hit);
         contest_enter(&middle, has_hit, slot,
                       length2(vector_between(start, here)) * length2(vector_between(here, end)),
@@ -172,18 +175,16 @@ MATHS vfloat seed_dip(const Road *road, const SeedSlots *slots, vfloat curvature
 
 typedef struct Seed {
     Prior prior; /* on the innermost hit's plane */
-    Particle particle;
     vmask exists, faces_plane;
 } Seed;
 
-/* `q_per_curvature` is 0 without a field. */
-MATHS Seed make_seed(const Road *road, vmask is_alive, float curvature_per_q, float q_per_curvature,
-                     float mass)
+MATHS Seed make_seed(const ItsFit *fit, const Road *road, vmask is_fitted)
 {
-    const SeedSlots slots = choose_seed_hits(road, is_alive);
+    const SeedSlots slots = choose_seed_hits(road, is_fitted);
     const Circle circle = seed_circle(road, &slots);
     const Plane *plane = &road->hits[0].plane;
     const Vector direction = circle.direction;
+    const float q_per_curvature = fit->q_per_curvature;
     const bool has_field = q_per_curvature != 0;
 
     Seed seed;
@@ -192,12 +193,11 @@ MATHS Seed make_seed(const Road *road, vmask is_alive, float curvature_per_q, fl
     prior->s = v_cross(direction.y, plane->cos_alpha, direction.x, plane->sin_alpha);
     prior->t = seed_dip(road, &slots, circle.curvature, &dip_variance);
     prior->q = has_field ? circle.curvature * q_per_curvature : v_float(FIELDLESS_Q_PT);
-    const Helix helix = {prior->t, prior->q, v_float(curvature_per_q)};
-    seed.particle = particle_on(&helix, mass);
+    const Helix helix = {prior->t, prior->q, v_float(fit->curvature_per_q)};
+    const Particle particle = particle_on(&helix, fit->settings.mass_gev);
 
-    const vfloat secant = seed.particle.secant_lambda, secant2 = secant * secant;
-    const vfloat phi_variance =
-        scattering_variance(&seed.particle, slots.thickness * secant) * secant2;
+    const vfloat secant = particle.secant_lambda, secant2 = secant * secant;
+    const vfloat phi_variance = scattering_variance(&particle, slots.thickness * secant) * secant2;
     prior->ss = PRIOR_WIDENING * (phi_variance + circle.kink_variance);
     prior->tt = PRIOR_WIDENING * v_fma(phi_variance, secant2, dip_variance);
     prior->qq = has_field

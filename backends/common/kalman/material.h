@@ -105,7 +105,8 @@ MATHS vmask cross_sheet(TrackState *state, Particle *particle, vfloat thickness,
     const vfloat loss = mean_energy_loss(particle, path);
     add_noise(state->cov, particle, cos_phi, theta2, loss);
 
-    const vfloat gain = flight == ALONG_FLIGHT ? -loss : loss, energy = particle->energy + gain;
+    const vfloat gain = (flight == ALONG_FLIGHT ? -1.0f : 1.0f) * loss,
+                 energy = particle->energy + gain;
     const vfloat p2_factor =
         v_fma(gain * (particle->energy + energy), particle->inverse_p2, v_float(1));
     const vmask comes_out = (energy > 0.0f) & (p2_factor >= STOPPING_MOMENTUM * STOPPING_MOMENTUM *

@@ -93,7 +93,7 @@ MATHS vfloat kalman_update(TrackState *state, const Measurement *m)
         const vfloat with_y = cov[cov_index(i, PAR_Y)], with_z = cov[cov_index(i, PAR_Z)];
         gain_y[i] = v_dot(with_y, weight_yy, with_z, weight_yz);
         gain_z[i] = v_dot(with_y, weight_yz, with_z, weight_zz);
-        state->par[i] += v_dot(gain_y[i], dy, gain_z[i], dz);
+        state->par[i] = v_fma(gain_y[i], dy, v_fma(gain_z[i], dz, state->par[i]));
     }
 
     UNROLL

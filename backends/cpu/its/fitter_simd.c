@@ -13,34 +13,40 @@ typedef struct Batch {
     int slots;
 } Batch;
 
-/* The caller's hits may straddle cache lines. */
-MATHS void prefetch_hit(const tpcgpu_its_hit *hit)
-{
-    __builtin_prefetch(&hit->alpha, 0, 2);
-    __builtin_prefetch(&hit->layer, 0, 2);
-}
-
-/* Gives the position of the first bad index, or NO_BAD_INDEX. Hits lie scattered, so it also asks
- * for those of the next batch, which arrive while this one is fitted. */
-static uint64_t gather_batch(const RoadRange *range, uint64_t first, uint32_t lanes, Batch *batch)
+/* Hits lie scattered, so those of the next batch are asked for before this one is fitted. */
+static void prefetch_hits(const RoadRange *range, uint64_t first, uint64_t end)
 {
     const uint32_t layers = range->fit->layers, hit_count = range->fit->hit_count;
+    for (uint64_t position = first * layers; position < end * layers; position++) {
+        const uint32_t index = (uint32_t)range->roads[position];
+        if (index >= hit_count) continue;
+        __builtin_prefetch(&range->hits[index].alpha, 0, 2);
+        __builtin_prefetch(&range->hits[index].layer, 0, 2); /* a hit may straddle two lines */
+    }
+}
+
+/* Gives the position of the first bad index, or NO_BAD_INDEX. */
+static __attribute__((noinline)) uint64_t gather_batch(const RoadRange *range, uint64_t first,
+                                                       uint32_t lanes, Batch *restrict batch)
+{
+    const ItsFit *fit = range->fit;
+    const tpcgpu_its_hit *hits = range->hits;
+    const uint32_t layers = fit->layers, hit_count = fit->hit_count;
     batch->count = batch->layers = v_int(0);
     batch->slots = 0;
     for (uint32_t lane = 0; lane < lanes; lane++) {
         const uint64_t position = (first + lane) * layers;
         const int32_t *indices = range->roads + position;
-        const int32_t *next =
-            first + lane + LANES < range->end ? indices + LANES * layers : indices;
-        int slot = 0, present = 0;
+        int slot = 0, present = (1 << layers) - 1;
         for (uint32_t layer = 0; layer < layers; layer++) {
-            if ((uint32_t)next[layer] < hit_count) prefetch_hit(&range->hits[next[layer]]);
             const int32_t index = indices[layer];
-            if (index == HOLE) continue;
-            if ((uint32_t)index >= hit_count) return position + layer;
-            memcpy(batch->hits[slot].records[lane], &range->hits[index], sizeof *range->hits);
-            batch->thickness[slot++][lane] = range->fit->thickness[layer];
-            present |= 1 << layer;
+            if ((uint32_t)index >= hit_count) {
+                if (index != HOLE) return position + layer;
+                present ^= 1 << layer;
+                continue;
+            }
+            memcpy(batch->hits[slot].records[lane], &hits[index], sizeof *hits);
+            batch->thickness[slot++][lane] = fit->thickness[layer];
         }
         batch->count[lane] = slot;
         batch->layers[lane] = present;
@@ -52,11 +58,12 @@ static uint64_t gather_batch(const RoadRange *range, uint64_t first, uint32_t la
 static Road road_of(const Batch *batch, RoadHit *storage)
 {
     Road road = road_begin(storage);
+    road.count = batch->count;
     road.layers = batch->layers;
     for (int slot = 0; slot < batch->slots; slot++) {
         RecordGroup hits = batch->hits[slot];
         records_to_vectors(&hits);
-        road_append(&road, slot < batch->count, hits.vectors, batch->thickness[slot]);
+        road_append(&road, hits.vectors, batch->thickness[slot]);
     }
     return road;
 }
@@ -90,9 +97,10 @@ uint64_t ISA_NAME(fit_roads)(const RoadRange *range)
         const uint32_t lanes = (uint32_t)min_u64(range->end - first, LANES);
         bad_position = gather_batch(range, first, lanes, &batch);
         if (bad_position != NO_BAD_INDEX) break;
+        prefetch_hits(range, first + lanes, min_u64(first + lanes + LANES, range->end));
 
         RoadHit storage[TPCGPU_MAX_ITS_LAYERS];
-        const Road road = road_of(&batch, storage);
+        Road road = road_of(&batch, storage);
         vfloat words[TRACK_WORDS];
         fit_road(range->fit, &road, words);
         write_tracks(words, range->tracks + first, lanes, range->bypass_cache);

@@ -63,13 +63,14 @@ GPU_DEVICE Road gather_road(const FitArguments &a, uint64_t road_index, RoadHit 
         UNROLL
         for (uint32_t i = 0; i < group; i++) {
             if (uint32_t(indices[i]) < a.fit.hit_count) {
-                road_append(&road, true, records[i].words, a.fit.thickness[first + i]);
+                road_append(&road, records[i].words, a.fit.thickness[first + i]);
                 road.layers |= 1 << (first + i);
             } else if (indices[i] != HOLE) {
                 bad_layers |= 1 << (first + i);
             }
         }
     }
+    road.count = road.slots;
     if (bad_layers) atomic_min(a.bad_position, position + lowest_bit(bad_layers));
     return road;
 }
@@ -96,6 +97,7 @@ GPU_DEVICE void write_tracks(tpcgpu_its_track *tracks, const uint32_t *wave_word
         }
         return;
     }
+    ROLLED
     for (uint32_t i = lane_index(); i < count * TRACK_WORDS; i += wave_size)
         reinterpret_cast<uint32_t *>(tracks)[i] = wave_words[i];
 }
@@ -111,7 +113,7 @@ void fit_roads(const FitArguments a)
     uint32_t *wave_words = &shared<uint32_t>() + wave_index() * wave_size * stride;
 
     RoadHit *storage = reinterpret_cast<RoadHit *>(wave_words + lane_index() * stride);
-    const Road road = gather_road<ALIGNED>(a, road_index, storage);
+    Road road = gather_road<ALIGNED>(a, road_index, storage);
     float record[TRACK_WORDS];
     fit_road(&a.fit, &road, record);
 
