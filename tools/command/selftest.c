@@ -37,6 +37,7 @@ static const Trial TRIALS[] = {
     {"decompress_lossy",  "decompress", NULL,                 0x6db74c45ac010048, {{0}}},
 };
 /* clang-format on */
+enum { TRIAL_COUNT = COUNT(TRIALS) };
 
 static bool upload(Job *job, const Sample *input, tpcgpu_memory memory)
 {
@@ -110,9 +111,9 @@ static size_t run_trials(const char *backend, json_t *summary)
     Sample sample = {0};
     size_t failures = 0;
     bool passed = true;
-    for (size_t i = 0; i < COUNT(TRIALS); i++) {
+    for (size_t i = 0; i < TRIAL_COUNT; i++) {
         const Trial *trial = &TRIALS[i];
-        report_progress(trial->name, (double)i / (double)(COUNT(TRIALS)));
+        report_progress(trial->name, (double)i / TRIAL_COUNT);
         if (starts_afresh(trial)) sample_free(&sample);
         else if (!passed) continue;
         passed = run_trial(trial, backend, &sample);
