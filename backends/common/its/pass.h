@@ -7,6 +7,11 @@
 #include "common/its/verdict.h"
 #include "common/kalman/material.h"
 
+/* A back end may define it, to do a little of its own work between any two hits. */
+#ifndef BETWEEN_HITS
+#define BETWEEN_HITS(road) (void)0
+#endif
+
 typedef struct Filter {
     int pass;
     TrackState state;
@@ -118,8 +123,10 @@ MATHS Filter run_pass(const ItsFit *fit, const Road *road, const Prior *prior, i
     const int first = pass == OUTWARD_PASS ? 0 : road->slots - 1, last = road->slots - 1 - first;
     const int step = flight_of(pass);
     ROLLED
-    for (int slot = first; slot != last && v_any(is_alive(verdict)); slot += step)
+    for (int slot = first; slot != last && v_any(is_alive(verdict)); slot += step) {
+        BETWEEN_HITS(road);
         visit_hit(&filter, fit, road, slot, slot + step, verdict);
+    }
     judge_pass(&filter, fit, road, verdict);
     return filter;
 }

@@ -21,11 +21,12 @@ typedef struct Road {
     vint count;  /* each lane's hits; its further slots hold anything */
     vint layers; /* a bit for each layer with a hit */
     vfloat inner_alpha, outer_alpha;
+    void *errands; /* the back end's, for BETWEEN_HITS */
 } Road;
 
 MATHS Road road_begin(RoadHit *storage)
 {
-    const Road road = {storage, 0, v_int(0), v_int(0), v_float(0), v_float(0)};
+    const Road road = {storage, 0, v_int(0), v_int(0), v_float(0), v_float(0), NULL};
     return road;
 }
 

@@ -1,7 +1,9 @@
 /* Fits roads a batch at a time, one to a lane. */
-#include "common/its/fit.h"
-#include "cpu/its/fitter.h"
 #include "cpu/its/records.h"
+#include "cpu/its/traffic.h"
+
+#define BETWEEN_HITS(road) traffic_advance((road)->errands)
+#include "common/its/fit.h"
 
 enum { TRACK_GROUPS = (TRACK_WORDS + GROUP_WORDS - 1) / GROUP_WORDS };
 
@@ -13,21 +15,9 @@ typedef struct Batch {
     int slots;
 } Batch;
 
-/* Hits lie scattered, so those of the next batch are asked for before this one is fitted. */
-static void prefetch_hits(const RoadRange *range, uint64_t first, uint64_t end)
-{
-    const uint32_t layers = range->fit->layers, hit_count = range->fit->hit_count;
-    for (uint64_t position = first * layers; position < end * layers; position++) {
-        const uint32_t index = (uint32_t)range->roads[position];
-        if (index >= hit_count) continue;
-        __builtin_prefetch(&range->hits[index].alpha, 0, 2);
-        __builtin_prefetch(&range->hits[index].layer, 0, 2); /* a hit may straddle two lines */
-    }
-}
-
 /* Gives the position of the first bad index, or NO_BAD_INDEX. */
-static __attribute__((noinline)) uint64_t gather_batch(const RoadRange *range, uint64_t first,
-                                                       uint32_t lanes, Batch *restrict batch)
+static uint64_t gather_batch(const RoadRange *range, uint64_t first, uint32_t lanes,
+                             Batch *restrict batch)
 {
     const ItsFit *fit = range->fit;
     const tpcgpu_its_hit *hits = range->hits;
@@ -68,10 +58,8 @@ static Road road_of(const Batch *batch, RoadHit *storage)
     return road;
 }
 
-static void write_tracks(const vfloat words[TRACK_WORDS], tpcgpu_its_track *tracks, uint32_t lanes,
-                         bool bypass_cache)
+static void stage_tracks(const vfloat words[TRACK_WORDS], float staged[LANES][TRACK_WORDS])
 {
-    float staged[LANES][TRACK_WORDS];
     UNROLL
     for (int i = 0; i < TRACK_GROUPS; i++) {
         /* The last group overlaps the one before it. */
@@ -84,27 +72,30 @@ static void write_tracks(const vfloat words[TRACK_WORDS], tpcgpu_its_track *trac
         for (int lane = 0; lane < LANES; lane++)
             memcpy(&staged[lane][first], group.records[lane], sizeof group.records[lane]);
     }
-    if (bypass_cache && lanes == LANES && (uintptr_t)tracks % 16 == 0)
-        stream_out(tracks, staged, sizeof staged);
-    else memcpy(tracks, staged, lanes * sizeof *tracks);
 }
 
 uint64_t ISA_NAME(fit_roads)(const RoadRange *range)
 {
     Batch batch = {0};
+    float staged[LANES][TRACK_WORDS];
+    Traffic traffic = {.range = range};
     uint64_t bad_position = NO_BAD_INDEX;
     for (uint64_t first = range->first; first < range->end; first += LANES) {
         const uint32_t lanes = (uint32_t)min_u64(range->end - first, LANES);
         bad_position = gather_batch(range, first, lanes, &batch);
         if (bad_position != NO_BAD_INDEX) break;
-        prefetch_hits(range, first + lanes, min_u64(first + lanes + LANES, range->end));
+        traffic_queue_hits(&traffic, first + lanes, min_u64(first + lanes + LANES, range->end));
 
         RoadHit storage[TPCGPU_MAX_ITS_LAYERS];
         Road road = road_of(&batch, storage);
+        road.errands = &traffic;
         vfloat words[TRACK_WORDS];
         fit_road(range->fit, &road, words);
-        write_tracks(words, range->tracks + first, lanes, range->bypass_cache);
+
+        traffic_flush(&traffic);
+        stage_tracks(words, staged);
+        traffic_queue_tracks(&traffic, first, staged, lanes);
     }
-    finish_streaming();
+    traffic_finish(&traffic);
     return bad_position;
 }

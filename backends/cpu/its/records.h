@@ -53,23 +53,4 @@ MATHS void vectors_to_records(RecordGroup *group)
     }
 }
 
-/* Copies whole vectors to memory without reading it into the cache first, where the processor can.
- * `to` must be aligned to 16 bytes, and finish_streaming must follow the last call. */
-MATHS void stream_out(void *to, const void *from, size_t bytes)
-{
-#if defined(__x86_64__)
-    for (size_t i = 0; i < bytes / sizeof(__m128i); i++)
-        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
-#else
-    memcpy(to, from, bytes);
-#endif
-}
-
-MATHS void finish_streaming(void)
-{
-#if defined(__x86_64__)
-    _mm_sfence();
-#endif
-}
-
 #endif

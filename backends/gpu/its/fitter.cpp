@@ -102,7 +102,7 @@ private:
         const uint64_t first = piece.first * job.layers, count = piece.end * job.layers - first;
         const int32_t *indices = static_cast<const int32_t *>(job.roads->data) + first;
         TRY(copy(device_.upload, roads_.data() + first, indices, count * sizeof *indices));
-        return is_on_host(job.hits) ? hits_.send_for(indices, count) : TPCGPU_OK;
+        return is_on_host(job.hits) ? hits_.send_for(indices, count, job.layers) : TPCGPU_OK;
     }
 
     const Device &device_;

@@ -1,5 +1,6 @@
 #include "gpu/its/hit_upload.h"
 
+#include <algorithm>
 #include <initializer_list>
 
 namespace gpu::its {
@@ -13,19 +14,37 @@ tpcgpu_status HitUpload::begin(const tpcgpu_its_hit *hits, uint32_t count)
     chunks_ = unsent_chunks_ = uint32_t(divide_up(count, chunk_hits));
     TRY(copy_.reserve(device_, count));
     for (auto *flags : {&is_wanted_, &is_sent_}) {
-        TRY(flags->reserve(device_, chunks_ + 1)); /* the last stands for holes and bad indices */
-        memset(flags->data(), 0, chunks_ + 1);
+        TRY(flags->reserve(device_, chunks_ + 1)); /* never of no bytes, which would be NULL */
+        memset(flags->data(), 0, chunks_);
     }
     return TPCGPU_OK;
 }
 
-tpcgpu_status HitUpload::send_for(const int32_t *indices, uint64_t count)
+/* Finds the range of each layer's indices. Taking several roads at a time lets the compiler
+ * vectorise, without which this would be slower than the link. */
+tpcgpu_status HitUpload::send_for(const int32_t *indices, uint64_t count, uint32_t layers)
 {
     if (unsent_chunks_ == 0) return TPCGPU_OK;
-    uint8_t *is_wanted = is_wanted_.data();
-    const uint32_t chunks = chunks_;
-    for (uint64_t i = 0; i < count; i++)
-        is_wanted[min_u32(uint32_t(indices[i]) / chunk_hits, chunks)] = 1;
+    constexpr uint32_t roads_at_once = 32, most_columns = roads_at_once * TPCGPU_MAX_ITS_LAYERS;
+    const uint32_t columns = roads_at_once * layers;
+    uint32_t lowest[most_columns]; /* a hole is the highest unsigned number, and a low signed one */
+    int32_t highest[most_columns];
+    std::fill_n(lowest, columns, UINT32_MAX);
+    std::fill_n(highest, columns, -1);
+    for (uint64_t first = 0; first < count; first += columns) {
+        const uint64_t width = min_u64(columns, count - first);
+        for (uint64_t i = 0; i < width; i++) {
+            const int32_t index = indices[first + i];
+            lowest[i] = min_u32(lowest[i], uint32_t(index));
+            highest[i] = index > highest[i] ? index : highest[i];
+        }
+    }
+    for (uint32_t i = 0; i < columns; i++) {
+        if (lowest[i] >= count_) continue;
+        const uint32_t last = min_u32(uint32_t(highest[i]), count_ - 1);
+        std::fill(is_wanted_.data() + lowest[i] / chunk_hits,
+                  is_wanted_.data() + last / chunk_hits + 1, 1);
+    }
     return send_wanted();
 }
 

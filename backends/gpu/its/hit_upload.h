@@ -16,8 +16,9 @@ public:
     tpcgpu_status begin(const tpcgpu_its_hit *hits, uint32_t count);
     const tpcgpu_its_hit *data() const { return copy_.data(); }
 
-    /* These queue copies in the upload stream. `indices` are in host memory, and may be bad. */
-    tpcgpu_status send_for(const int32_t *indices, uint64_t count);
+    /* These queue copies in the upload stream. `indices` are whole roads in host memory, and may be
+     * bad. */
+    tpcgpu_status send_for(const int32_t *indices, uint64_t count, uint32_t layers);
     tpcgpu_status send_all();
 
 private:
