@@ -25,7 +25,11 @@ TPCGPU_API tpcgpu_status tpcgpu_its_fitter_get(const tpcgpu_its_fitter *fitter, 
                                                double *value);
 
 /* Writes one record per road to `tracks` (TPCGPU_RECORD_ITS_TRACK), in the roads' order. A road
- * that cannot be fitted says why in its status, and is no error. */
+ * that cannot be fitted says why in its status, and is no error; neither is a hit that is not
+ * finite or not positive definite. An index that is neither a hit's nor -1 is TPCGPU_ERROR_DATA.
+ *
+ * A road has one index for each of the detector's layers, in the order of flight. The index's place
+ * in the road decides the material that goes with the hit: a hit's own `layer` is never read. */
 TPCGPU_API tpcgpu_status tpcgpu_its_fitter_run(tpcgpu_its_fitter *fitter,
                                                const tpcgpu_its_roads *input,
                                                tpcgpu_buffer *tracks);

@@ -108,8 +108,8 @@ enum {
 typedef struct tpcgpu_its_hit {
     float alpha, x;
     float y, z;
-    float cov[3]; /* yy, yz, zz */
-    uint32_t layer;
+    float cov[3];   /* yy, yz, zz */
+    uint32_t layer; /* the caller's own: the fit does not read it */
 } tpcgpu_its_hit;
 
 /* The fit of one road. 184 bytes, of which the first 180 are zero unless status is ok. */
@@ -118,7 +118,7 @@ typedef struct tpcgpu_its_track {
     tpcgpu_track_state outer; /* at the outermost hit, after that layer's material */
     float chi2;               /* with 2 n_hits - 5 degrees of freedom */
     uint8_t status;           /* TPCGPU_FIT_* */
-    uint8_t fail_pass;        /* 1 to 3; 0 if ok, or if no pass began */
+    uint8_t fail_pass;        /* 1 seed, 2 outward, 3 inward; 0 if ok, or if none began */
     int8_t fail_layer;        /* -1 if ok, or if the failure was not at a hit */
     uint8_t n_hits;
 } tpcgpu_its_track;

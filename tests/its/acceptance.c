@@ -243,7 +243,8 @@ END_TEST
 
 static const struct {
     double bz, pt, material;
-} EXTREMES[] = {{-5, 1000, 1}, {-5, 20, 1}, {20, 0.6, 1}, {-5, 0.3, 0}, {-5, 0.5, 8}, {0, 0.6, 1}};
+} EXTREMES[] = {{-5, 1000, 1}, {-5, 20, 1},  {20, 0.6, 1}, {-5, 0.3, 0},
+                {-5, 0.5, 8},  {-5, 0.1, 1}, {0, 0.6, 1}};
 
 START_TEST(errors_are_honest_at_the_extremes)
 {

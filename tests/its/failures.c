@@ -110,7 +110,18 @@ START_TEST(thirty_mev)
     const tpcgpu_its_track track = fit_one(&sample);
     assert_near_truth(&track, sample.truth, 1);
     sample.thickness = NULL;
-    assert_outcome(&sample, TPCGPU_FIT_MATERIAL, OUTWARD, 1);
+    ck_assert_int_eq(fit_one(&sample).status, TPCGPU_FIT_MATERIAL); /* it would have stopped */
+    free_sample(&sample);
+}
+END_TEST
+
+START_TEST(below_ten_mev_a_particle_has_stopped)
+{
+    static const float NO_MATERIAL[ALICE_LAYERS];
+    Sample sample = {.layers = ALICE_LAYERS, .thickness = NO_MATERIAL, .bz = 1};
+    add_ideal_road(&sample, (IdealTrack){.q_pt = _i ? 101 : 99});
+    if (_i) assert_outcome(&sample, TPCGPU_FIT_MATERIAL, OUTWARD, 0);
+    else assert_outcome(&sample, TPCGPU_FIT_MOMENTUM, INWARD, -1);
 }
 END_TEST
 
@@ -210,6 +221,7 @@ void add_failure_tests(Suite *suite)
     tcase_add_loop_test(tests, coincident_hits, 0, 2);
     tcase_add_loop_test(tests, a_sensor_that_faces_backwards, 0, ALICE_LAYERS);
     tcase_add_test(tests, thirty_mev);
+    tcase_add_loop_test(tests, below_ten_mev_a_particle_has_stopped, 0, 2);
     tcase_add_test(tests, errors_far_below_the_rounding);
     tcase_add_loop_test(tests, hits_with_any_bits, 0, 2);
     tcase_add_test(tests, limits_on_chi2);

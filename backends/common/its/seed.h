@@ -9,7 +9,7 @@
 
 /* The prior's variances over the seed's own: wide enough not to count the hits twice, and narrow
  * enough for single precision. */
-#define PRIOR_WIDENING 400.0f
+#define PRIOR_WIDENING 100.0f
 
 /* A hit with this much more variance than the road's three best does not define the circle. */
 #define VAGUE_HIT_FACTOR 1000.0f
@@ -203,6 +203,12 @@ MATHS Seed make_seed(const ItsFit *fit, const Road *road, vmask is_fitted)
     prior->qq = has_field
                     ? 4 * q_per_curvature * q_per_curvature * prior->ss * v_reciprocal(circle.span2)
                     : v_float(FIELDLESS_Q_PT_VARIANCE);
+
+    /* The circle has the momentum of the road's middle. The particle set out with more. */
+    if (has_field) {
+        const vfloat loss = mean_energy_loss(&particle, 0.5f * slots.thickness * secant);
+        prior->q *= v_inverse_sqrt(momentum2_factor(&particle, loss));
+    }
 
     seed.exists = circle.exists;
     seed.faces_plane =

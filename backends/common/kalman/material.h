@@ -67,6 +67,13 @@ MATHS vfloat mean_energy_loss(const Particle *particle, vfloat path)
     return 1.530707e-4f * SILICON_GRAMS_PER_X0 * path * v_max(v_float(0), bethe);
 }
 
+/* By what the square of the momentum grows with that gain in energy. */
+MATHS vfloat momentum2_factor(const Particle *particle, vfloat gain)
+{
+    const vfloat energies = v_fma(particle->energy, v_float(2), gain);
+    return v_fma(gain * energies, particle->inverse_p2, v_float(1));
+}
+
 MATHS void add_noise(vfloat cov[COVARIANCES], const Particle *particle, vfloat cos_phi,
                      vfloat theta2, vfloat loss)
 {
@@ -107,8 +114,7 @@ MATHS vmask cross_sheet(TrackState *state, Particle *particle, vfloat thickness,
 
     const vfloat gain = (flight == ALONG_FLIGHT ? -1.0f : 1.0f) * loss,
                  energy = particle->energy + gain;
-    const vfloat p2_factor =
-        v_fma(gain * (particle->energy + energy), particle->inverse_p2, v_float(1));
+    const vfloat p2_factor = momentum2_factor(particle, gain);
     const vmask comes_out = (energy > 0.0f) & (p2_factor >= STOPPING_MOMENTUM * STOPPING_MOMENTUM *
                                                                 particle->inverse_p2);
     particle->energy = energy;
