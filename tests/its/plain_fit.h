@@ -6,6 +6,6 @@
 #include <tpcgpu/records.h>
 
 /* For a road through ALICE's seven layers, with the default settings, in a field that is not 0. */
-tpcgpu_its_track plain_fit(const tpcgpu_its_hit *hits, const int32_t *road, double bz_kilogauss);
+tpcgpu_its_track plain_fit(const tpcgpu_its_hit *hits, const int32_t *indices, double bz_kilogauss);
 
 #endif
