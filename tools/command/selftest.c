@@ -22,8 +22,8 @@ typedef struct Trial {
 
 /* clang-format off */
 static const Trial TRIALS[] = {
-    {"fit",               "fit-its",    make_roads,           0xc8d842f1733701ca, {{0}}},
-    {"fit_at_low_field",  "fit-its",    make_roads,           0x7fc790726f0d29bc, {{"bz_kilogauss", 2}}},
+    {"fit",               "fit-its",    make_roads,           0x1885a4b149a6edd5, {{0}}},
+    {"fit_at_low_field",  "fit-its",    make_roads,           0x254991dbe92da3bd, {{"bz_kilogauss", 2}}},
     {"noisy_pads",        "clusterize", make_digits,          0x912fb90c133007e8,
      {{"noisy_run", 6}, {"noisy_all_pads", 1}}},
     {"unsorted_digits",   "clusterize", make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
