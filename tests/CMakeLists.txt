@@ -51,6 +51,8 @@ foreach(suite ${suites})
   target_link_libraries(test_${name} PRIVATE tpcgpu_test_support)
   add_runs(${name} test_${name})
 endforeach()
+pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
+target_link_libraries(test_o2 PRIVATE tpcgpu_common PkgConfig::Zlib) # for the format's constants
 
 add_subdirectory(command)
 add_subdirectory(external)

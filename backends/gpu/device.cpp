@@ -49,6 +49,13 @@ tpcgpu_status synchronize(Stream stream)
     return check(GPU_API(StreamSynchronize)(stream), "the work in the stream");
 }
 
+bool is_idle(Stream stream)
+{
+    const Error state = GPU_API(StreamQuery)(stream);
+    if (state == GPU_API(ErrorNotReady)) (void)GPU_API(GetLastError)();
+    return state == GPU_API(Success);
+}
+
 tpcgpu_status prepare_launch(const void *kernel, const Grid &grid)
 {
     /* HIP counts a grid's threads in 32 bits. */

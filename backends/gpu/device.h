@@ -51,6 +51,9 @@ tpcgpu_status order(const Device &device, Stream earlier, Stream later);
 
 tpcgpu_status synchronize(Stream stream);
 
+/* Whether all its work is done, so that the host may read what that work wrote. */
+bool is_idle(Stream stream);
+
 struct Grid {
     uint64_t blocks;
     uint32_t threads;

@@ -134,8 +134,8 @@ tpcgpu_backend make_table()
                               synchronize_device, {}};
     backend.processors[TPCGPU_PROCESSOR_CLUSTERIZER] = clusterizer_table();
 
-    backend.processors[TPCGPU_PROCESSOR_O2_COMPRESSOR] = nullptr;
-    backend.processors[TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = nullptr;
+    backend.processors[TPCGPU_PROCESSOR_O2_COMPRESSOR] = o2_compressor_table();
+    backend.processors[TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = o2_decompressor_table();
 
     backend.processors[TPCGPU_PROCESSOR_ITS_FITTER] = its_fitter_table();
     return backend;

@@ -89,8 +89,8 @@ MATHS bool o2_is_dropped(const O2Settings *settings, uint32_t word, bool owner_i
 {
     if (!settings->reject) return false;
     if (!word) return settings->reject == 2;
-    return !(word & TPCGPU_ATTACH_GOOD_LEG) || word & TPCGPU_ATTACH_HIGH_INCLINATION ||
-           owner_is_unwanted;
+    const uint32_t marks = word & (TPCGPU_ATTACH_GOOD_LEG | TPCGPU_ATTACH_HIGH_INCLINATION);
+    return owner_is_unwanted | (marks != TPCGPU_ATTACH_GOOD_LEG);
 }
 
 /* A cluster has one owner, whose list names it once, however the tracks' ranges overlap. */
@@ -103,17 +103,27 @@ MATHS uint64_t o2_most_candidates(const O2Input *input)
 MATHS bool o2_is_candidate(const O2Settings *settings, uint32_t track, bool is_unwanted,
                            tpcgpu_track_hit hit, uint32_t word)
 {
-    return settings->track_model && !(hit.state & TPCGPU_HIT_REJECTED) &&
-           (word & TPCGPU_ATTACH_OWNER) == track && !o2_is_dropped(settings, word, is_unwanted);
+    const uint32_t objections =
+        (hit.state & TPCGPU_HIT_REJECTED) | ((word & TPCGPU_ATTACH_OWNER) ^ track);
+    return settings->track_model && !(objections | o2_is_dropped(settings, word, is_unwanted));
 }
 
-/* Whether the decoder would leave the cluster as it is, were it not the first of its track. If the
- * frame's end is unset, it is not known yet, and may be the cluster's own bin. */
-MATHS bool o2_survives_clamps(const O2Settings *settings, O2Cluster cluster, float row_pads)
+/* The first time that o2_clamp_time would change. If the frame's end is unset it is not known yet,
+ * and so this is the first that any end could make it change. */
+MATHS int32_t o2_clamped_time(const O2Settings *settings)
 {
-    const int32_t time = (int32_t)o2_time(cluster), pad = (int32_t)o2_pad(cluster);
-    const int32_t last_bin = settings->last_time_bin < 0 ? time / 64 : settings->last_time_bin;
-    return o2_clamp_pad(pad, row_pads) == pad && o2_clamp_time(time, last_bin) == time;
+    if (settings->last_time_bin == 0) return INT32_MAX;
+    const int32_t last = 64 * settings->last_time_bin + 63;
+    if (settings->last_time_bin < 0) return O2_FIRST_WRAPPED_TIME;
+    return last < O2_FIRST_WRAPPED_TIME ? last + 1 : last;
+}
+
+/* 1 if the decoder's clamps would change the point, and else 0. */
+MATHS uint32_t o2_is_clamped(O2Point point, float row_pads, int32_t clamped_time)
+{
+    const int32_t spare_pads = 64 * (int32_t)row_pads - 1 - (int32_t)o2_point_pad(point);
+    const int32_t spare_time = clamped_time - 1 - (int32_t)o2_point_time(point);
+    return (uint32_t)(spare_pads | spare_time) >> 31;
 }
 
 MATHS uint8_t o2_q_pt_code(float q_pt)
@@ -153,24 +163,40 @@ MATHS uint64_t o2_sort_key(const O2Settings *settings, O2Cluster cluster, uint32
 
 /* ---- Writing ---- */
 
-/* Half up, to that many significant bits; 0 keeps all. */
+/* Half up, to that many significant bits; 0 keeps all. It has no branch, and takes the length from
+ * a float's exponent, so that loops over it vectorise. */
 MATHS uint32_t o2_round_to_bits(uint32_t value, int32_t bits, uint32_t limit)
 {
-    if (!bits) return value;
-    const int32_t lost = 32 - __builtin_clz(value | 1) - bits;
-    return lost <= 0 ? value : min_u32((value + (1u << (lost - 1))) >> lost << lost, limit);
+    const float as_float = (float)(int32_t)value;
+    int32_t pattern;
+    __builtin_memcpy(&pattern, &as_float, sizeof pattern);
+    const int32_t excess = (pattern >> 23) - 126 - (bits ? bits : 16);
+    const uint32_t lost = excess > 0 ? (uint32_t)excess : 0;
+    return min_u32((value + (1u << lost >> 1)) >> lost << lost, lost ? limit : UINT16_MAX);
 }
 
-MATHS void o2_put_shape(const O2Settings *settings, const O2ShapeColumns *columns, uint32_t at,
-                        O2Shape shape)
+MATHS bool o2_rounds(const O2Settings *settings)
 {
-    const int32_t charge_bits = settings->charge_bits, width_bits = settings->width_bits;
-    columns->q_max[at] = (uint16_t)o2_round_to_bits(shape.charges & 0xFFFF, charge_bits, 1023);
-    columns->q_tot[at] = (uint16_t)o2_round_to_bits(shape.charges >> 16, charge_bits, 25599);
+    return settings->charge_bits | settings->width_bits;
+}
+
+/* Of a cluster or a shape, which both have their widths in the upper half of a word. */
+MATHS void o2_round_words(const O2Settings *settings, uint32_t *widths, uint32_t *charges)
+{
+    *widths = (*widths & 0xFFFF) |
+              o2_round_to_bits(*widths >> 16 & 0xFF, settings->width_bits, 255) << 16 |
+              o2_round_to_bits(*widths >> 24, settings->width_bits, 255) << 24;
+    *charges = o2_round_to_bits(*charges & 0xFFFF, settings->charge_bits, 1023) |
+               o2_round_to_bits(*charges >> 16, settings->charge_bits, 25599) << 16;
+}
+
+MATHS void o2_put_shape(const O2ShapeColumns *columns, size_t at, O2Shape shape)
+{
+    columns->q_max[at] = (uint16_t)shape.charges;
+    columns->q_tot[at] = (uint16_t)(shape.charges >> 16);
     columns->flags[at] = (uint8_t)shape.flags_widths;
-    columns->sigma_time[at] =
-        (uint8_t)o2_round_to_bits(shape.flags_widths >> 16 & 0xFF, width_bits, 255);
-    columns->sigma_pad[at] = (uint8_t)o2_round_to_bits(shape.flags_widths >> 24, width_bits, 255);
+    columns->sigma_time[at] = (uint8_t)(shape.flags_widths >> 16);
+    columns->sigma_pad[at] = (uint8_t)(shape.flags_widths >> 24);
 }
 
 MATHS void o2_put_track(const O2Columns *columns, uint32_t track, O2Span span, O2Point first)
@@ -189,7 +215,7 @@ MATHS uint32_t o2_cyclic_step(const O2Settings *settings, uint32_t from, uint32_
     return to >= from ? to - from : to + size - from;
 }
 
-MATHS void o2_put_residual(const O2Settings *settings, const O2Columns *columns, uint32_t at,
+MATHS void o2_put_residual(const O2Settings *settings, const O2Columns *columns, size_t at,
                            O2Point previous, O2Point point)
 {
     const uint32_t sector_step =
@@ -203,13 +229,13 @@ MATHS void o2_put_residual(const O2Settings *settings, const O2Columns *columns,
 }
 
 /* `previous` is all zero at the start of a row. */
-MATHS void o2_put_unattached(const O2Settings *settings, const O2Columns *columns, uint32_t at,
+MATHS void o2_put_unattached(const O2Settings *settings, const O2Columns *columns, size_t at,
                              O2Cluster previous, O2Cluster cluster)
 {
     const uint32_t kept = settings->differences ? UINT32_MAX : 0;
     columns->time_step[at] = (cluster.time_flags - (previous.time_flags & kept)) & O2_TIME_MASK;
     columns->pad_step[at] = (uint16_t)(cluster.pad_widths - (previous.pad_widths & kept));
-    o2_put_shape(settings, &columns->unattached, at, o2_shape(cluster, 0));
+    o2_put_shape(&columns->unattached, at, o2_shape(cluster, 0));
 }
 
 MATHS int32_t o2_last_time_bin(const O2Settings *settings, uint32_t latest_time)
@@ -229,7 +255,7 @@ MATHS tpcgpu_o2_header o2_make_header(const O2Settings *settings, uint32_t track
     header.unattached = unattached;
     header.residuals = attached - tracks;
     header.rows = O2_ROWS;
-    header.mask = (uint8_t)((settings->charge_bits || settings->width_bits ? O2_ROUNDING : 0) |
+    header.mask = (uint8_t)((o2_rounds(settings) ? O2_ROUNDING : 0) |
                             (settings->differences ? O2_DIFFERENCES : 0) |
                             (settings->track_model ? O2_TRACK_MODEL : 0));
     header.bz_kilogauss = settings->bz_kilogauss;

@@ -32,7 +32,7 @@ MATHS void o2_store_points(O2Point *points, vint index, const O2Points *p, vmask
     if (lanes) points[index] = point;
 #else
     for (uint32_t left = v_mask_bits(lanes); left; left &= left - 1) {
-        const int lane = __builtin_ctz(left);
+        const uint32_t lane = lowest_set_bit(left);
         points[index[lane]] = (O2Point){low[lane], high[lane]};
     }
 #endif
@@ -80,17 +80,21 @@ MATHS vmask o2_move(O2State *state, const O2Tables *tables, const O2Constants *c
 
 /* What the decoder makes of an attached cluster that lies outside its row or the frame. Values
  * that are so large that they may have been negative go to 0. */
+enum { O2_FIRST_WRAPPED_PAD = 53567, O2_FIRST_WRAPPED_TIME = 16232447 };
+
 MATHS vint o2_clamp_pad(vint pad, vfloat row_pads)
 {
     const vint end = 64 * v_truncate(row_pads);
-    return v_select_int(pad < end, pad, v_select_int(pad < 53567, end - 1, v_int(0)));
+    return v_select_int(pad < end, pad,
+                        v_select_int(pad < (int)O2_FIRST_WRAPPED_PAD, end - 1, v_int(0)));
 }
 
 MATHS vint o2_clamp_time(vint time, int32_t last_time_bin)
 {
     if (last_time_bin <= 0 || last_time_bin >= TPCGPU_MAX_TIME_BINS) return time;
     const int32_t last = 64 * last_time_bin + 63;
-    return v_select_int(time < last, time, v_select_int(time < 16232447, v_int(last), v_int(0)));
+    return v_select_int(time < last, time,
+                        v_select_int(time < (int)O2_FIRST_WRAPPED_TIME, v_int(last), v_int(0)));
 }
 
 typedef struct O2Course {

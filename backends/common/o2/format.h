@@ -203,7 +203,7 @@ typedef struct __attribute__((aligned(8))) O2Span {
 } O2Span;
 
 /* Tracks share a vector, or a wave, with others of their rank: the longest have the lowest. */
-enum { O2_LENGTH_RANKS = 256 };
+enum { O2_LENGTH_RANK_BITS = 8, O2_LENGTH_RANKS = 1 << O2_LENGTH_RANK_BITS };
 MATHS uint32_t o2_length_rank(uint32_t length)
 {
     return O2_LENGTH_RANKS - 1 - min_u32(length, O2_LENGTH_RANKS - 1);

@@ -47,10 +47,23 @@ typedef struct O2Compression {
     O2Columns columns;
 } O2Compression;
 
+static inline uint32_t o2_end_of_task(const O2Compression *call, uint64_t task)
+{
+    return (uint32_t)min_u64((task + 1) * O2_TASK_TRACKS, call->input.track_count);
+}
+
 /* Tasks of tracks, in compress_tracks.c. */
-PoolTask o2_bid_for_clusters, o2_encode_tracks, o2_write_tracks;
+PoolTask o2_bid_for_clusters, o2_encode_tracks;
 
 /* Tasks of rows, in compress_rows.c. */
-PoolTask o2_clear_rows, o2_count_rows, o2_write_rows;
+PoolTask o2_clear_rows, o2_count_rows;
+
+/* Gives whether all of them survive the decoder's clamps. */
+typedef bool O2Gather(const O2Compression *call, const tpcgpu_track_hit *candidates, size_t count,
+                      O2Point *points, O2Shape *shapes);
+
+ISA_DECLARE(O2Gather, o2_gather);
+ISA_DECLARE(PoolTask, o2_write_tracks);
+ISA_DECLARE(PoolTask, o2_write_rows);
 
 #endif

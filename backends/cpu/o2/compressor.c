@@ -93,9 +93,11 @@ static tpcgpu_o2_header sum_counts(O2Compression *call)
 /* One round for both kinds, so that the small tasks of rows even out the threads' ends. */
 static void write_part(void *argument, uint64_t task, uint32_t worker)
 {
-    const uint64_t tracks = track_tasks(argument);
-    if (task < tracks) o2_write_tracks(argument, task, worker);
-    else o2_write_rows(argument, task - tracks, worker);
+    const O2Compression *call = argument;
+    const Isa isa = call->shop->device->isa;
+    const uint64_t tracks = track_tasks(call);
+    if (task < tracks) (ISA_PICK(isa, o2_write_tracks))(argument, task, worker);
+    else (ISA_PICK(isa, o2_write_rows))(argument, task - tracks, worker);
 }
 
 static tpcgpu_status write_flat(O2Compression *call, tpcgpu_array *flat)

@@ -12,13 +12,6 @@ static_assert(piece_roads % fit_threads == 0);
 
 bool is_on_host(const tpcgpu_array *array) { return array->memory != TPCGPU_MEMORY_DEVICE; }
 
-bool is_idle(Stream stream)
-{
-    const Error state = GPU_API(StreamQuery)(stream);
-    if (state == GPU_API(ErrorNotReady)) (void)GPU_API(GetLastError)();
-    return state == GPU_API(Success);
-}
-
 tpcgpu_status launch_fit(Stream stream, const FitArguments &a)
 {
     const Grid grid = {divide_up(a.end - a.first, fit_threads), fit_threads,

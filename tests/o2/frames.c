@@ -1,0 +1,150 @@
+#include "o2/frames.h"
+
+#include "npy/reader.h"
+
+void free_frame(Frame *frame)
+{
+    free(frame->clusters);
+    free(frame->counts);
+    free(frame->tracks);
+    free(frame->hits);
+    free(frame->words);
+}
+
+static void *load(const char *name, const NpyType *type, uint64_t *length)
+{
+    void *records = npy_load(data_path(name), type, length);
+    ck_assert_msg(records, "cannot read %s", name);
+    return records;
+}
+
+Frame pbpb_frame(void)
+{
+    Frame frame;
+    uint64_t unused;
+    frame.clusters = load("o2/clusters.npy", &NPY_CLUSTER, &frame.cluster_count);
+    frame.counts = load("o2/cluster_counts.npy", &NPY_U32, &unused);
+    frame.tracks = load("o2/tracks.npy", &NPY_TRACK, &frame.track_count);
+    frame.hits = load("o2/track_hits.npy", &NPY_TRACK_HIT, &frame.hit_count);
+    frame.words = load("o2/cluster_attachment.npy", &NPY_U32, &unused);
+    return frame;
+}
+
+static uint32_t row_of(Sketch sketch) { return sketch.sector * O2_SECTOR_ROWS + sketch.row; }
+
+Frame sketch_frame(const Sketch *sketches, uint32_t count, const uint32_t *lengths, uint32_t tracks,
+                   float q_pt)
+{
+    Frame frame = {.clusters = allocate_zeroed(count, sizeof *frame.clusters),
+                   .counts = allocate_zeroed(O2_ROWS, sizeof *frame.counts),
+                   .tracks = tracks ? allocate_zeroed(tracks, sizeof *frame.tracks) : NULL,
+                   .hits = allocate_zeroed(count, sizeof *frame.hits),
+                   .cluster_count = count,
+                   .track_count = tracks};
+    uint32_t next[O2_ROWS] = {0};
+    for (uint32_t i = 0; i < count; i++) frame.counts[row_of(sketches[i])]++;
+    for (int row = 1; row < O2_ROWS; row++) next[row] = next[row - 1] + frame.counts[row - 1];
+    for (uint32_t i = 0; i < count; i++) {
+        const Sketch s = sketches[i];
+        const uint32_t index = next[row_of(s)]++;
+        frame.clusters[index] = (tpcgpu_cluster){s.time, s.pad, .q_tot = (uint16_t)i};
+        frame.hits[i] = (tpcgpu_track_hit){index, s.sector, s.row, s.leg, s.state};
+    }
+    for (uint32_t track = 0; track < tracks; frame.hit_count += lengths[track++]) {
+        frame.tracks[track] =
+            (tpcgpu_track){(uint32_t)frame.hit_count, lengths[track], .ok = 1, .q_pt = q_pt};
+        tpcgpu_track_hit *hits = frame.hits + frame.hit_count;
+        for (uint32_t i = 0; i < lengths[track] / 2; i++) {
+            const tpcgpu_track_hit first = hits[i];
+            hits[i] = hits[lengths[track] - 1 - i];
+            hits[lengths[track] - 1 - i] = first;
+        }
+    }
+    return frame;
+}
+
+static Sketch random_sketch(Random *random)
+{
+    const bool is_wild = random_below(random, 8) == 0;
+    const uint32_t late = random_below(random, 4) ? 0 : O2_TIME_MASK - 255;
+    return (Sketch){.sector = (uint8_t)random_below(random, O2_SECTORS),
+                    .row = (uint8_t)random_below(random, O2_SECTOR_ROWS),
+                    .pad = (uint16_t)random_below(random, is_wild ? 65536 : 66 * 64),
+                    .time =
+                        is_wild ? late | random_below(random, 256) : random_below(random, 64000)};
+}
+
+/* One step in `calm` changes the sector, the side or the leg, or goes anywhere at all. */
+static Sketch wander(Random *random, Sketch sketch, uint32_t calm)
+{
+    const int row = sketch.row + (sketch.leg % 2 ? -1 : 1) * (int)random_below(random, 3);
+    sketch.row = (uint8_t)((row + O2_SECTOR_ROWS) % O2_SECTOR_ROWS);
+    sketch.pad = (uint16_t)(sketch.pad + random_below(random, 129) - 64);
+    sketch.time = (sketch.time + random_below(random, 129) - 64) & O2_TIME_MASK;
+    sketch.state = (uint8_t)(random_below(random, 256) & (random_below(random, 10) ? 0x9F : 0xFF));
+    static const uint8_t sector_steps[] = {1, O2_SECTORS - 1, O2_SECTORS / 2};
+    const uint32_t event = random_below(random, 5 * calm);
+    if (event < 3) sketch.sector = (uint8_t)((sketch.sector + sector_steps[event]) % O2_SECTORS);
+    if (event == 3) sketch.leg++;
+    return event == 4 ? random_sketch(random) : sketch;
+}
+
+static void vary_track(Random *random, Frame *frame, tpcgpu_track *track)
+{
+    static const float odd_q_pt[] = {0, 20, -20, 19.99f, 1e30f, INFINITY, NAN};
+    track->q_pt = random_below(random, 8) ? (float)(random_uniform(random) - 0.5) *
+                                                (random_below(random, 2) ? 4.f : 50.f)
+                                          : odd_q_pt[random_below(random, COUNT(odd_q_pt))];
+    track->ok = random_below(random, 16) ? (uint8_t)(1 + random_below(random, 255)) : 0;
+    track->merged_looper = random_below(random, 16) == 0;
+    if (random_below(random, 8)) return;
+    track->first_hit = random_below(random, (uint32_t)frame->hit_count);
+    track->n_hits =
+        (uint32_t)min_u64(random_below(random, 200), frame->hit_count - track->first_hit);
+}
+
+Frame random_frame(Random *random, uint32_t tracks, uint32_t free_clusters)
+{
+    uint32_t *lengths = allocate_zeroed(tracks, sizeof *lengths), count = free_clusters;
+    for (uint32_t track = 0; track < tracks; track++)
+        count += lengths[track] = random_below(random, random_below(random, 16) ? 100 : 700);
+    Sketch *sketches = allocate_zeroed(count, sizeof *sketches), *next = sketches;
+    for (uint32_t track = 0; track < tracks; track++) {
+        const uint32_t calm = 1u << random_below(random, 9);
+        for (uint32_t i = 0; i < lengths[track]; i++, next++)
+            *next = i ? wander(random, next[-1], calm) : random_sketch(random);
+    }
+    for (; next < sketches + count; next++) { /* in few rows, to fill their chunks */
+        *next = random_sketch(random);
+        next->sector = random_below(random, 2) ? O2_SECTORS - 1 : 0;
+        next->row = random_below(random, 2) ? O2_SECTOR_ROWS - 1 : 0;
+    }
+    Frame frame = sketch_frame(sketches, count, lengths, tracks, 0);
+    for (tpcgpu_cluster *cluster = frame.clusters; cluster < frame.clusters + count; cluster++) {
+        const uint64_t bits = random_bits(random);
+        memcpy((char *)cluster + offsetof(tpcgpu_cluster, sigma_time), &bits, 6);
+        cluster->time_flags |= (uint32_t)(bits >> 56) << 24;
+    }
+    for (uint32_t track = 0; track < tracks; track++)
+        vary_track(random, &frame, &frame.tracks[track]);
+    free(sketches);
+    free(lengths);
+    return frame;
+}
+
+void add_words(Frame *frame)
+{
+    frame->words = allocate_zeroed(frame->cluster_count, sizeof *frame->words);
+    for (uint32_t index = 0; index < frame->track_count; index++) {
+        const tpcgpu_track *track = &frame->tracks[index];
+        const tpcgpu_track_hit *hits = frame->hits + track->first_hit;
+        for (uint32_t i = 0; track->ok && i < track->n_hits; i++) {
+            const uint32_t fit = !(hits[i].state & 0x60) ? 0x20000000
+                                 : hits[i].state & 0x80  ? 0x04000000
+                                                         : 0;
+            const uint32_t leg = hits[i].leg == hits[track->n_hits - 1].leg ? 0x10000000 : 0;
+            uint32_t *word = &frame->words[hits[i].cluster];
+            *word = max_u32(*word, 0x40000000 | fit | leg | index);
+        }
+    }
+}
