@@ -116,7 +116,6 @@ static Batch open_batch(O2Compression *call, O2Desk *desk, uint32_t first, uint3
 {
     const O2Input *input = &call->input;
     Batch batch = {.spans = call->spans + first};
-    end = (uint32_t)min_u64(end, (uint64_t)first + O2_BATCH_TRACKS);
     for (uint32_t index = first, hits = 0; index < end && hits < O2_BATCH_POINTS; index++) {
         prefetch_list(input, index + 1);
         const uint32_t length = check_list(call, index, desk->seen);

@@ -9,7 +9,7 @@
 #include "cpu/o2/workshop.h"
 
 /* A task is this many consecutive tracks, or rows. */
-enum { O2_TASK_TRACKS = 1024, O2_TASK_ROWS = 8 };
+enum { O2_TASK_TRACKS = O2_BATCH_TRACKS, O2_TASK_ROWS = 8 };
 _Static_assert(O2_ROWS % O2_TASK_ROWS == 0, "every task has as many rows");
 
 enum { O2_SEEN_BITS = 17 };

@@ -27,6 +27,34 @@ static void run(O2Compression *call, uint64_t tasks, PoolTask *task)
     pool_run(call->shop->device->pool, tasks, task, call);
 }
 
+typedef struct Stretches {
+    O2Compression *call;
+    PoolTask *task;
+    atomic_uint_fast64_t next;
+} Stretches;
+
+static void take_stretches(void *argument, uint64_t unused, uint32_t worker)
+{
+    (void)unused;
+    Stretches *all = argument;
+    const uint64_t tasks = track_tasks(all->call), threads = all->call->shop->device->threads;
+    for (uint64_t seen; (seen = atomic_load(&all->next)) < tasks;) {
+        const uint64_t size = (tasks - seen) / (2 * threads) + 1;
+        const uint64_t first = atomic_fetch_add(&all->next, size);
+        for (uint64_t task = first; task < min_u64(first + size, tasks); task++)
+            all->task(all->call, task, worker);
+    }
+}
+
+/* Neighbouring tracks share cache lines of clusters, so a thread takes a long stretch of them. The
+ * stretches shrink towards the end, so that the threads finish together. */
+static void run_over_tracks(O2Compression *call, PoolTask *task)
+{
+    const tpcgpu_device *device = call->shop->device;
+    Stretches all = {call, task, 0};
+    pool_run(device->pool, min_u64(device->threads, track_tasks(call)), take_stretches, &all);
+}
+
 static tpcgpu_status find_rows(O2Compression *call, const uint32_t *counts)
 {
     uint32_t *starts;
@@ -67,8 +95,8 @@ static tpcgpu_status reserve(O2Compression *call, const tpcgpu_o2_compressor_job
 static void sort_out_clusters(O2Compression *call)
 {
     run(call, ROW_TASKS, o2_clear_rows);
-    if (call->derived_words) run(call, track_tasks(call), o2_bid_for_clusters);
-    run(call, track_tasks(call), o2_encode_tracks);
+    if (call->derived_words) run_over_tracks(call, o2_bid_for_clusters);
+    run_over_tracks(call, o2_encode_tracks);
     run(call, ROW_TASKS, o2_count_rows);
 }
 
