@@ -54,6 +54,8 @@ endforeach()
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 target_link_libraries(test_o2 PRIVATE tpcgpu_common PkgConfig::Zlib) # for the format's constants
 
+add_runs(selftest tpcgpu_command selftest --backend)
+
 add_subdirectory(command)
 add_subdirectory(external)
 target_include_directories(test_its PRIVATE ${PROJECT_SOURCE_DIR}/backends)
