@@ -35,7 +35,8 @@ function(add_runs name)
   endforeach()
   foreach(isa baseline avx2 avx512)
     add_test(NAME ${name}.${isa} COMMAND ${ARGN} cpu)
-    set_tests_properties(${name}.${isa} PROPERTIES LABELS ${isa} ENVIRONMENT TPCGPU_CPU_ISA=${isa})
+    set_tests_properties(${name}.${isa} PROPERTIES
+      LABELS ${isa} ENVIRONMENT "TPCGPU_CPU_ISA=${isa};CK_EXCLUDE_TAGS=large")
   endforeach()
   set_tests_properties(${name}.emu32 ${name}.emu64 PROPERTIES ENVIRONMENT CK_EXCLUDE_TAGS=large)
   set_tests_properties(${name}.cuda ${name}.hip ${name}.avx2 ${name}.avx512 PROPERTIES

@@ -12,7 +12,8 @@
 
 Suite *make_suite(void);
 
-/* Adds a group of tests. Those tagged "large" are left out on emulated GPUs. */
+/* Adds a group of tests. Those tagged "large" are left out on emulated GPUs, under sanitizers in
+ * CI, and with a forced instruction set. */
 TCase *add_case(Suite *suite, const char *name, const char *tags);
 
 /* The back end under test, and a context on it that lasts for the whole suite. */
