@@ -90,23 +90,24 @@ static tpcgpu_status synchronize(tpcgpu_device *device)
     return TPCGPU_OK;
 }
 
-static const tpcgpu_backend BACKEND = {.abi = TPCGPU_BACKEND_ABI,
-                                       .name = "cpu",
-                                       .open = open_device,
-                                       .close = close_device,
-                                       .allocate = allocate,
-                                       .release = release,
-                                       .check_memory = check_memory,
-                                       .copy = copy,
-                                       .synchronize = synchronize,
-                                       .processors = {
-                                           [TPCGPU_PROCESSOR_CLUSTERIZER] = &CPU_CLUSTERIZER,
+static const tpcgpu_backend BACKEND = {
+    .abi = TPCGPU_BACKEND_ABI,
+    .name = "cpu",
+    .open = open_device,
+    .close = close_device,
+    .allocate = allocate,
+    .release = release,
+    .check_memory = check_memory,
+    .copy = copy,
+    .synchronize = synchronize,
+    .processors = {
+        [TPCGPU_PROCESSOR_CLUSTERIZER] = &CPU_CLUSTERIZER,
 
-                                           [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,
-                                           [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,
+        [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,
+        [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,
 
-                                           [TPCGPU_PROCESSOR_ITS_FITTER] = &CPU_ITS_FITTER,
-                                       }};
+        [TPCGPU_PROCESSOR_ITS_FITTER] = &CPU_ITS_FITTER,
+    }};
 
 const tpcgpu_backend *tpcgpu_backend_entry(uint32_t abi, const tpcgpu_services *offered)
 {
