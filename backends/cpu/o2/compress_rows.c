@@ -39,8 +39,10 @@ void o2_count_rows(void *argument, uint64_t task, uint32_t worker)
     O2Compression *call = argument;
     for (uint64_t row = task * O2_TASK_ROWS; row < (task + 1) * O2_TASK_ROWS; row++) {
         const uint32_t first = call->input.row_starts[row], end = call->input.row_starts[row + 1];
-        if (call->input.words && !check_owners(call, first, end)) return;
-        if (call->input.settings.reject) drop_clusters(call, first, end);
+        if (call->input.words) {
+            if (!check_owners(call, first, end)) return;
+            if (call->input.settings.reject) drop_clusters(call, first, end);
+        }
         uint32_t taken = 0;
         for (size_t i = first; i < end; i++) taken += call->is_taken[i];
         call->unattached[row] = end - first - taken;
