@@ -27,7 +27,7 @@ typedef struct O2Input {
 MATHS O2Input o2_describe_input(const tpcgpu_o2_compressor_job *job)
 {
     O2Input input;
-    memset(&input, 0, sizeof input);
+    __builtin_memset(&input, 0, sizeof input);
     input.settings = job->settings;
     input.cluster_count = (uint32_t)job->clusters->length;
     input.track_count = job->tracks ? (uint32_t)job->tracks->length : 0;
@@ -249,7 +249,7 @@ MATHS tpcgpu_o2_header o2_make_header(const O2Settings *settings, uint32_t track
                                       uint32_t attached, uint32_t unattached)
 {
     tpcgpu_o2_header header;
-    memset(&header, 0, sizeof header);
+    __builtin_memset(&header, 0, sizeof header);
     header.tracks = tracks;
     header.attached = attached;
     header.unattached = unattached;
