@@ -45,4 +45,6 @@ MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c) { return fmaf(a, b, c); }
 
 MATHS vint v_lookup16(const int32_t *table, vint index) { return table[index]; }
 
+MATHS vuint v_multiply_high(vuint a, vuint b) { return (uint32_t)((uint64_t)a * b >> 32); }
+
 #endif

@@ -108,4 +108,23 @@ MATHS vint v_lookup16(const int32_t *table, vint index)
 #endif
 }
 
+/* The upper halves of the 64-bit products. */
+MATHS vuint v_multiply_high(vuint a, vuint b)
+{
+    typedef uint64_t vpair __attribute__((vector_size(4 * LANES)));
+#if LANES == 16
+#define MULTIPLY_EVEN(x, y) (vpair) _mm512_mul_epu32((__m512i)(x), (__m512i)(y))
+#elif LANES == 8
+#define MULTIPLY_EVEN(x, y) (vpair) _mm256_mul_epu32((__m256i)(x), (__m256i)(y))
+#elif defined(__x86_64__)
+#define MULTIPLY_EVEN(x, y) (vpair) _mm_mul_epu32((__m128i)(x), (__m128i)(y))
+#else
+#define MULTIPLY_EVEN(x, y) (((x)&UINT32_MAX) * ((y)&UINT32_MAX))
+#endif
+    const vpair even = MULTIPLY_EVEN((vpair)a, (vpair)b);
+    const vpair odd = MULTIPLY_EVEN((vpair)a >> 32, (vpair)b >> 32);
+#undef MULTIPLY_EVEN
+    return (vuint)(even >> 32 | (odd & ~(uint64_t)UINT32_MAX));
+}
+
 #endif

@@ -21,8 +21,8 @@ enum {
     TPCGPU_CONTEXT_NULL_STREAM = 1 /* work in the runtime's null stream */
 };
 
-/* Callbacks run on the thread that called the library, and must not call the library themselves.
- * They and `stream` must stay valid until the context and all its handles are destroyed. */
+/* Callbacks run on the thread that called the library, and must not use the context that calls
+ * them. They and `stream` must stay valid until the context and all its handles are destroyed. */
 typedef struct tpcgpu_context_options {
     uint64_t struct_size;
 

@@ -16,19 +16,14 @@ typedef struct ClusterWords {
     vmask passes_cuts;
 } ClusterWords;
 
-enum { SHARE_TABLE_SIZE = 16, SHARE_SHIFT = 18, NO_SHARE = 9 };
+enum { SHARE_TABLE_SIZE = 16, NO_SHARE = 9 };
 
-/* Divides without dividing: for k peaks, entry k is an even number near 2^17 / k, by which
- * (2Q + 1) * entry >> SHARE_SHIFT is exactly Q / k, rounded down. Bit 0 marks a split cell. */
+/* Divides without dividing: for k peaks, the upper half of (2Q + 1) * entry k is Q / k, rounded
+ * down. There is precision to spare, so bit 0 marks a split cell. */
 MATHS int32_t share_table_entry(uint32_t peaks)
 {
     if (peaks >= NO_SHARE) return 0;
-    return peaks < 2 ? 1 << 17 : (int32_t)(((1u << 16) + peaks / 2) / peaks * 2 + 1);
-}
-
-MATHS vint share_of(vuint value, vint entry)
-{
-    return (vint)(value * (vuint)(entry & ~1) >> SHARE_SHIFT);
+    return peaks < 2 ? INT32_MIN : (int32_t)(0x80000000u / peaks | 1);
 }
 
 /* The shared charge in each pad and time bin of a window, and the split cells off each axis. */
@@ -51,7 +46,8 @@ MATHS vint window_claims(const Window *window, int dp, int dt)
 MATHS vint add_cell(Projections *sums, const Window *window, int dp, int dt, vint entry)
 {
     const vuint value = window_value(window, dp, dt);
-    const vint share = share_of(value, entry), is_split = (vint)value & entry & 1;
+    const vint share = (vint)v_multiply_high(value, (vuint)entry),
+               is_split = (vint)value & entry & 1;
     sums->by_pad[dp + 2] += share;
     sums->by_time[dt + 2] += share;
     if (dp != 0) sums->split_in_pad += is_split;
@@ -73,7 +69,7 @@ MATHS void add_direction(Projections *sums, const FinderRules *rules, const int3
         const int further_p = corner & 1, further_t = corner >> 1;
         if ((further_p && dp == 0) || (further_t && dt == 0)) continue;
         const int p = dp + further_p * dp, t = dt + further_t * dt;
-        const vint claims = window_claims(window, p, t) | unreached;
+        const vint claims = window_claims(window, p, t) + unreached;
         add_cell(sums, window, p, t,
                  v_lookup16(share_table, v_select_int(claims < NO_SHARE, claims, v_int(NO_SHARE))));
     }
@@ -98,24 +94,30 @@ typedef struct Moments {
     vmask is_single;
 } Moments;
 
+/* n / total, correctly rounded, so that one division serves four. The corrected quotient is off by
+ * 2^-47 at most, and one of integers with total < 2^19 is never within 2^-44 of a tie. */
+MATHS vfloat quotient(vint n, vfloat total, vfloat inverse_total)
+{
+    const vfloat estimate = v_to_float(n) * inverse_total;
+    return v_fma(v_fma(-estimate, total, v_to_float(n)), inverse_total, estimate);
+}
+
 /* Each of these roundings decides bits of the result. */
-MATHS Moments moments_of(const vint *charges, vint total)
+MATHS Moments moments_of(const vint *charges, vfloat total, vfloat inverse_total)
 {
     const vint first = charges[3] - charges[1] + 2 * (charges[4] - charges[0]);
     const vint second = charges[3] + charges[1] + 4 * (charges[4] + charges[0]);
     Moments moments;
-    moments.mean = v_to_float(first) / v_to_float(total);
-    moments.sigma = v_sqrt(v_to_float(second) / v_to_float(total) - moments.mean * moments.mean);
+    moments.mean = quotient(first, total, inverse_total);
     moments.is_single = second == 0;
+    const vfloat variance = quotient(second, total, inverse_total) - moments.mean * moments.mean;
+    /* The root of 0 is slow on GPUs, and this floor still packs to a width of 0. */
+    moments.sigma = v_sqrt(v_max(variance, v_float(1e-9f)));
     return moments;
 }
 
-/* Adding 0.5f would round a second time. */
-MATHS vuint round_half_up(vfloat x)
-{
-    const vint whole = v_truncate(x);
-    return (vuint)v_select_int(x - v_to_float(whole) >= 0.5f, whole + 1, whole);
-}
+/* x in 1 / `unit`, with halves rounded up. Adding 0.5f would round a second time. */
+MATHS vuint packed(vfloat x, float unit) { return (vuint)(v_truncate(x * (2 * unit)) + 1) >> 1; }
 
 MATHS vuint flag_if(vmask condition, int32_t flag)
 {
@@ -130,7 +132,9 @@ MATHS ClusterWords build_cluster(const FinderRules *rules, const int32_t *share_
     const vint total =
         sums.by_pad[0] + sums.by_pad[1] + sums.by_pad[2] + sums.by_pad[3] + sums.by_pad[4];
     const vint peak = (vint)(window_value(window, 0, 0) >> 1), q_tot = (total + 8) >> 4;
-    const Moments across = moments_of(sums.by_pad, total), along = moments_of(sums.by_time, total);
+    const vfloat weight = v_to_float(total), inverse_weight = 1 / weight;
+    const Moments across = moments_of(sums.by_pad, weight, inverse_weight);
+    const Moments along = moments_of(sums.by_time, weight, inverse_weight);
 
     /* Charge is missing beyond an edge, so a cluster there does not move inwards from its peak. */
     const vmask at_low_edge = peak_pad <= 1, at_high_edge = peak_pad >= pads - 2;
@@ -143,9 +147,9 @@ MATHS ClusterWords build_cluster(const FinderRules *rules, const int32_t *share_
                         flag_if(at_low_edge | at_high_edge, TPCGPU_CLUSTER_EDGE) |
                         flag_if(across.is_single | along.is_single, TPCGPU_CLUSTER_SINGLE);
     ClusterWords cluster;
-    cluster.word[0] = (round_half_up(64 * (time - rules->time_shift)) & 0xFFFFFF) | flags << 24;
-    cluster.word[1] = round_half_up(64 * pad) | round_half_up(32 * along.sigma) << 16 |
-                      round_half_up(32 * across.sigma) << 24;
+    cluster.word[0] = packed(time - rules->time_shift, 64) | flags << 24;
+    cluster.word[1] =
+        packed(pad, 64) | packed(along.sigma, 32) << 16 | packed(across.sigma, 32) << 24;
     cluster.word[2] = (vuint)(peak >> 4 | q_tot << 16);
     cluster.passes_cuts = v_not((q_tot <= rules->total_cut) | (time < rules->time_shift) |
                                 (along.is_single & (peak <= rules->single_time_cut)) |

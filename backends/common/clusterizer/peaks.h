@@ -23,10 +23,18 @@ enum {
     INNER_CLAIM = 16
 };
 
+/* Where another candidate may lie that can suppress one, and the cells between the two. */
+typedef struct __attribute__((aligned(8))) Rival {
+    int16_t offset, near, far;
+} Rival;
+
+enum { RIVALS = 27 };
+
 typedef struct TileView {
     const uint16_t *cells;
     const uint32_t *candidates;
     int32_t pitch;
+    const Rival *rivals; /* rival_at() of every bit */
     /* Per pad, the fragment from which it is noisy; NULL if none is in the tile's fragment. */
     const uint16_t *noisy_from;
     uint32_t fragment;
@@ -48,19 +56,45 @@ MATHS vint line_of(vint position, float inverse_pitch)
     return v_truncate((v_to_float(position - TILE_GUARD) + 0.5f) * inverse_pitch);
 }
 
+/* With others above them. A CPU reads any four bytes at once; a GPU reads words. */
+MATHS uint32_t five_bits_at(const uint32_t *bitmap, uint32_t first)
+{
+#if LANES == 1
+    const uint32_t *words = bitmap + first / 32;
+    return (uint32_t)(((uint64_t)words[1] << 32 | words[0]) >> first % 32);
+#else
+    uint32_t word;
+    memcpy(&word, (const uint8_t *)bitmap + first / 8, sizeof word);
+    return word >> first % 8;
+#endif
+}
+
 MATHS int32_t sign_of(int32_t x) { return (x > 0) - (x < 0); }
 
-/* The candidates within 2 pads and 3 lines, but for the one in the middle: 5 bits for each line. */
-MATHS uint64_t rivals_around(const TileView *tile, int32_t position)
+/* Rivals lie within 2 pads and 3 lines: 5 bits for each of 7 lines. The middle three lines can
+ * only have their outermost bits set, so they interleave, and all fit one word. */
+MATHS int first_rival_bit(int dt) { return dt < -1 ? 5 * (dt + 3) : dt > 1 ? 5 * dt + 7 : 11 + dt; }
+
+MATHS Rival rival_at(int bit, int pitch)
 {
-    uint64_t rivals = 0;
+    const int dt = bit < 10 ? bit / 5 - 3 : bit > 16 ? (bit - 7) / 5 : (bit - 10) % 4 - 1;
+    const int dp = bit - first_rival_bit(dt) - 2;
+    const int step = sign_of(dt) * pitch, near = step + sign_of(dp);
+    const Rival rival = {(int16_t)(dt * pitch + dp), (int16_t)near,
+                         (int16_t)(dt * dt == 9 ? near + step : near)};
+    return rival;
+}
+
+MATHS uint32_t rivals_around(const TileView *tile, int32_t position)
+{
+    uint32_t rivals = 0;
     UNROLL
-    for (int line = 0; line < 7; line++) {
-        const uint32_t first = (uint32_t)(position + (line - 3) * tile->pitch - 2);
-        const uint32_t *words = tile->candidates + first / 32;
-        rivals |= (((uint64_t)words[1] << 32 | words[0]) >> first % 32 & 31) << 5 * line;
+    for (int dt = -3; dt <= 3; dt++) {
+        const uint32_t first = (uint32_t)(position + dt * tile->pitch - 2);
+        const uint32_t bits = five_bits_at(tile->candidates, first);
+        rivals += (bits & (dt * dt > 1 ? 0x1F : 0x11)) << first_rival_bit(dt);
     }
-    return rivals & ~(UINT64_C(1) << (5 * 3 + 2));
+    return rivals;
 }
 
 MATHS bool is_dip(const FinderRules *rules, int32_t charge, int32_t value_between)
@@ -69,21 +103,17 @@ MATHS bool is_dip(const FinderRules *rules, int32_t charge, int32_t value_betwee
     return (depth > rules->dip_abs) & (255 * depth > rules->dip_rel * charge);
 }
 
-/* A candidate is a peak if a dip separates it from every higher one nearby. */
-MATHS bool is_peak(const FinderRules *rules, const TileView *tile, int32_t position)
+/* A candidate is a peak unless a higher one is near, with no dip between them. This tests one of
+ * its rivals, and takes it from the set. */
+MATHS bool loses_to_next_rival(const FinderRules *rules, const TileView *tile, int32_t position,
+                               uint32_t *rivals)
 {
+    const uint32_t bit = highest_set_bit(*rivals);
+    const Rival rival = tile->rivals[bit];
     const uint16_t *centre = tile->cells + position;
-    const int32_t value = *centre;
-    for (uint64_t rivals = rivals_around(tile, position); rivals; rivals &= rivals - 1) {
-        const int32_t bit = (int32_t)lowest_set_bit(rivals), line = bit * 52 >> 8; /* bit / 5 */
-        const int32_t dt = line - 3, dp = bit - 5 * line - 2;
-        const int32_t step = sign_of(dt) * tile->pitch, near = step + sign_of(dp);
-        const int32_t far = dt * dt == 9 ? near + step : near;
-        const int32_t lowest = (int32_t)min_u32(centre[near], centre[far]);
-        if ((centre[dt * tile->pitch + dp] > value) & !is_dip(rules, value >> 1, lowest))
-            return false;
-    }
-    return true;
+    const int32_t lowest = (int32_t)min_u32(centre[rival.near], centre[rival.far]);
+    *rivals ^= 1u << bit;
+    return (centre[rival.offset] > *centre) & !is_dip(rules, *centre >> 1, lowest);
 }
 
 /* What a peak adds to the claims of its 5 x 5 window: five lines of five bytes. */
@@ -94,7 +124,7 @@ typedef struct Claims {
 /* It claims the cells next to it, and those behind each of them that is open. */
 MATHS Claims claims_of(const FinderRules *rules, const TileView *tile, int32_t position)
 {
-    const uint64_t inner = (uint64_t)INNER_CLAIM * 0x01010100;
+    const uint32_t inner = INNER_CLAIM * 0x01010100u;
     /* A noisy pad is never open. The peak's own is not noisy. */
     const int32_t left_limit = is_on_noisy_pad(tile, position - 1) ? VALUE_MASK : rules->open_value;
     const int32_t right_limit =
@@ -102,13 +132,13 @@ MATHS Claims claims_of(const FinderRules *rules, const TileView *tile, int32_t p
     Claims claims;
     UNROLL
     for (int dt = -1; dt <= 1; dt++) {
-        const uint16_t *cell = tile->cells + (position + dt * tile->pitch);
-        const uint64_t left = cell[-1] > left_limit, right = cell[1] > right_limit;
-        claims.line[2 + dt] = left | inner | right << 32;
-        if (dt != 0) {
-            const uint64_t middle = cell[0] > rules->open_value;
-            claims.line[2 + 2 * dt] = left * 0x0101 | middle << 16 | right * 0x0101000000;
-        }
+        const uint16_t *line = tile->cells + (position + dt * tile->pitch - 1);
+        const uint32_t left = line[0] > left_limit, right = line[2] > right_limit;
+        const uint32_t middle = line[1] > rules->open_value;
+        claims.line[2 + dt] = (uint64_t)right << 32 | (inner + left);
+        if (dt != 0)
+            claims.line[2 + 2 * dt] =
+                (uint64_t)right << 32 | (left * 0x0101 + (middle << 16) + (right << 24));
     }
     return claims;
 }

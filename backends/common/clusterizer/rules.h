@@ -86,4 +86,24 @@ MATHS bool is_noisy(const FinderRules *rules, uint32_t fragment, NoiseTally tall
     return is_busy && tally.highest_value < rules->saturated_value;
 }
 
+/* Bounds a pad's tally from above by its counts in consecutive stretches of time, which clears
+ * nearly all pads at little cost. A run passes through a stretch only if that has `full_count`. */
+typedef struct NoiseBound {
+    uint32_t bins, open_run, longest_run;
+} NoiseBound;
+
+MATHS void add_stretch(NoiseBound *bound, uint32_t count, uint32_t full_count)
+{
+    bound->bins += count;
+    bound->longest_run = max_u32(bound->longest_run, bound->open_run + count);
+    bound->open_run = count + (count >= full_count ? bound->open_run : 0);
+}
+
+/* In the first fragment. */
+MATHS bool may_be_noisy(const FinderRules *rules, NoiseBound bound)
+{
+    const NoiseTally most = {bound.bins, bound.longest_run, 0};
+    return is_noisy(rules, 0, most);
+}
+
 #endif

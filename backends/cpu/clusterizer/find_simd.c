@@ -3,8 +3,11 @@
 #include "common/clusterizer/cluster.h"
 #include "cpu/clusterizer/row.h"
 
-enum { CELL_LANES = 2 * LANES, WORD_CELLS = 64 };
+enum { CELL_LANES = 2 * LANES, WORD_CELLS = 64, CONTESTS = 512 };
 typedef int16_t vcell __attribute__((vector_size(2 * CELL_LANES)));
+
+/* Loading a lane is cheaper than extracting it from a vector, which a compiler would do. */
+#define KEEP_IN_MEMORY(array) __asm__("" : "+m"(array))
 
 /* A range of a tile's lines, or of its positions. */
 typedef struct Range {
@@ -22,6 +25,7 @@ typedef struct Tile {
     int32_t first_time; /* of line 0 */
     Range used;         /* every other line is empty; begin >= end if all are */
     int32_t share_table[SHARE_TABLE_SIZE];
+    Rival rivals[RIVALS];
 
     tpcgpu_cluster *clusters;
     uint32_t count, capacity;
@@ -152,22 +156,58 @@ static inline void add_claims(uint8_t *centre, int32_t pitch, Claims claims)
     }
 }
 
-/* Enters the claims of the listed candidates that are peaks, and lists those in `owned`. */
-static int32_t settle_peaks(Tile *tile, int32_t candidates, Range owned)
+/* Marks the listed candidates that lose, by negating their positions. Contests are fought in
+ * rounds, one rival each, because a loop over a candidate's own rivals is never predicted. */
+static void strike_out_losers(Tile *tile, int32_t candidates)
 {
     const FinderRules rules = tile->rules; /* copies, which the stores below cannot alias */
     const TileView view = tile->view;
     int32_t *const positions = tile->positions;
-    uint8_t *const claims = tile->claims;
-    int32_t peaks = 0;
-    for (int32_t i = 0; i < candidates; i++) {
-        const int32_t position = positions[i];
-        if (!is_peak(&rules, &view, position)) continue;
-        add_claims(claims + position, view.pitch, claims_of(&rules, &view, position));
-        positions[peaks] = position;
-        peaks += contains(owned, position);
+    for (int32_t first = 0; first < candidates; first += CONTESTS) {
+        struct {
+            int32_t candidate;
+            uint32_t rivals;
+        } contests[CONTESTS];
+        int32_t count = 0;
+        for (int32_t i = first; i < lesser(first + CONTESTS, candidates); i++) {
+            contests[count].candidate = i;
+            contests[count].rivals = rivals_around(&view, positions[i]);
+            count += contests[count].rivals != 0;
+        }
+        for (int32_t left = 0; count; count = left, left = 0)
+            for (int32_t i = 0; i < count; i++) {
+                const int32_t candidate = contests[i].candidate, position = positions[candidate];
+                uint32_t rivals = contests[i].rivals;
+                const bool loses = loses_to_next_rival(&rules, &view, position, &rivals);
+                positions[candidate] = position * (1 - 2 * loses);
+                contests[left].candidate = candidate;
+                contests[left].rivals = rivals;
+                left += (rivals != 0) & !loses;
+            }
     }
-    return peaks;
+}
+
+/* Keeps the listed positions that are in a range, and returns their number. */
+static int32_t keep_within(int32_t *positions, int32_t count, Range range)
+{
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t position = positions[kept] = positions[i];
+        kept += contains(range, position);
+    }
+    return kept;
+}
+
+static void enter_claims(Tile *tile, int32_t peaks)
+{
+    const FinderRules rules = tile->rules;
+    const TileView view = tile->view;
+    const int32_t *const positions = tile->positions;
+    uint8_t *const claims = tile->claims;
+    for (int32_t i = 0; i < peaks; i++) {
+        const int32_t position = positions[i];
+        add_claims(claims + position, view.pitch, claims_of(&rules, &view, position));
+    }
 }
 
 /* ---- Clusters ---- */
@@ -188,6 +228,23 @@ static inline void gather_window(const Tile *tile, vint position, Window *window
     }
 }
 
+static inline void store_clusters(Tile *tile, const ClusterWords *built, int32_t lanes)
+{
+    const uint32_t passes = v_mask_bits(built->passes_cuts) & ((1u << lanes) - 1);
+    tpcgpu_cluster *next = tile->clusters + min_u32(tile->count, tile->capacity);
+    tile->count += (uint32_t)__builtin_popcount(passes);
+    if (tile->count > tile->capacity) return;
+    uint32_t words[3][LANES];
+    memcpy(words, built->word, sizeof words);
+    KEEP_IN_MEMORY(words);
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        UNROLL
+        for (size_t i = 0; i < 3; i++) memcpy((char *)next + 4 * i, &words[i][lane], 4);
+        next += passes >> lane & 1;
+    }
+}
+
 static void build_clusters(Tile *tile, int32_t peaks)
 {
     for (int32_t lane = 0; peaks && lane < LANES; lane++)
@@ -203,16 +260,7 @@ static void build_clusters(Tile *tile, int32_t peaks)
                                                  position - TILE_GUARD - line * pitch,
                                                  tile->first_time + line, tile->task->layout.pads);
 
-        uint32_t count = tile->count;
-        const uint32_t passes = v_mask_bits(built.passes_cuts), capacity = tile->capacity;
-        tpcgpu_cluster *const clusters = tile->clusters;
-        for (int32_t lane = 0; lane < lesser(LANES, peaks - first); lane++) {
-            const uint32_t words[3] = {built.word[0][lane], built.word[1][lane],
-                                       built.word[2][lane]};
-            memcpy(&clusters[min_u32(count, capacity)], words, sizeof words);
-            count += passes >> lane & 1;
-        }
-        tile->count = count;
+        store_clusters(tile, &built, lesser(LANES, peaks - first));
     }
 }
 
@@ -226,7 +274,10 @@ static void find_in_lines(Tile *tile, Range lines, uint32_t fragment)
         list_candidates(tile, positions_of(tile, lines, HALO_BINS - PEAK_MARGIN));
     const Range all = positions_of(tile, lines, HALO_BINS);
     memset(tile->claims + all.begin, 0, (size_t)(all.end - all.begin));
-    build_clusters(tile, settle_peaks(tile, candidates, positions_of(tile, lines, 0)));
+    strike_out_losers(tile, candidates);
+    const int32_t peaks = keep_within(tile->positions, candidates, all);
+    enter_claims(tile, peaks);
+    build_clusters(tile, keep_within(tile->positions, peaks, positions_of(tile, lines, 0)));
 }
 
 /* ---- The tile's way along the row ---- */
@@ -249,7 +300,8 @@ static void scatter(Tile *tile, RecordRange records)
                     value = record & VALUE_MASK & (vuint)is_record;
         memcpy(offsets, &masked_offset, sizeof offsets);
         memcpy(values, &value, sizeof values);
-        __asm__("" : "+m"(offsets), "+m"(values)); /* loads are cheaper than lane extractions */
+        KEEP_IN_MEMORY(offsets);
+        KEEP_IN_MEMORY(values);
         UNROLL
         for (int lane = 0; lane < LANES; lane++) (slab - 1)[offsets[lane]] = (uint16_t)values[lane];
     }
@@ -302,8 +354,11 @@ uint32_t ISA_NAME(find_clusters)(const RowTask *task, void *tile_memory, tpcgpu_
     tile.claims = (uint8_t *)tile_memory + cells * sizeof *tile.cells;
     tile.candidates = (uint32_t *)(tile.claims + cells);
     tile.positions = (int32_t *)(tile.candidates + cells / 32);
-    tile.view =
-        (TileView){.cells = tile.cells, .candidates = tile.candidates, .pitch = (int32_t)pitch};
+    tile.view = (TileView){.cells = tile.cells,
+                           .candidates = tile.candidates,
+                           .pitch = (int32_t)pitch,
+                           .rivals = tile.rivals};
+    for (int bit = 0; bit < RIVALS; bit++) tile.rivals[bit] = rival_at(bit, (int)pitch);
     for (uint32_t i = 0; i < SHARE_TABLE_SIZE; i++) tile.share_table[i] = share_table_entry(i);
 
     for (uint32_t batch = 0; batch < task->batch_count; batch++) {

@@ -4,6 +4,7 @@
 typedef struct Watch {
     uint32_t fragment;
     uint32_t window_end;
+    bool is_suspect[TPCGPU_MAX_PADS];
     struct {
         uint32_t bins;
         uint32_t run, run_end;
@@ -37,7 +38,7 @@ static const uint32_t *tally_records(Watch *watch, RecordRange range, uint32_t s
     for (; range.begin < range.end; range.begin++) {
         const uint32_t record = *range.begin, time = slab_begin + record_bin(record);
         if (time >= window_end) break;
-        if (record_value(record) <= 1) continue;
+        if (!watch->is_suspect[record_pad(record)] || record_value(record) <= 1) continue;
         __typeof__(*watch->pad) *pad = &watch->pad[record_pad(record)];
         const uint32_t run = (pad->run & -(uint32_t)(pad->run_end == time)) + 1;
         pad->bins++;
@@ -50,6 +51,31 @@ static const uint32_t *tally_records(Watch *watch, RecordRange range, uint32_t s
     return range.begin;
 }
 
+/* Counts each pad's digits slab by slab, which takes a third of the time of the exact test. */
+static bool find_suspects(const RowTask *task, bool *is_suspect)
+{
+    const uint32_t pads = task->layout.pads;
+    NoiseBound bounds[TPCGPU_MAX_PADS];
+    uint32_t counts[TPCGPU_MAX_PADS];
+    memset(bounds, 0, pads * sizeof *bounds);
+    for (uint32_t batch = 0; batch < task->batch_count;) {
+        const uint32_t slab = task->batches[batch].slab;
+        if (slab * SLAB_BINS >= task->rules->tested_end) break;
+        memset(counts, 0, pads * sizeof *counts);
+        for (; batch < task->batch_count && task->batches[batch].slab == slab; batch++) {
+            prefetch_after(task, batch);
+            const RecordRange range = row_records(task, batch);
+            for (const uint32_t *record = range.begin; record < range.end; record++)
+                counts[record_pad(*record)]++;
+        }
+        for (uint32_t pad = 0; pad < pads; pad++) add_stretch(&bounds[pad], counts[pad], SLAB_BINS);
+    }
+    bool has_suspects = false;
+    for (uint32_t pad = 0; pad < pads; pad++)
+        has_suspects |= is_suspect[pad] = may_be_noisy(task->rules, bounds[pad]);
+    return has_suspects;
+}
+
 void find_noisy_pads(RowTask *task)
 {
     const FinderRules *rules = task->rules;
@@ -57,6 +83,8 @@ void find_noisy_pads(RowTask *task)
     task->first_noisy = NEVER_NOISY;
 
     Watch watch;
+    if (rules->fragments > 1) memset(watch.is_suspect, true, task->layout.pads);
+    else if (!find_suspects(task, watch.is_suspect)) return;
     begin_window(&watch, task, 0);
     for (uint32_t batch = 0; batch < task->batch_count; batch++) {
         const uint32_t slab_begin = task->batches[batch].slab * SLAB_BINS;

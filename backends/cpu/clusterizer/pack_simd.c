@@ -133,6 +133,7 @@ bool ISA_NAME(pack_batch)(const PackTask *task, PackScratch *scratch)
         uint32_t *row_next = &next[key_row(scratch->keys[end])];
         uint32_t *to = records + *row_next;
         *row_next += end - begin;
+        __builtin_prefetch(to + 2 * (size_t)COPY_RECORDS, 1);
         for (uint32_t i = begin; i < end; i += COPY_RECORDS, to += COPY_RECORDS)
             memcpy(to, scratch->records + i, COPY_RECORDS * sizeof *to);
     }

@@ -9,10 +9,13 @@ namespace {
 
 /* Pieces bound the scratch memory, at about 6.5 bytes a digit. From the host they are small, so
  * that little is left to do when the last one has arrived. */
+#ifndef X_HOST
+#define X_HOST 4
+#endif
 #ifndef X_PIECE
 #define X_PIECE 128
 #endif
-constexpr uint64_t device_piece_digits = uint64_t(X_PIECE) << 20, host_piece_digits = 4 << 20;
+constexpr uint64_t device_piece_digits = uint64_t(X_PIECE) << 20, host_piece_digits = X_HOST << 20;
 
 /* First guesses. A frame that proves them wrong runs twice, and the next one is ready for it. */
 constexpr uint64_t digits_per_slab = 400000, digits_per_slot = 7, digits_per_cluster = 8;
@@ -68,12 +71,12 @@ private:
         return services->resize(job.clusters, 0);
     }
 
-    /* Kernels write pinned memory directly, which overlaps with the next piece's upload. */
     tpcgpu_status choose_outputs(const Job &job)
     {
         pass_.clusters = static_cast<tpcgpu_cluster *>(job.clusters->data);
         pass_.cluster_capacity = min_u64(job.clusters->capacity, digits_.length);
-        if (job.clusters->memory == TPCGPU_MEMORY_HOST) {
+        pinned_output_ = job.clusters->memory == TPCGPU_MEMORY_PINNED ? pass_.clusters : nullptr;
+        if (job.clusters->memory != TPCGPU_MEMORY_DEVICE) {
             TRY(stand_in_.reserve(device_, pass_.cluster_capacity));
             pass_.clusters = stand_in_.data();
         }
@@ -95,11 +98,15 @@ private:
         return memory_.provide(device_, room, pass_);
     }
 
-    tpcgpu_status queue_pass(const tpcgpu_digit *digits, uint64_t count, uint64_t begin,
-                             uint64_t end)
+    tpcgpu_status queue_search(const tpcgpu_digit *digits, uint64_t count)
     {
         pass_.digits = digits;
         pass_.digit_count = count;
+        return find_slab_starts(device_, pass_);
+    }
+
+    tpcgpu_status queue_pass(uint64_t begin, uint64_t end)
+    {
         pass_.piece_begin = begin;
         pass_.piece_end = end;
         TRY(plan_slabs(device_, pass_));
@@ -107,7 +114,8 @@ private:
         TRY(find_noise(device_, pass_));
         TRY(plan_tiles(device_, pass_));
         TRY(find(device_, pass_));
-        return gather(device_, pass_, workspace_);
+        TRY(gather(device_, pass_, workspace_));
+        return pinned_output_ ? download(device_, pass_, pinned_output_) : TPCGPU_OK;
     }
 
     /* A piece reaches to the end of its last sector, so it leaves room for one. */
@@ -119,8 +127,8 @@ private:
             count <= device_piece_digits ? 1 : divide_up(count, device_piece_digits - sector);
         const uint64_t step = divide_up(count, pieces);
         TRY(make_room(device_piece_digits));
-        for (uint64_t begin = 0; begin < count; begin += step)
-            TRY(queue_pass(digits(), count, begin, begin + step));
+        TRY(queue_search(digits(), count));
+        for (uint64_t begin = 0; begin < count; begin += step) TRY(queue_pass(begin, begin + step));
         return TPCGPU_OK;
     }
 
@@ -147,7 +155,8 @@ private:
             TRY(copy(device_.upload, staged, digits() + begin, count * sizeof *staged));
             TRY(order(device_, device_.stream, device_.upload));
             TRY(order(device_, device_.upload, device_.stream));
-            TRY(queue_pass(staged, count, 0, count));
+            TRY(queue_search(staged, count));
+            TRY(queue_pass(0, count));
             begin += count;
         }
         return TPCGPU_OK;
@@ -201,6 +210,7 @@ private:
     tpcgpu_array digits_ = {}; /* the job's, or their sorted copy */
     Room needed_ = {};         /* by the latest frame */
     bool is_sound_ = true;     /* the latest frame's work reached the device */
+    tpcgpu_cluster *pinned_output_ = nullptr;
     PassMemory memory_;
     DigitSorter sorter_;
     Workspace workspace_;

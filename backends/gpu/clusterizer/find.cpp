@@ -1,8 +1,8 @@
 /* A block takes one tile after another (see common/clusterizer/peaks.h), in five phases with a
  * barrier after each: clear, scatter, candidates, peaks, clusters. Shared memory bounds the tiles
- * in flight, so each phase also fetches a step of what the next tile will need. */
+ * in flight, so a tile must not wait for device memory: feed.h works one tile ahead. */
 #include "common/clusterizer/cluster.h"
-#include "gpu/clusterizer/pass.h"
+#include "gpu/clusterizer/feed.h"
 
 namespace gpu::finder {
 namespace {
@@ -13,26 +13,43 @@ namespace {
 #ifndef X_BLOCKS
 #define X_BLOCKS 4
 #endif
-#ifndef X_TEAM
-#define X_TEAM 8
+#ifndef X_FULL
+#define X_FULL 1
 #endif
 constexpr uint32_t threads = X_THREADS, blocks_per_multiprocessor = X_BLOCKS;
-constexpr uint32_t team = X_TEAM, teams = threads / team; /* a team of threads reads one segment */
-constexpr uint32_t list_size = 1024;
+constexpr uint32_t list_size = 896;
 
-template <uint32_t CELLS>
+/* Pairs of bitmap words that a lane ranks: an odd number, for the banks. */
+constexpr uint32_t pairs_per_lane(uint32_t cells, uint32_t lanes)
+{
+    return (cells / 64 / lanes + 1) | 1;
+}
+
+constexpr uint32_t most_pairs(uint32_t cells)
+{
+    const uint32_t narrow = min_wave_size * pairs_per_lane(cells, min_wave_size),
+                   wide = max_wave_size * pairs_per_lane(cells, max_wave_size);
+    return narrow > wide ? narrow : wide;
+}
+
+template <uint32_t CELLS, uint32_t BATCHES>
 struct Shared {
-    static constexpr uint32_t words = CELLS / 32;
-    static_assert(CELLS % 128 == 0);
+    static constexpr uint32_t pairs = most_pairs(CELLS);
+    static_assert(CELLS % 64 == 0);
+    static constexpr uint32_t lane_pairs = pairs_per_lane(CELLS, wave_size);
+
     alignas(16) uint16_t cells[CELLS];
     alignas(16) uint8_t claims[CELLS];
-    alignas(16) uint32_t candidates[words + 4];
-    uint16_t candidates_before[words + 4];
-    uint16_t list[list_size]; /* of the candidates that can be judged, in any order */
-    uint32_t listed;          /* may exceed list_size; the bitmap then serves in its place */
-    uint64_t first_slot;      /* less the candidates before the tile's own */
-    Segment segments[threads];
+    alignas(16) uint32_t candidates[2 * pairs];
+    uint16_t candidates_before[pairs];
+    uint16_t list[list_size + 4]; /* of the candidates, in any order */
+    uint32_t listed;              /* may exceed list_size; the bitmap then serves in its place */
+    uint32_t spare_slots;         /* that the block has claimed, from next_slot on */
+    uint64_t next_slot;
+    uint64_t first_slot; /* of the tile, less the candidates before its own */
+    Rival rivals[RIVALS];
     int32_t share_table[SHARE_TABLE_SIZE];
+    Feed<BATCHES> feed;
 };
 
 struct Positions {
@@ -40,154 +57,156 @@ struct Positions {
     GPU_DEVICE bool contain(uint32_t position) const { return position - begin < count; }
 };
 
-/* Slots that a block has claimed and not yet used. */
-struct Claimed {
-    uint64_t next;
-    uint32_t left;
-};
+/* Lists fill from the first wave on, so the last two have the most time for chores. */
+GPU_DEVICE bool is_ranking_wave() { return wave_index() == threads / wave_size - 1; }
+GPU_DEVICE bool is_feeding_wave() { return wave_index() == threads / wave_size - 2; }
 
-GPU_DEVICE Segment load_segment(const Pass &pass, const Tile &tile, uint32_t batch)
+/* Takes N words from `shift` bits into them; the last keeps only what was in the last. */
+template <uint32_t N>
+GPU_DEVICE void load_shifted(const void *plane, uint32_t first_word, uint32_t shift,
+                             uint32_t (&to)[N])
 {
-    if (batch >= tile.batches) return {};
-    return pass.segments[size_t(tile.first_batch + batch) * pass.rows + tile.row];
+    uint32_t words[N + 1] = {};
+    UNROLL
+    for (uint32_t i = 0; i < N; i++)
+        words[i] = (static_cast<const uint32_t *>(plane) + first_word)[i];
+    UNROLL
+    for (uint32_t i = 0; i < N; i++)
+        to[i] = uint32_t((uint64_t(words[i + 1]) << 32 | words[i]) >> shift);
 }
 
-GPU_DEVICE void prefetch_records(const Pass &pass, Segment segment)
-{
-    constexpr uint32_t line_quads = 8;
-    if (segment.quads == 0) return;
-    const Words4 *records = pass.records + segment.first_quad;
-    for (uint32_t quad = 0; quad < segment.quads + line_quads - 1; quad += line_quads)
-        prefetch(records + min_u32(quad, segment.quads - 1u));
-}
-
-template <uint32_t CELLS>
+template <class Memory>
 class TileWork {
 public:
-    GPU_DEVICE TileWork(const Pass &pass, const Tile &tile, uint32_t index)
-        : pass_(pass), tile_(tile), memory_(shared<Shared<CELLS>>()), index_(index),
-          pitch_(row_pitch(tile.pads))
+    GPU_DEVICE explicit TileWork(const Pass &pass)
+        : pass_(pass), memory_(shared<Memory>()), tile_(memory_.feed.tile),
+          entry_(memory_.feed.entry), number_(memory_.feed.number), pitch_(row_pitch(tile_.pads()))
     {
     }
 
-    GPU_DEVICE void clear(Segment own_segment) const
+    GPU_DEVICE bool has_noisy_pads() const { return tile_.has_noisy_pads(); }
+
+    GPU_DEVICE FedQuad load_first_quad() const
     {
-        const uint32_t cells = TILE_GUARD + lines_within(0).count;
-        clear_bytes(memory_.cells, 2 * cells);
-        clear_bytes(memory_.claims, cells);
-        clear_bytes(memory_.candidates, cells / 8 + 4);
-        memory_.segments[thread_index()] = own_segment;
-        if (thread_index() == 0) memory_.listed = 0;
+        return thread_index() < memory_.feed.quads ? load_quad(thread_index()) : FedQuad{};
     }
 
-    GPU_DEVICE void scatter() const
+    GPU_DEVICE void clear() const
     {
-        for (uint32_t batch = thread_index() / team; batch < tile_.batches; batch += teams) {
-            const Segment segment = segment_of(batch);
-            const Words4 *records = pass_.records + segment.first_quad;
-            for (uint32_t quad = thread_index() % team; quad < segment.quads; quad += 2 * team) {
-                const bool has_second = quad + team < segment.quads;
-                const Words4 first = records[quad],
-                             second = has_second ? records[quad + team] : Words4{};
-                store_records(first);
-                if (has_second) store_records(second);
-            }
+        constexpr uint32_t quads = offsetof(Memory, candidates_before) / sizeof(Words4);
+        Words4 *own = reinterpret_cast<Words4 *>(&memory_) + thread_index();
+        UNROLL
+        for (uint32_t first = 0; first < quads; first += threads)
+            if (first + threads <= quads || first + thread_index() < quads) own[first] = {};
+        if (is_ranking_wave() && lane_index() < RIVALS) {
+            memory_.rivals[lane_index()] = rival_at(int(lane_index()), int(pitch_));
+            if (lane_index() == 0) memory_.listed = 0;
         }
     }
 
-    GPU_DEVICE void find_candidates() const
+    GPU_DEVICE void scatter(const FedQuad &first) const
     {
-        const TileView view = make_view();
-        for (uint32_t batch = thread_index() / team; batch < tile_.batches; batch += teams) {
-            const Segment segment = segment_of(batch);
-            const uint32_t *records = pass_.records[segment.first_quad].word;
-            for (uint32_t i = thread_index() % team; i < segment.maxima; i += team)
-                test_maximum(view, records[i]);
+        const uint32_t quads = memory_.feed.quads;
+        if (thread_index() < quads) store_records(first.records);
+        ROLLED
+        for (uint32_t index = threads + thread_index(); index < quads; index += threads)
+            store_records(load_quad(index).records);
+    }
+
+    /* Few tiles have noisy pads, so the others get code that never asks. */
+    template <bool HAS_NOISY_PADS>
+    GPU_DEVICE void find_candidates(FedQuad quad) const
+    {
+        const TileView view = make_view<HAS_NOISY_PADS>();
+        const uint32_t quads = memory_.feed.quads_with_maxima;
+        ROLLED
+        for (uint32_t index = thread_index(); index < quads; index += threads) {
+            if (index >= threads) quad = load_quad(index);
+            test_maxima(view, quad);
         }
     }
 
-    /* By the last wave, which is the last to get a share of the list. */
-    GPU_DEVICE void assign_slots(Claimed &claimed) const
+    GPU_DEVICE void assign_slots() const
     {
-        if (wave_index() != threads / wave_size - 1) return;
-        const uint32_t count = rank_own_candidates();
+        rank_candidates();
         if (lane_index() != 0) return;
-        if (count > claimed.left) {
-            claimed.left = max_u32(count, slots_per_claim);
-            claimed.next = atomic_add(&pass_.piece->slots, uint64_t(claimed.left));
+        const Positions own = lines_within(HALO_BINS);
+        const uint32_t before = rank_of(own.begin), count = rank_of(own.begin + own.count) - before;
+        if (count > memory_.spare_slots) {
+            memory_.spare_slots = max_u32(count, slots_per_claim);
+            memory_.next_slot = atomic_add(&pass_.piece->slots, uint64_t(memory_.spare_slots));
         }
-        memory_.first_slot = claimed.next - rank_of(lines_within(HALO_BINS).begin);
-        pass_.tile_slots[index_] = {claimed.next, count};
-        atomic_add(&pass_.tile_clusters[index_], count);
-        claimed = {claimed.next + count, claimed.left - count};
+        pass_.tile_slots[entry_] = {memory_.next_slot, count};
+        atomic_add(&pass_.tile_clusters[number_], count);
+        memory_.first_slot = memory_.next_slot - before;
+        memory_.next_slot += count;
+        memory_.spare_slots -= count;
     }
 
+    template <bool HAS_NOISY_PADS>
     GPU_DEVICE void settle_peaks() const
     {
-        const TileView view = make_view();
+        const TileView view = make_view<HAS_NOISY_PADS>();
         for_each_candidate(lines_within(PEAK_MARGIN), [&](uint32_t position) {
-            if (is_peak(&pass_.rules, &view, int32_t(position)))
-                add_claims(position, claims_of(&pass_.rules, &view, int32_t(position)));
+            bool loses = false;
+            for (uint32_t rivals = rivals_around(&view, int32_t(position)); rivals;)
+                loses |= loses_to_next_rival(&pass_.rules, &view, int32_t(position), &rivals);
+            if (!loses) add_claims(position, claims_of(&pass_.rules, &view, int32_t(position)));
         });
     }
 
     GPU_DEVICE void build_clusters() const
     {
-        const float inverse_pitch = 1.0f / float(pitch_);
         for_each_candidate(lines_within(HALO_BINS), [&](uint32_t position) {
             const Window window = load_window(position);
-            const int32_t line = line_of(int32_t(position), inverse_pitch);
+            const int32_t line = line_of(int32_t(position), 1.0f / float(pitch_));
             const ClusterWords cluster =
                 build_cluster(&pass_.rules, memory_.share_table, &window,
                               int32_t(position - TILE_GUARD - line * pitch_),
-                              int32_t(tile_.begin) - HALO_BINS + line, tile_.pads);
+                              int32_t(tile_.begin()) - HALO_BINS + line, int32_t(tile_.pads()));
             /* No peak is next to a candidate, so only its own claim can be there. */
             const bool is_cluster =
                 cluster.passes_cuts & (window_claims(&window, 0, 0) >= INNER_CLAIM);
-            if (!is_cluster) atomic_add(&pass_.tile_clusters[index_], UINT32_MAX);
             const uint64_t slot = memory_.first_slot + rank_of(position);
-            if (slot >= pass_.room.slots) return;
-            uint32_t *words = reinterpret_cast<uint32_t *>(pass_.slots + slot);
-            words[0] = cluster.word[0];
-            words[1] = cluster.word[1];
-            words[2] = is_cluster ? cluster.word[2] : 0;
+            if (slot < pass_.room.slots) {
+                uint32_t *words = reinterpret_cast<uint32_t *>(pass_.slots + slot);
+                words[0] = cluster.word[0];
+                words[1] = cluster.word[1];
+                words[2] = is_cluster ? cluster.word[2] : 0;
+            }
+            if (!is_cluster) atomic_add(&pass_.tile_clusters[number_], UINT32_MAX);
         });
     }
 
 private:
+    GPU_DEVICE FedQuad load_quad(uint32_t index) const
+    {
+        return memory_.feed.load(pass_, tile_.batches, index);
+    }
+
     GPU_DEVICE Positions lines_within(uint32_t margin) const
     {
-        return {TILE_GUARD + margin * pitch_, (tile_.bins + 2 * (HALO_BINS - margin)) * pitch_};
+        return {TILE_GUARD + margin * pitch_, (tile_.bins() + 2 * (HALO_BINS - margin)) * pitch_};
     }
 
     /* Records from before or after the tile give a position beyond its end. */
     GPU_DEVICE uint32_t position_of(uint32_t record) const
     {
-        return (record -
-                (((uint32_t(tile_.begin) - HALO_BINS) * pitch_ - TILE_GUARD) << VALUE_BITS)) >>
+        return (record - (((tile_.begin() - HALO_BINS) * pitch_ - TILE_GUARD) << VALUE_BITS)) >>
                VALUE_BITS;
     }
 
+    template <bool HAS_NOISY_PADS>
     GPU_DEVICE TileView make_view() const
     {
-        TileView view = {memory_.cells, memory_.candidates, int32_t(pitch_), nullptr, 0};
-        if (tile_.has_noisy_pads) {
-            view.noisy_from = pass_.noisy_from + size_t(tile_.sector) * pass_.columns +
-                              pass_.tiling->layout.row[tile_.row].first_column;
-            view.fragment = fragment_of(&pass_.rules, tile_.begin);
+        TileView view = {
+            memory_.cells, memory_.candidates, int32_t(pitch_), memory_.rivals, nullptr, 0};
+        if (HAS_NOISY_PADS) {
+            view.noisy_from = pass_.noisy_from + size_t(tile_.sector()) * pass_.columns +
+                              pass_.tiling->layout.row[tile_.row()].first_column;
+            view.fragment = fragment_of(&pass_.rules, tile_.begin());
         }
         return view;
-    }
-
-    GPU_DEVICE Segment segment_of(uint32_t batch) const
-    {
-        return batch < threads ? memory_.segments[batch] : load_segment(pass_, tile_, batch);
-    }
-
-    GPU_DEVICE static void clear_bytes(void *data, uint32_t bytes)
-    {
-        for (uint32_t i = thread_index(); i * sizeof(Words4) < bytes; i += threads)
-            static_cast<Words4 *>(data)[i] = {};
     }
 
     GPU_DEVICE void store_records(const Words4 &records) const
@@ -200,26 +219,43 @@ private:
             if (position_of(record) < end) memory_.cells[position_of(record)] = record & VALUE_MASK;
     }
 
-    GPU_DEVICE bool beats(uint32_t position, uint32_t value, int dp, int dt) const
+    /* Pack has compared a maximum with its neighbours along the row. */
+    GPU_DEVICE bool beats_lines_around(uint32_t position, int32_t value) const
     {
-        const uint32_t neighbour = memory_.cells[position + dt * pitch_ + dp];
-        return wins_ties(dp, dt) ? value > neighbour : value >= neighbour;
+        int32_t to_exceed = 0, to_match = 0;
+        UNROLL
+        for (int i = 0; i < 6; i++) {
+            const int dp = i % 3 - 1, dt = i / 3 * 2 - 1;
+            const int32_t neighbour = (memory_.cells + position + dt * int32_t(pitch_))[dp];
+            int32_t &limit = wins_ties(dp, dt) ? to_exceed : to_match;
+            limit = neighbour > limit ? neighbour : limit;
+        }
+        return (value > to_exceed) & (value >= to_match);
     }
 
-    /* Pack has compared it with its neighbours along the row. */
-    GPU_DEVICE void test_maximum(const TileView &view, uint32_t record) const
+    /* Records that need no test take it at a harmless place, which is cheaper than a branch. */
+    GPU_DEVICE void test_maxima(const TileView &view, const FedQuad &quad) const
     {
-        const uint32_t position = position_of(record), value = record & VALUE_MASK;
-        if (!lines_within(CANDIDATE_MARGIN).contain(position)) return;
-        if (!(beats(position, value, 0, -1) & beats(position, value, 0, 1))) return;
-        if (!(beats(position, value, -1, -1) & beats(position, value, 1, -1) &
-              beats(position, value, -1, 1) & beats(position, value, 1, 1)))
-            return;
-        if (is_on_noisy_pad(&view, int32_t(position))) return;
-        atomic_or(&memory_.candidates[position / 32], 1u << position % 32);
-        if (!lines_within(PEAK_MARGIN).contain(position)) return;
-        const uint32_t entry = atomic_add(&memory_.listed, 1);
-        if (entry < list_size) memory_.list[entry] = uint16_t(position);
+        const Positions range = lines_within(CANDIDATE_MARGIN);
+        uint32_t positions[4], found = 0;
+        bool is_candidate[4];
+        UNROLL
+        for (int i = 0; i < 4; i++) {
+            const uint32_t record = quad.records.word[i];
+            const bool is_maximum = (i < quad.maxima) & range.contain(position_of(record));
+            positions[i] = is_maximum ? position_of(record) : range.begin;
+            is_candidate[i] = is_maximum & beats_lines_around(positions[i], record & VALUE_MASK) &
+                              !is_on_noisy_pad(&view, int32_t(positions[i]));
+            found += is_candidate[i];
+        }
+        uint16_t *entry = memory_.list + min_u32(atomic_add(&memory_.listed, found), list_size);
+        UNROLL
+        for (int i = 0; i < 4; i++) {
+            if (is_candidate[i]) *entry++ = uint16_t(positions[i]);
+            if (X_FULL || is_candidate[i])
+                atomic_or(&memory_.candidates[positions[i] / 32], uint32_t(is_candidate[i])
+                                                                      << positions[i] % 32);
+        }
     }
 
     template <class Action>
@@ -227,6 +263,7 @@ private:
     {
         const bool is_listed = memory_.listed <= list_size;
         const uint32_t count = is_listed ? memory_.listed : range.count;
+        ROLLED
         for (uint32_t i = thread_index(); i < count; i += threads) {
             const uint32_t position = is_listed ? memory_.list[i] : range.begin + i;
             if (is_listed ? range.contain(position)
@@ -235,33 +272,31 @@ private:
         }
     }
 
-    GPU_DEVICE uint32_t rank_of(uint32_t position) const
+    GPU_DEVICE uint64_t candidate_pair(uint32_t pair) const
     {
-        return memory_.candidates_before[position / 32] +
-               count_bits(memory_.candidates[position / 32] & ((1u << position % 32) - 1));
+        return reinterpret_cast<const uint64_t *>(memory_.candidates)[pair];
     }
 
-    /* Fills candidates_before, and returns how many candidates the tile owns. */
-    GPU_DEVICE uint32_t rank_own_candidates() const
+    GPU_DEVICE uint32_t rank_of(uint32_t position) const
     {
-        const Positions own = lines_within(HALO_BINS);
-        const uint32_t words = (own.begin + own.count) / 32 + 1;
-        constexpr uint32_t each =
-            (Shared<CELLS>::words / wave_size + 1) | 1; /* odd, for the banks */
-        const uint32_t first = lane_index() * each;
-        uint32_t before[each], sum = 0;
+        return memory_.candidates_before[position / 64] +
+               count_bits(candidate_pair(position / 64) & ((uint64_t(1) << position % 64) - 1));
+    }
+
+    GPU_DEVICE void rank_candidates() const
+    {
+        const uint32_t first = lane_index() * Memory::lane_pairs;
+        uint32_t before[Memory::lane_pairs], sum = 0;
         UNROLL
-        for (uint32_t i = 0; i < each; i++) {
+        for (uint32_t i = 0; i < Memory::lane_pairs; i++) {
             before[i] = sum;
-            if (first + i < words) sum += count_bits(memory_.candidates[first + i]);
+            sum += count_bits(candidate_pair(first + i));
         }
         const uint32_t lanes_below = wave_inclusive_sum(sum) - sum;
         UNROLL
-        for (uint32_t i = 0; i < each; i++)
-            if (first + i < words)
-                memory_.candidates_before[first + i] = uint16_t(lanes_below + before[i]);
+        for (uint32_t i = 0; i < Memory::lane_pairs; i++)
+            memory_.candidates_before[first + i] = uint16_t(lanes_below + before[i]);
         wave_barrier();
-        return rank_of(own.begin + own.count) - rank_of(own.begin);
     }
 
     /* The pitch is a multiple of 4, so all lines of a window are aligned alike. */
@@ -272,23 +307,9 @@ private:
         UNROLL
         for (uint32_t line = 0; line < 5; line++, words += pitch_ / 4) {
             const uint64_t bytes = claims.line[line] << corner % 4 * 8;
-            if (uint32_t(bytes)) atomic_add(words, uint32_t(bytes));
-            if (bytes >> 32) atomic_add(words + 1, uint32_t(bytes >> 32));
+            atomic_add(words, uint32_t(bytes));
+            atomic_add(words + 1, uint32_t(bytes >> 32));
         }
-    }
-
-    /* Takes N words from `shift` bits into them; the last keeps only what was in the last. */
-    template <uint32_t N>
-    GPU_DEVICE static void load_shifted(const void *plane, uint32_t first_word, uint32_t shift,
-                                        uint32_t (&to)[N])
-    {
-        uint32_t words[N + 1] = {};
-        UNROLL
-        for (uint32_t i = 0; i < N; i++)
-            words[i] = static_cast<const uint32_t *>(plane)[first_word + i];
-        UNROLL
-        for (uint32_t i = 0; i < N; i++)
-            to[i] = uint32_t((uint64_t(words[i + 1]) << 32 | words[i]) >> shift);
     }
 
     GPU_DEVICE Window load_window(uint32_t position) const
@@ -306,66 +327,72 @@ private:
     }
 
     const Pass &pass_;
+    Memory &memory_;
     const Tile tile_;
-    Shared<CELLS> &memory_;
-    const uint32_t index_, pitch_;
+    const uint32_t entry_, number_, pitch_;
 };
 
-template <uint32_t CELLS>
+template <class Memory>
 GPU_KERNEL(threads, blocks_per_multiprocessor)
 void find_in_tiles(Pass pass)
 {
-    const uint32_t tiles = pass.report->is_refused ? 0 : pass.piece->tiles;
-    if (block_index() >= tiles) return;
+    const uint32_t listed_tiles = pass.piece->listed_tiles;
+    if (block_index() >= listed_tiles) return;
+    Memory &memory = shared<Memory>();
     if (thread_index() < SHARE_TABLE_SIZE)
-        shared<Shared<CELLS>>().share_table[thread_index()] = share_table_entry(thread_index());
-    Claimed claimed = {};
-    Tile next = pass.tiles[block_index()];
-    Segment segment = load_segment(pass, next, thread_index());
+        memory.share_table[thread_index()] = share_table_entry(thread_index());
+    if (thread_index() == 0) memory.next_slot = memory.spare_slots = 0;
+    if (is_feeding_wave()) {
+        Feeder feeder;
+        feeder.fetch_tile(pass, block_index(), listed_tiles);
+        feeder.fetch_segments(pass);
+        feeder.publish(pass, memory.feed);
+    }
+    barrier();
 
-    for (uint32_t index = block_index(); index < tiles; index += block_count()) {
-        const Tile tile = next;
-        next = index + block_count() < tiles ? pass.tiles[index + block_count()] : Tile{};
-        const TileWork<CELLS> work(pass, tile, index);
-        if (tile.batches == 0 || !barrier_any(segment.quads != 0 || tile.batches > threads)) {
-            segment = load_segment(pass, next, thread_index());
-            continue;
-        }
-        work.clear(segment);
+    while (memory.feed.tile.batches) {
+        const TileWork<Memory> work(pass);
+        Feeder feeder;
+        if (is_feeding_wave()) feeder.fetch_tile(pass, memory.feed.next_entry, listed_tiles);
+        const FedQuad quad = work.load_first_quad();
+        barrier(); /* the last tile's clusters are built */
+        work.clear();
         barrier();
-        work.scatter();
-        segment = load_segment(pass, next, thread_index());
+        work.scatter(quad);
+        if (is_feeding_wave()) feeder.fetch_segments(pass);
         barrier();
-        work.find_candidates();
+        work.has_noisy_pads() ? work.template find_candidates<true>(quad)
+                              : work.template find_candidates<false>(quad);
         barrier();
-        prefetch_records(pass, segment);
-        work.assign_slots(claimed);
-        work.settle_peaks();
+        if (is_feeding_wave()) feeder.publish(pass, memory.feed);
+        if (is_ranking_wave()) work.assign_slots();
+        work.has_noisy_pads() ? work.template settle_peaks<true>()
+                              : work.template settle_peaks<false>();
         barrier();
         work.build_clusters();
     }
 }
 
-uint64_t blocks(const Device &device)
+template <const TileShape &SHAPE>
+tpcgpu_status launch_find(const Device &device, const Pass &pass, uint64_t blocks)
 {
-    return uint64_t(device.multiprocessors) * blocks_per_multiprocessor;
-}
-
-template <uint32_t CELLS>
-tpcgpu_status launch_find(const Device &device, const Pass &pass)
-{
-    return launch<find_in_tiles<CELLS>>(device.stream,
-                                        {blocks(device), threads, sizeof(Shared<CELLS>)}, pass);
+    using Memory = Shared<SHAPE.cells, SHAPE.batches>;
+    return launch<find_in_tiles<Memory>>(device.stream, {blocks, threads, sizeof(Memory)}, pass);
 }
 
 } // namespace
 
-uint64_t spare_slots(const Device &device) { return blocks(device) * slots_per_claim; }
+uint64_t spare_slots(const Device &device)
+{
+    return uint64_t(device.multiprocessors) * blocks_per_multiprocessor * slots_per_claim;
+}
 
 tpcgpu_status find(const Device &device, const Pass &pass)
 {
-    return pass.cells == tile_cells ? launch_find<tile_cells>(device, pass)
-                                    : launch_find<wide_tile_cells>(device, pass);
+    const uint64_t blocks = uint64_t(device.multiprocessors) * blocks_per_multiprocessor;
+    return pass.tile_shape.cells == ordinary_tile.cells
+               ? launch_find<ordinary_tile>(device, pass, blocks)
+               : launch_find<wide_tile>(device, pass, blocks);
 }
 
 } // namespace gpu::finder

@@ -9,55 +9,100 @@ struct Shared {
     uint32_t words[threads * cluster_words];
 };
 
-/* A wave closes the gaps between a tile's clusters in shared memory, and writes whole runs of
- * words: the output may be on the other side of the bus. */
-GPU_DEVICE void move_tile(const Pass &pass, Slots slots, uint64_t to)
+struct ClusterWords {
+    uint32_t word[cluster_words];
+};
+
+/* Closes the gaps between a wave's clusters in shared memory, to write whole runs of words.
+ * Returns their number. */
+GPU_DEVICE uint32_t write_without_gaps(const ClusterWords &cluster, tpcgpu_cluster *to)
 {
     uint32_t *stage = shared<Shared>().words + wave_index() * wave_size * cluster_words;
-    for (uint32_t first = 0; first < slots.count; first += wave_size) {
-        uint32_t words[cluster_words] = {};
-        const uint32_t slot = first + lane_index();
+    const bool is_cluster = cluster.word[2] != 0;
+    const WaveMask filled = ballot(is_cluster);
+    UNROLL
+    for (uint32_t i = 0; i < cluster_words; i++)
+        if (is_cluster) stage[lanes_before(filled) * cluster_words + i] = cluster.word[i];
+    wave_barrier();
+    UNROLL
+    for (uint32_t i = lane_index(), k = 0; k < cluster_words; k++, i += wave_size)
+        if (i < count_bits(filled) * cluster_words) reinterpret_cast<uint32_t *>(to)[i] = stage[i];
+    wave_barrier();
+    return count_bits(filled);
+}
+
+GPU_DEVICE void move_tile(const Pass &pass, Slots slots, tpcgpu_cluster *to)
+{
+    constexpr uint32_t in_flight = 4;
+    const ClusterWords *from = reinterpret_cast<const ClusterWords *>(pass.slots + slots.first);
+    for (uint32_t first = 0; first < slots.count; first += in_flight * wave_size) {
+        ClusterWords clusters[in_flight] = {};
         UNROLL
-        for (uint32_t i = 0; i < cluster_words; i++)
-            if (slot < slots.count)
-                words[i] = reinterpret_cast<const uint32_t *>(pass.slots + slots.first + slot)[i];
-        const WaveMask filled = ballot(words[2] != 0);
+        for (uint32_t i = 0, slot = first + lane_index(); i < in_flight; i++, slot += wave_size)
+            if (slot < slots.count) clusters[i] = from[slot];
         UNROLL
-        for (uint32_t i = 0; i < cluster_words; i++)
-            if (words[2] != 0) stage[lanes_before(filled) * cluster_words + i] = words[i];
-        wave_barrier();
-        uint32_t *output = reinterpret_cast<uint32_t *>(pass.clusters + to);
-        UNROLL
-        for (uint32_t i = lane_index(), k = 0; k < cluster_words; k++, i += wave_size)
-            if (i < count_bits(filled) * cluster_words) output[i] = stage[i];
-        wave_barrier();
-        to += count_bits(filled);
+        for (uint32_t i = 0; i < in_flight; i++)
+            if (first + i * wave_size < slots.count) to += write_without_gaps(clusters[i], to);
     }
 }
 
-GPU_KERNEL(threads, 8) void gather_tiles(Pass pass)
+GPU_KERNEL(threads, 6) void gather_tiles(Pass pass)
 {
     const Piece &piece = *pass.piece;
-    const uint64_t end = piece.clusters_before + pass.tile_clusters[piece.tiles];
+    const uint64_t begin = piece.clusters_before, end = begin + pass.tile_clusters[piece.tiles];
     if (global_index() == 0) {
         pass.report->clusters = end;
-        pass.report->needed.slots = max_u64(pass.report->needed.slots, piece.slots);
+        atomic_max(&pass.report->needed.slots, piece.slots);
     }
     if (piece.slots > pass.room.slots || end > pass.cluster_capacity) return;
 
-    for (uint64_t index = global_index() / wave_size; index < piece.tiles;
-         index += global_size() / wave_size) {
-        const uint32_t before = pass.tile_clusters[index],
-                       count = pass.tile_clusters[index + 1] - before;
+    for (uint64_t entry = global_index() / wave_size; entry < piece.listed_tiles;
+         entry += global_size() / wave_size) {
+        const uint32_t number = pass.tile_number[entry];
+        const Tile tile = pass.tiles[entry];
+        const Slots slots = pass.tile_slots[entry];
+        const uint32_t before = pass.tile_clusters[number],
+                       count = pass.tile_clusters[number + 1] - before;
         if (count == 0) continue;
-        const Tile tile = pass.tiles[index];
-        const Slots slots = pass.tile_slots[index];
-        if (lane_index() == 0) atomic_add(&pass.counts[tile.sector * pass.rows + tile.row], count);
-        move_tile(pass, slots, piece.clusters_before + before);
+        if (lane_index() == 0)
+            atomic_add(&pass.counts[tile.sector() * pass.rows + tile.row()], count);
+        move_tile(pass, slots, pass.clusters + begin + before);
     }
 }
 
+struct Download {
+    const Report *report;
+    const Piece *piece;
+    const uint32_t *from;
+    uint32_t *to;
+    uint64_t capacity;
+};
+
+/* Each wave writes whole, aligned lines: anything less wastes the bus that the upload needs. */
+GPU_KERNEL(threads, 1) void copy_to_host(Download download)
+{
+    constexpr uint32_t line_words = max_wave_size;
+    if (download.report->clusters > download.capacity) return;
+    const uint64_t begin = download.piece->clusters_before * cluster_words,
+                   end = download.report->clusters * cluster_words;
+    const uint64_t lead =
+        reinterpret_cast<uintptr_t>(download.to + begin) / sizeof(uint32_t) % line_words;
+    for (uint64_t i = global_index(); i < lead + (end - begin); i += global_size())
+        if (i >= lead) download.to[begin + i - lead] = download.from[begin + i - lead];
+}
+
 } // namespace
+
+tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned)
+{
+#ifndef X_DOWN
+#define X_DOWN 64
+#endif
+    const Download arguments = {pass.report, pass.piece,
+                                reinterpret_cast<const uint32_t *>(pass.clusters),
+                                reinterpret_cast<uint32_t *>(pinned), pass.cluster_capacity};
+    return launch<copy_to_host>(device.stream, {X_DOWN, threads}, arguments);
+}
 
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace)
 {

@@ -15,35 +15,63 @@ constexpr uint32_t threads = 512, rounds = 4, cache_line = 128;
  * neighbours. */
 static_assert(rounds * threads / min_wave_size * (min_wave_size - 2) * 4 >= batch_digits + 3);
 
-constexpr uint32_t groups = 2 * TPCGPU_MAX_ROWS; /* each row's maxima, and its other digits */
 constexpr uint32_t no_place = UINT32_MAX;
-constexpr uint32_t column_shift = 11;
+
+/* Adding pad * 0x10001 to `column_and_check` gives the pad's column in the lower half, and sets
+ * the top bit if the row has no such pad. */
+struct alignas(8) RowInfo {
+    uint32_t line_step; /* of a record, from one time bin to the next */
+    uint32_t column_and_check;
+};
+
+/* Each row has two groups of records: its maxima, and the rest. */
+struct alignas(8) Groups {
+    uint32_t maxima, rest;
+};
 
 struct Shared {
     Words4 records[(batch_digits + 3 * TPCGPU_MAX_ROWS) / 4];
     Words4 pad_counts[max_counted_columns / sizeof(Words4)];
-    uint32_t rows[TPCGPU_MAX_ROWS]; /* first column << column_shift | pads */
-    uint32_t group_size[groups], group_start[groups];
+    RowInfo rows[TPCGPU_MAX_ROWS];
+    Groups sizes[TPCGPU_MAX_ROWS], starts[TPCGPU_MAX_ROWS];
+    uint32_t first_column[TPCGPU_MAX_ROWS];
     BlockSum<uint32_t, threads> sum;
 };
+
+template <class T>
+GPU_DEVICE uint32_t &word_at(T *base, uint32_t byte)
+{
+    return *reinterpret_cast<uint32_t *>(reinterpret_cast<char *>(base) + byte);
+}
 
 /* Indices count digits from an aligned address at or before the batch. */
 struct Batch {
     const tpcgpu_digit *digits;
     int32_t begin, end;
     int32_t slab_begin, slab_end; /* as far as the batch's threads look */
-    uint32_t sector, first_time, bins;
+    uint32_t sector, time_before_slab;
     size_t first_gain;
-    bool counts_pads;
+};
+
+/* Gathers the signs of faults in as few instructions as can be: they bound this kernel. Nothing
+ * that a faulty digit leads to leaves the kernel's arrays, and no later kernel looks at it. */
+struct Audit {
+    uint32_t sectors, bins, pads, charges;
+    bool is_out_of_order;
+
+    GPU_DEVICE bool found_a_fault() const
+    {
+        /* Times that ascend without overflowing a key lie between the batch's first and last. */
+        return (sectors & 0xFF) || bins >= 2 * max_slab_bins || pads >> 31 ||
+               !charge_is_valid(v_from_bits(int32_t(charges))) || is_out_of_order;
+    }
 };
 
 struct Sample {
-    int32_t key; /* ascends with the digits, by 1 from one pad to the next */
-    uint32_t record, row, column;
-    bool is_valid;
+    uint32_t key; /* ascends with the digits, by 1 from one pad to the next */
+    int32_t value;
+    uint32_t record, row_offset, column;
 };
-
-constexpr int32_t outside_key = -2;
 
 GPU_DEVICE bool is_within(int32_t index, int32_t begin, int32_t end)
 {
@@ -62,179 +90,177 @@ GPU_DEVICE Batch locate_batch(const Pass &pass, const Slab &slab, uint32_t index
             index ? begin - 8 : begin,
             begin + int32_t(min_u32(after, batch_digits + 8)),
             slab.sector,
-            slab.begin,
-            slab.end - slab.begin,
-            size_t(slab.sector) * pass.columns,
-            pads_are_counted(pass) && slab.begin < pass.rules.tested_end};
+            slab.begin - 1,
+            size_t(slab.sector) * pass.columns};
 }
 
 struct Quad {
     Words4 part[3];
-    GPU_DEVICE uint32_t word(int i) const { return part[i / 4].word[i % 4]; }
+    GPU_DEVICE uint32_t &word(int i) { return part[i / 4].word[i % 4]; }
 };
 
+/* Beyond the slab are harmless digits: of no charge, and earlier than all others. */
 GPU_DEVICE Quad load_quad(const Batch &batch, int32_t index)
 {
-    Quad quad = {};
+    Quad quad;
+    const Words4 *parts = reinterpret_cast<const Words4 *>(batch.digits + index);
     if (index >= batch.slab_begin && index + 4 <= batch.slab_end) {
-        const Words4 *parts = reinterpret_cast<const Words4 *>(batch.digits + index);
         UNROLL
         for (int i = 0; i < 3; i++) quad.part[i] = parts[i];
-    } else if (index < batch.slab_end) {
-        UNROLL
-        for (int i = 0; i < 12; i++)
-            if (is_within(index + i / 3, batch.slab_begin, batch.slab_end))
-                quad.part[i / 4].word[i % 4] =
-                    reinterpret_cast<const uint32_t *>(batch.digits + index)[i];
+        return quad;
     }
+    const uint32_t harmless[3] = {batch.time_before_slab, 0, batch.sector};
+    UNROLL
+    for (int i = 0; i < 12; i++)
+        quad.word(i) = is_within(index + i / 3, batch.slab_begin, batch.slab_end)
+                           ? reinterpret_cast<const uint32_t *>(parts)[i]
+                           : harmless[i % 3];
     return quad;
 }
 
 template <bool HAS_GAINS>
-GPU_DEVICE Sample convert(const Pass &pass, const Batch &batch, const Quad &quad, int i,
-                          int32_t index)
+GPU_DEVICE Sample convert(const Pass &pass, const Batch &batch, Quad &quad, int i, Audit &audit)
 {
+    const Shared &memory = shared<Shared>();
     const uint32_t time = quad.word(3 * i), place = quad.word(3 * i + 2);
-    const uint32_t bin = time - batch.first_time, row = place >> 8 & 0xFF, pad = place >> 16;
-    const uint32_t row_info = shared<Shared>().rows[row], pads = row_info % (1 << column_shift);
-    float charge = v_from_bits(int32_t(quad.word(3 * i + 1)));
+    const uint32_t bin = time - batch.time_before_slab, row = place >> 8 & 0xFF, pad = place >> 16;
+    const RowInfo info = memory.rows[row];
+    float charge = v_from_bits(int32_t(quad.word(3 * i + 1))) + 0.0f; /* which makes -0 positive */
 
     Sample sample;
-    sample.row = row;
-    sample.column = (row_info >> column_shift) + pad;
-    sample.is_valid = ((place & 0xFF) == batch.sector) & (bin < batch.bins) & (pad < pads) &
-                      charge_is_valid(charge);
-    if (HAS_GAINS && sample.is_valid) charge *= pass.gains[batch.first_gain + sample.column];
-    sample.record = ((time * row_pitch(pads) + pad) << VALUE_BITS) + uint32_t(cell_value(charge));
-    sample.key = is_within(index, batch.slab_begin, batch.slab_end)
-                     ? int32_t((((bin << 8) + row) << 11) + pad)
-                     : outside_key;
+    sample.key = (bin << 19) + (row << 11) + pad;
+    sample.row_offset = row * sizeof(Groups);
+    sample.column = info.column_and_check + pad * 0x10001;
+    audit.sectors |= place ^ batch.sector;
+    audit.bins |= bin;
+    audit.pads |= sample.column | place;
+    audit.charges = max_u32(audit.charges, uint32_t(v_bits(charge)));
+    if (HAS_GAINS)
+        charge *= pass.gains[batch.first_gain +
+                             min_u32(memory.first_column[row] + pad, pass.columns - 1)];
+    sample.value = cell_value(charge);
+    sample.record = time * info.line_step + (pad << VALUE_BITS) + uint32_t(sample.value);
     return sample;
 }
 
-/* A digit's record, and its group and rank in it. */
-struct Packed {
-    uint32_t record, place;
-};
-
-GPU_DEVICE int32_t value_of(const Sample &sample) { return int32_t(sample.record & VALUE_MASK); }
-
-GPU_DEVICE bool beats_along_row(const Pass &pass, const Sample &before, const Sample &own,
-                                const Sample &after)
+/* Where a thread's records wait, to spare registers. It is also the quad that the thread writes
+ * out, so the next batch needs no barrier to use it. */
+GPU_DEVICE Words4 &parked(uint32_t round)
 {
-    const uint32_t key = uint32_t(own.key);
-    return (value_of(own) > pass.rules.peak_value) &
-           ((uint32_t(before.key) + 1 != key) | (value_of(own) >= value_of(before))) &
-           ((uint32_t(after.key) != key + 1) | (value_of(own) > value_of(after)));
+    return shared<Shared>().records[round * threads + thread_index()];
 }
 
-/* Returns false if one of the thread's digits is faulty or out of order. */
+/* A digit's place is its rank within its group, over that group's offset in Shared::sizes. */
 template <bool HAS_GAINS>
-GPU_DEVICE bool pack_quad(const Pass &pass, const Batch &batch, uint32_t round, Packed (&packed)[4])
+GPU_DEVICE void pack_quad(const Pass &pass, const Batch &batch, uint32_t round,
+                          uint32_t (&places)[4], Audit &audit)
 {
     Shared &memory = shared<Shared>();
     const uint32_t wave = round * (threads / wave_size) + wave_index();
     const int32_t index = 4 * (int32_t(wave * (wave_size - 2) + lane_index()) - 1);
-    const Quad quad = load_quad(batch, index);
+    Quad quad = load_quad(batch, index);
     Sample samples[6] = {};
     UNROLL
-    for (int i = 0; i < 4; i++)
-        samples[1 + i] = convert<HAS_GAINS>(pass, batch, quad, i, index + i);
+    for (int i = 0; i < 4; i++) samples[1 + i] = convert<HAS_GAINS>(pass, batch, quad, i, audit);
+    parked(round) = {{samples[1].record, samples[2].record, samples[3].record, samples[4].record}};
     samples[0].key = shuffle_up(samples[4].key, 1);
-    samples[0].record = shuffle_up(samples[4].record, 1);
+    samples[0].value = shuffle_up(samples[4].value, 1);
     samples[5].key = shuffle_down(samples[1].key, 1);
-    samples[5].record = shuffle_down(samples[1].record, 1);
+    samples[5].value = shuffle_down(samples[1].value, 1);
 
-    const int32_t own_end = lane_index() - 1 < wave_size - 2 ? batch.end : batch.begin;
-    bool is_sound = true;
+    const int32_t own_digits = lane_index() - 1 < wave_size - 2 ? batch.end - index : 0;
     UNROLL
     for (int i = 0; i < 4; i++) {
-        const Sample &own = samples[1 + i];
-        const bool is_own = is_within(index + i, batch.begin, own_end);
-        is_sound &= (!is_own) | (own.is_valid & (own.key > samples[i].key));
-        packed[i] = {own.record, no_place};
-        if (!(is_own & own.is_valid)) continue;
+        const Sample &before = samples[i], &own = samples[i + 1], &after = samples[i + 2];
+        const bool is_own = i < own_digits && (round > 0 || index + i >= batch.begin);
+        const bool is_maximum = (own.value > pass.rules.peak_value) &
+                                ((own.key - before.key != 1) | (own.value >= before.value)) &
+                                ((after.key - own.key != 1) | (own.value > after.value));
         const uint32_t group =
-            2 * own.row + !beats_along_row(pass, samples[i], own, samples[i + 2]);
-        packed[i].place = (atomic_add(&memory.group_size[group], 1) << 16) + group;
-        if (batch.counts_pads)
-            atomic_add(reinterpret_cast<uint32_t *>(memory.pad_counts) + own.column / 4,
-                       1u << own.column % 4 * 8);
+            own.row_offset + (is_maximum ? offsetof(Groups, maxima) : offsetof(Groups, rest));
+        audit.is_out_of_order |= is_own & (own.key <= before.key);
+        places[i] = no_place;
+        if (is_own) places[i] = atomic_add(&word_at(memory.sizes, group), 4) * 0x10000 + group;
+        if (is_own)
+            atomic_add(&word_at(memory.pad_counts, own.column & (max_counted_columns - 4)),
+                       1u << (own.column * 8 % 32));
     }
-    return is_sound;
 }
 
-/* Gives each row its segment, padded to whole quads. Returns the batch's quads. */
+/* Gives each row its segment, padded to whole quads. Returns the batch's quads. Sizes and starts
+ * are in bytes. */
 GPU_DEVICE uint32_t lay_out_rows(const Pass &pass, uint32_t batch, uint32_t first_quad,
                                  uint32_t time)
 {
     Shared &memory = shared<Shared>();
     const uint32_t row = thread_index();
-    const bool has_row = row < pass.rows;
-    const uint32_t maxima = has_row ? memory.group_size[2 * row] : 0;
-    const uint32_t size = has_row ? maxima + memory.group_size[2 * row + 1] : 0,
-                   quads = (size + 3) / 4;
+    const Groups size = row < TPCGPU_MAX_ROWS ? memory.sizes[row] : Groups{};
+    const uint32_t quads = (size.maxima + size.rest + 15) / 16;
     uint32_t all_quads;
     const uint32_t before = memory.sum.exclusive(quads, &all_quads);
-    if (!has_row) return all_quads;
+    if (row < pass.rows)
+        pass.segments[size_t(batch) * pass.rows + row] =
+            Segment::of(first_quad + before, quads, size.maxima / 4);
+    if (quads == 0) return all_quads;
 
-    memory.group_size[2 * row] = memory.group_size[2 * row + 1] = 0;
-    memory.group_start[2 * row] = 4 * before;
-    memory.group_start[2 * row + 1] = 4 * before + maxima;
-    pass.segments[size_t(batch) * pass.rows + row] = {first_quad + before, uint16_t(quads),
-                                                      uint16_t(maxima)};
-    /* Padding is a 0 for an empty column, so that no reader has to tell it from a digit. */
-    const uint32_t pads = memory.rows[row] % (1 << column_shift),
-                   padding = (time * row_pitch(pads) + pads) << VALUE_BITS;
-    if (quads) memory.records[before + quads - 1] = {{padding, padding, padding, padding}};
+    memory.sizes[row] = {};
+    memory.starts[row] = {16 * before, 16 * before + size.maxima};
+    /* Padding is a 0 for a line's last column, so that no reader has to tell it from a digit. */
+    const uint32_t padding = (time + 1) * memory.rows[row].line_step - (1 << VALUE_BITS);
+    memory.records[before + quads - 1] = {{padding, padding, padding, padding}};
     return all_quads;
 }
 
-GPU_DEVICE void prefetch_next_batch(const Batch &batch, uint32_t digits)
+/* Keeps the memory busy while the block is not reading, without outrunning the cache. */
+GPU_DEVICE void prefetch_ahead(const Batch &batch, uint32_t round, uint32_t digits_left)
 {
-    const char *next = reinterpret_cast<const char *>(batch.digits + batch.end);
-    for (uint32_t byte = thread_index() * cache_line; byte < digits * sizeof(tpcgpu_digit);
-         byte += threads * cache_line)
-        prefetch(next + byte);
+    constexpr uint32_t round_bytes = (batch_digits + 4) / rounds * sizeof(tpcgpu_digit);
+    const uint32_t own = thread_index() * cache_line,
+                   byte = (round + X_PREFETCH) * round_bytes + own;
+    if (own < round_bytes && byte < digits_left * uint32_t(sizeof(tpcgpu_digit)))
+        prefetch(reinterpret_cast<const char *>(batch.digits) + byte);
 }
 
 template <bool HAS_GAINS>
-GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index,
-                           uint32_t digits_ahead)
+GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index, uint32_t digits_left)
 {
     Shared &memory = shared<Shared>();
     const Batch batch = locate_batch(pass, slab, index);
-    Packed packed[rounds][4];
-    bool is_sound = true;
+    uint32_t places[rounds][4];
+    Audit audit = {};
     UNROLL
-    for (uint32_t round = 0; round < rounds; round++)
-        is_sound &= pack_quad<HAS_GAINS>(pass, batch, round, packed[round]);
-    /* Keeps the memory busy while the block is not reading. */
-    if (X_PREFETCH)
-        prefetch_next_batch(
-            batch,
-            min_u32(digits_ahead, X_PREFETCH == 1 ? batch_digits : batch_digits / X_PREFETCH));
+    for (uint32_t round = 0; round < rounds; round++) {
+        if (X_PREFETCH) prefetch_ahead(batch, round, digits_left);
+        pack_quad<HAS_GAINS>(pass, batch, round, places[round], audit);
+    }
+    bool is_sound = !audit.found_a_fault();
     const uint32_t number = slab.first_batch + index;
-    if (thread_index() == threads - 1)
-        pass.batch_time[number] = {batch.digits[batch.begin].time,
-                                   batch.digits[batch.end - 1].time};
+    if (thread_index() == threads - 1) {
+        const TimeSpan time = {batch.digits[batch.begin].time, batch.digits[batch.end - 1].time};
+        pass.batch_time[number] = time;
+        is_sound &= time.first >= slab.begin && time.last < slab.end;
+    }
     barrier();
 
+    Words4 records[rounds];
+    UNROLL
+    for (uint32_t round = 0; round < rounds; round++) records[round] = parked(round);
     const uint32_t first_quad =
         uint32_t((slab.digits_before + uint64_t(index) * batch_digits) / 4) +
         number * padding_quads(pass.rows);
     const uint32_t quads = lay_out_rows(pass, number, first_quad, slab.begin);
     barrier();
 
-    uint32_t *records = reinterpret_cast<uint32_t *>(memory.records);
     UNROLL
     for (uint32_t i = 0; i < rounds * 4; i++) {
-        const Packed &digit = packed[i / 4][i % 4];
-        if (digit.place != no_place)
-            records[memory.group_start[digit.place & 0xFFFF] + (digit.place >> 16)] = digit.record;
+        const uint32_t place = places[i / 4][i % 4];
+        if (place != no_place)
+            word_at(memory.records, word_at(memory.starts, place & 0xFFFF) + (place >> 16)) =
+                records[i / 4].word[i % 4];
     }
     barrier();
 
+    ROLLED
     for (uint32_t quad = thread_index(); quad < quads; quad += threads)
         pass.records[size_t(first_quad) + quad] = memory.records[quad];
     return is_sound;
@@ -243,11 +269,13 @@ GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index,
 GPU_DEVICE void clear_block(const Pass &pass)
 {
     Shared &memory = shared<Shared>();
-    static_assert(threads == groups);
-    memory.group_size[thread_index()] = 0;
     if (thread_index() < TPCGPU_MAX_ROWS) {
         const RowLayout &row = pass.tiling->layout.row[thread_index()];
-        memory.rows[thread_index()] = row.first_column << column_shift | row.pads;
+        memory.sizes[thread_index()] = {};
+        memory.first_column[thread_index()] = row.first_column;
+        memory.rows[thread_index()] = {row_pitch(row.pads) << VALUE_BITS,
+                                       (0x8000u - row.pads) << 16 |
+                                           row.first_column % max_counted_columns};
     }
     for (uint32_t i = thread_index(); i < max_counted_columns / sizeof(Words4); i += threads)
         memory.pad_counts[i] = {};
@@ -287,8 +315,7 @@ void pack_chunks(Pass pass)
 
     bool is_sound = true;
     for (uint32_t batch = first; batch < end; batch++)
-        is_sound &= pack_batch<HAS_GAINS>(
-            pass, slab, batch, batch + 1 < end ? end_digit - (batch + 1) * batch_digits : 0);
+        is_sound &= pack_batch<HAS_GAINS>(pass, slab, batch, end_digit - batch * batch_digits);
     if (!is_sound) atomic_or(&pass.report->is_refused, 1);
     if (pads_are_counted(pass) && slab.begin < pass.rules.tested_end)
         write_pad_counts(pass, slab, first * batch_digits, end_digit);

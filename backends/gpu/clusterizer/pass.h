@@ -32,10 +32,13 @@ MATHS uint32_t padding_quads(uint32_t rows) { return 3 * rows / 4 + 2; }
 
 /* Four ordinary tiles fit a multiprocessor. The widest rows need more to hold their halo. */
 #ifndef X_CELLS
-#define X_CELLS 15872
+#define X_CELLS 15360
 #endif
-constexpr uint32_t tile_cells = X_CELLS, wide_tile_cells = 18688, widest_ordinary_pitch = 384;
-MATHS uint32_t tile_lines(uint32_t cells, uint32_t pitch) { return (cells - TILE_GUARD) / pitch; }
+struct TileShape {
+    uint32_t cells, batches;
+};
+constexpr TileShape ordinary_tile = {X_CELLS, 512}, wide_tile = {17664, 640};
+constexpr uint32_t widest_ordinary_pitch = 384;
 
 /* Pack counts each pad's digits, in a byte, if a sector has no more columns than this. */
 constexpr uint32_t max_counted_columns = 16384;
@@ -70,17 +73,43 @@ struct TimeSpan {
     uint32_t first, last;
 };
 
+/* What a pad did in the part of a slab that lies in a window. */
+struct PadSummary {
+    uint64_t bins : 11, first_run : 11, last_run : 11, longest_run : 11, highest_value : VALUE_BITS;
+};
+
+/* Segments and tiles are loaded long before they are used. So they are plain words, which nothing
+ * has to unpack, and wait for, on arrival. */
+
 /* One row's records of a batch: those that beat their neighbours along the row, then the rest. */
 struct alignas(8) Segment {
-    uint32_t first_quad;
-    uint16_t quads;
-    uint16_t maxima;
+    uint32_t first_quad, sizes;
+
+    GPU_DEVICE static Segment of(uint32_t first_quad, uint32_t quads, uint32_t maxima)
+    {
+        return {first_quad, quads << 16 | maxima};
+    }
+    GPU_DEVICE uint32_t quads() const { return sizes >> 16; }
+    GPU_DEVICE uint32_t maxima() const { return sizes & 0xFFFF; }
 };
 
 struct alignas(16) Tile {
-    uint32_t first_batch, batches;                      /* no batches: nothing to find */
-    uint32_t begin : 18, bins : 13, has_noisy_pads : 1; /* the time in which it owns the peaks */
-    uint32_t sector : 8, row : 8, pads : 16;
+    uint32_t first_batch, batches;
+    uint32_t time, place;
+
+    GPU_DEVICE void set_time(uint32_t begin, uint32_t bins) { time = begin << 12 | bins; }
+    GPU_DEVICE void set_place(uint32_t sector, uint32_t row, uint32_t pads, bool has_noisy_pads)
+    {
+        place = pads << 17 | uint32_t(has_noisy_pads) << 16 | sector << 8 | row;
+    }
+
+    /* The time in which it owns the peaks. */
+    GPU_DEVICE uint32_t begin() const { return time >> 12; }
+    GPU_DEVICE uint32_t bins() const { return time & 0xFFF; }
+    GPU_DEVICE uint32_t row() const { return place & 0xFF; }
+    GPU_DEVICE uint32_t sector() const { return place >> 8 & 0xFF; }
+    GPU_DEVICE bool has_noisy_pads() const { return place >> 16 & 1; }
+    GPU_DEVICE uint32_t pads() const { return place >> 17; }
 };
 
 /* A tile has a slot for each of its candidates, in their order. One without a cluster has q_tot 0.
@@ -107,6 +136,7 @@ struct Report {
 struct Piece {
     uint32_t slabs, chunks, tiles; /* 0 if it does not fit */
     uint32_t suspects;
+    uint32_t listed_tiles, taken_tiles;
     uint64_t slots;
     uint64_t clusters_before;
     uint32_t first_slab[TPCGPU_MAX_SECTORS + 1];
@@ -116,7 +146,7 @@ struct Pass {
     FinderRules rules;
     Slabs slabs;
     uint32_t sectors, rows, columns, tiles_per_slab;
-    uint32_t cells; /* of a tile */
+    TileShape tile_shape;
     const Tiling *tiling;
     const float *gains; /* or nullptr */
 
@@ -138,10 +168,12 @@ struct Pass {
     Words4 *records;
     uint32_t *pad_counts; /* a byte for each column of each chunk */
     uint32_t *suspects;
-    uint16_t *noisy_from; /* per column of the rows that have noisy pads */
-    Tile *tiles;          /* in the output's order */
-    Slots *tile_slots;
-    uint32_t *tile_clusters; /* their number, and later the number before them */
+    PadSummary *summaries;   /* per column of each slab */
+    uint16_t *noisy_from;    /* per column of the rows that have noisy pads */
+    Tile *tiles;             /* those that may have digits, in any order */
+    uint32_t *tile_number;   /* of each of them, among all tiles in the output's order */
+    Slots *tile_slots;       /* of each of them */
+    uint32_t *tile_clusters; /* by number: how many, and later how many before them */
     tpcgpu_cluster *slots;
 
     tpcgpu_cluster *clusters;
@@ -165,6 +197,15 @@ GPU_DEVICE bool pads_are_counted(const Pass &pass)
     return pass.piece->chunks <= pass.counted_chunks;
 }
 
+GPU_DEVICE void prefetch_segment(const Pass &pass, Segment segment)
+{
+    constexpr uint32_t line_quads = 8;
+    const uint32_t end = segment.first_quad + segment.quads();
+    ROLLED
+    for (uint32_t quad = segment.first_quad; quad < end; quad = (quad | (line_quads - 1)) + 1)
+        prefetch(pass.records + quad);
+}
+
 /* Lists a row for the exact test of its pads. `row` counts over all sectors. */
 GPU_DEVICE void mark_suspect(const Pass &pass, uint32_t row)
 {
@@ -173,12 +214,15 @@ GPU_DEVICE void mark_suspect(const Pass &pass, uint32_t row)
 }
 
 /* Each queues its kernels in the device's stream. */
+tpcgpu_status find_slab_starts(const Device &device, const Pass &pass); /* once for its digits */
 tpcgpu_status plan_slabs(const Device &device, const Pass &pass);
 tpcgpu_status pack(const Device &device, const Pass &pass);
 tpcgpu_status find_noise(const Device &device, const Pass &pass);
 tpcgpu_status plan_tiles(const Device &device, const Pass &pass);
 tpcgpu_status find(const Device &device, const Pass &pass);
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace);
+/* Copies the piece's clusters on to pinned memory. Only the device knows how many there are. */
+tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned);
 
 /* The slots that find's blocks may claim and leave unused. */
 uint64_t spare_slots(const Device &device);

@@ -21,11 +21,15 @@ Slabs cut_time(const FinderRules &rules, const PadLayout &layout, uint32_t cells
     return slabs;
 }
 
-void cut_rows(Tiling &tiling, uint32_t slab_bins, uint32_t cells)
+/* A tile's lines are bounded by its cells, and by the batches that they need if every pad fires. */
+void cut_rows(Tiling &tiling, uint32_t slab_bins, TileShape shape)
 {
+    constexpr uint32_t partial_batches = 16;
+    const uint32_t busy_lines =
+        (shape.batches - partial_batches) * batch_digits / tiling.layout.columns;
     for (uint32_t row = 0; row < tiling.layout.rows; row++) {
-        const uint32_t most_bins =
-            tile_lines(cells, row_pitch(tiling.layout.row[row].pads)) - 2 * HALO_BINS;
+        const uint32_t lines = (shape.cells - TILE_GUARD) / row_pitch(tiling.layout.row[row].pads);
+        const uint32_t most_bins = min_u32(lines, busy_lines) - 2 * HALO_BINS;
         const uint32_t tiles = uint32_t(divide_up(slab_bins, most_bins));
         tiling.first_tile[row + 1] = tiling.first_tile[row] + tiles;
         tiling.tile_bins[row] = uint32_t(divide_up(slab_bins, tiles));
@@ -45,6 +49,7 @@ struct Carver {
     }
 };
 
+/* What is cleared before a frame comes first, and ends at the piece. */
 uint64_t carve(Pass &pass, uint8_t *base)
 {
     const uint64_t rows = uint64_t(pass.sectors) * pass.rows, batches = most_batches(pass.room);
@@ -58,15 +63,22 @@ uint64_t carve(Pass &pass, uint8_t *base)
     carver.take(pass.batch_time, batches);
     carver.take(pass.chunk_time, pass.counted_chunks);
     carver.take(pass.segments, batches * pass.rows);
-    carver.take(pass.records, pass.room.digits / 4 + batches * padding_quads(pass.rows));
-    carver.take(pass.pad_counts, uint64_t(pass.counted_chunks) * pass.columns / 4);
+    /* Faulty digits may make padding for rows that the detector lacks. */
+    carver.take(pass.records, pass.room.digits / 4 + batches * padding_quads(pass.rows) +
+                                  padding_quads(TPCGPU_MAX_ROWS));
     carver.take(pass.suspects, rows);
     carver.take(pass.noisy_from, uint64_t(pass.sectors) * pass.columns);
     carver.take(pass.tiles, most_tiles(pass));
+    carver.take(pass.tile_number, most_tiles(pass));
     carver.take(pass.tile_slots, most_tiles(pass));
     carver.take(pass.tile_clusters, most_tiles(pass) + 1);
+
+    /* The noisy-pad test is over before the first slot is filled. */
+    Carver for_noise = carver;
+    for_noise.take(pass.pad_counts, uint64_t(pass.counted_chunks) * pass.columns / 4);
+    for_noise.take(pass.summaries, pass.room.slabs * pass.columns);
     carver.take(pass.slots, pass.room.slots);
-    return carver.bytes;
+    return max_u64(carver.bytes, for_noise.bytes);
 }
 
 } // namespace
@@ -89,9 +101,9 @@ tpcgpu_status PassMemory::configure(const Device &device, const tpcgpu_clusteriz
     const PadLayout &layout = tiling.layout;
     pad_layout_fill(&tiling.layout, &job);
     pass.rules = finder_rules(&job.settings);
-    pass.cells = layout.widest_pitch <= widest_ordinary_pitch ? tile_cells : wide_tile_cells;
-    pass.slabs = cut_time(pass.rules, layout, pass.cells);
-    cut_rows(tiling, pass.slabs.bins, pass.cells);
+    pass.tile_shape = layout.widest_pitch <= widest_ordinary_pitch ? ordinary_tile : wide_tile;
+    pass.slabs = cut_time(pass.rules, layout, pass.tile_shape.cells);
+    cut_rows(tiling, pass.slabs.bins, pass.tile_shape);
     pass.sectors = layout.sectors;
     pass.rows = layout.rows;
     pass.columns = layout.columns;

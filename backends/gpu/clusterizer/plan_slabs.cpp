@@ -45,7 +45,7 @@ GPU_DEVICE uint64_t search(const Pass &pass, uint64_t key)
     return low;
 }
 
-GPU_KERNEL(search_threads, 1) void find_slab_starts(Pass pass)
+GPU_KERNEL(search_threads, 1) void search_slabs(Pass pass)
 {
     const uint32_t slabs = pass.sectors * pass.slabs.per_sector, index = uint32_t(global_index());
     if (index > slabs) return;
@@ -74,45 +74,56 @@ struct Totals {
     GPU_DEVICE uint32_t batches() const { return uint32_t(chunks_and_batches); }
 };
 
-GPU_DEVICE uint64_t digits_in_piece(const Pass &pass, uint32_t slab)
-{
-    const uint64_t sector_start = pass.slab_starts[slab - slab % pass.slabs.per_sector];
-    const uint64_t digits = pass.slab_starts[slab + 1] - pass.slab_starts[slab];
-    return sector_start >= pass.piece_begin && sector_start < pass.piece_end ? digits : 0;
-}
-
 GPU_DEVICE void begin_piece(const Pass &pass, const Totals &all, bool fits)
 {
     Report &report = *pass.report;
-    report.needed.digits = max_u64(report.needed.digits, all.digits());
-    report.needed.slabs = max_u64(report.needed.slabs, all.slabs());
+    atomic_max(&report.needed.digits, all.digits());
+    atomic_max(&report.needed.slabs, uint64_t(all.slabs()));
     Piece &piece = *pass.piece;
     piece.slabs = piece.first_slab[pass.sectors] = fits ? all.slabs() : 0;
     piece.chunks = fits ? all.chunks() : 0;
     piece.tiles = piece.slabs * pass.tiles_per_slab;
-    piece.suspects = 0;
+    piece.suspects = piece.listed_tiles = piece.taken_tiles = 0;
     piece.slots = 0;
     piece.clusters_before = report.clusters;
 }
 
-GPU_DEVICE void write_slabs(const Pass &pass, uint32_t first, uint32_t end, Totals before)
+/* A thread's consecutive slabs of one sector. Most sectors end long before the last slab. */
+struct Share {
+    uint32_t sector, first, end;
+    const uint64_t *starts; /* the sector's */
+    bool is_first;
+};
+
+GPU_DEVICE Share share_of_thread(const Pass &pass)
 {
-    for (uint32_t index = first; index < end; index++) {
-        const uint32_t sector = index / pass.slabs.per_sector,
-                       in_sector = index % pass.slabs.per_sector;
-        if (in_sector == 0) pass.piece->first_slab[sector] = before.slabs();
-        const uint64_t digits = digits_in_piece(pass, index);
+    const uint32_t per_sector = pass.slabs.per_sector, sector_threads = list_threads / pass.sectors;
+    const uint32_t sector = thread_index() / sector_threads, part = thread_index() % sector_threads;
+    if (sector >= pass.sectors) return {};
+    Share share = {sector, 0, 0, pass.slab_starts + size_t(sector) * per_sector, part == 0};
+    const uint64_t begin = share.starts[0], end = share.starts[per_sector];
+    if (begin < pass.piece_begin || begin >= pass.piece_end || begin == end) return share;
+    const uint32_t last_time = min_u32(pass.digits[end - 1].time, pass.rules.time_end - 1);
+    const uint32_t fragment = fragment_of(&pass.rules, last_time);
+    uint32_t slabs = fragment * pass.slabs.per_fragment +
+                     (last_time - fragment_begin(&pass.rules, fragment)) / pass.slabs.bins + 1;
+    if (share.starts[slabs] != end) slabs = per_sector; /* the digits are out of order */
+    const uint32_t each = (slabs - 1) / sector_threads + 1;
+    share.first = part * each;
+    share.end = min_u32(share.first + each, slabs);
+    return share;
+}
+
+GPU_DEVICE void write_slabs(const Pass &pass, const Share &share, Totals before)
+{
+    if (share.is_first) pass.piece->first_slab[share.sector] = before.slabs();
+    for (uint32_t index = share.first; index < share.end; index++) {
+        const uint64_t digits = share.starts[index + 1] - share.starts[index];
         if (digits == 0) continue;
-        const TimeRange time = slab_time(pass, in_sector);
+        const TimeRange time = slab_time(pass, index);
         const uint32_t slab = before.slabs(), first_chunk = before.chunks();
-        pass.slab[slab] = {pass.slab_starts[index],
-                           before.digits(),
-                           uint32_t(digits),
-                           before.batches(),
-                           first_chunk,
-                           sector,
-                           time.begin,
-                           time.end};
+        pass.slab[slab] = {share.starts[index], before.digits(), uint32_t(digits), before.batches(),
+                           first_chunk,         share.sector,    time.begin,       time.end};
         before.add(pass, digits);
         for (uint32_t chunk = first_chunk; chunk < before.chunks(); chunk++)
             pass.chunk_slab[chunk] = slab;
@@ -125,27 +136,30 @@ struct ListShared {
 
 GPU_KERNEL(list_threads, 1) void list_slabs(Pass pass)
 {
-    const uint32_t slabs = pass.sectors * pass.slabs.per_sector,
-                   each = (slabs - 1) / list_threads + 1;
-    const uint32_t first = thread_index() * each, end = min_u32(first + each, slabs);
+    const Share share = share_of_thread(pass);
     Totals own = {}, before, all;
-    for (uint32_t index = first; index < end; index++) own.add(pass, digits_in_piece(pass, index));
+    for (uint32_t index = share.first; index < share.end; index++)
+        own.add(pass, share.starts[index + 1] - share.starts[index]);
     auto &sums = shared<ListShared>().sums;
     before.slabs_and_digits = sums[0].exclusive(own.slabs_and_digits, &all.slabs_and_digits);
     before.chunks_and_batches = sums[1].exclusive(own.chunks_and_batches, &all.chunks_and_batches);
 
     const bool fits = all.digits() <= pass.room.digits && all.slabs() <= pass.room.slabs;
-    if (thread_index() == 0) begin_piece(pass, all, fits);
-    if (fits) write_slabs(pass, first, end, before);
+    if (thread_index() == list_threads - 1) begin_piece(pass, all, fits);
+    if (fits) write_slabs(pass, share, before);
 }
 
 } // namespace
 
-tpcgpu_status plan_slabs(const Device &device, const Pass &pass)
+tpcgpu_status find_slab_starts(const Device &device, const Pass &pass)
 {
     const uint64_t starts = uint64_t(pass.sectors) * pass.slabs.per_sector + 1;
-    TRY(launch<find_slab_starts>(device.stream, {divide_up(starts, search_threads), search_threads},
-                                 pass));
+    return launch<search_slabs>(device.stream, {divide_up(starts, search_threads), search_threads},
+                                pass);
+}
+
+tpcgpu_status plan_slabs(const Device &device, const Pass &pass)
+{
     return launch<list_slabs>(device.stream, {1, list_threads, sizeof(ListShared)}, pass);
 }
 

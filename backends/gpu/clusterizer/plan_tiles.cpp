@@ -46,14 +46,10 @@ GPU_DEVICE Tile plan_tile(const Pass &pass, uint32_t index)
     const int32_t last =
         last_that(low, high, [&](uint32_t b) { return time[b].first < end + HALO_BINS; });
     const bool has_noisy_pads = pass.row_flags[sector * pass.rows + row] & row_has_noisy_pads;
-    return {uint32_t(too_early + 1),
-            uint32_t(last - too_early),
-            begin,
-            end - begin,
-            has_noisy_pads,
-            sector,
-            row,
-            tiling.layout.row[row].pads};
+    Tile tile = {uint32_t(too_early + 1), uint32_t(last - too_early), 0, 0};
+    tile.set_time(begin, end - begin);
+    tile.set_place(sector, row, tiling.layout.row[row].pads, has_noisy_pads);
+    return tile;
 }
 
 GPU_KERNEL(threads, 1) void describe_tiles(Pass pass)
@@ -61,7 +57,11 @@ GPU_KERNEL(threads, 1) void describe_tiles(Pass pass)
     const uint32_t tiles = pass.report->is_refused ? 0 : pass.piece->tiles;
     for (uint64_t index = global_index(); index <= most_tiles(pass); index += global_size()) {
         pass.tile_clusters[index] = 0;
-        if (index < tiles) pass.tiles[index] = plan_tile(pass, uint32_t(index));
+        const Tile tile = index < tiles ? plan_tile(pass, uint32_t(index)) : Tile{};
+        if (tile.batches == 0) continue;
+        const uint32_t entry = atomic_add(&pass.piece->listed_tiles, 1);
+        pass.tiles[entry] = tile;
+        pass.tile_number[entry] = uint32_t(index);
     }
 }
 

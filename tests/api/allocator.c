@@ -1,0 +1,139 @@
+/* All processors on a caller's allocator, which counts and can fail. */
+#include "api/cases.h"
+
+enum { MOST_BLOCKS = 256, BUFFERS = 9 };
+
+/* Takes its memory from buffers of the suite's context, so it serves any back end. The callbacks
+ * must not call the library on their own context, and do not. */
+typedef struct Allocator {
+    int calls, failing_call;
+    tpcgpu_buffer *blocks[MOST_BLOCKS];
+} Allocator;
+
+static void *allocate(void *user, tpcgpu_memory memory, uint64_t bytes)
+{
+    Allocator *allocator = user;
+    if (++allocator->calls == allocator->failing_call) return NULL;
+    tpcgpu_buffer **block = allocator->blocks;
+    while (*block) block++;
+    *block = new_buffer(test_context, TPCGPU_RECORD_BYTE, memory);
+    ASSERT_OK(tpcgpu_buffer_resize(*block, bytes));
+    return buffer_info(*block).data;
+}
+
+static void release(void *user, tpcgpu_memory memory, void *data, uint64_t bytes)
+{
+    tpcgpu_buffer **block = ((Allocator *)user)->blocks;
+    while (!*block || buffer_info(*block).data != data) block++;
+    ck_assert_int_eq(buffer_info(*block).memory, memory);
+    ck_assert_uint_eq(buffer_info(*block).length, bytes);
+    ASSERT_OK(tpcgpu_buffer_destroy(*block));
+    *block = NULL;
+}
+
+typedef struct Chain {
+    tpcgpu_context *context;
+    tpcgpu_clusterizer *finder;
+    tpcgpu_o2_compressor *compressor;
+    tpcgpu_o2_decompressor *decompressor;
+    tpcgpu_its_fitter *fitter;
+    tpcgpu_buffer *buffers[BUFFERS];
+    SimulatedRoads roads;
+} Chain;
+
+enum { DIGITS, CLUSTERS, COUNTS, FLAT, DECODED, DECODED_COUNTS, HITS, ROADS, TRACKS };
+
+static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
+{
+    static const tpcgpu_record RECORDS[BUFFERS] = {
+        TPCGPU_RECORD_DIGIT,   TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,
+        TPCGPU_RECORD_BYTE,    TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,
+        TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,     TPCGPU_RECORD_ITS_TRACK};
+    const tpcgpu_context_options options = {.struct_size = sizeof options,
+                                            .backend = test_backend,
+                                            .threads = 2,
+                                            .allocate = allocate,
+                                            .release = release,
+                                            .user = allocator};
+    ItsSimulation simulation = its_preset("small");
+    simulation.roads = 10;
+    Chain chain = {.roads = simulated_roads(simulation)};
+    ASSERT_OK(tpcgpu_context_create(&options, &chain.context));
+    ASSERT_OK(tpcgpu_clusterizer_create(chain.context, NULL, &chain.finder));
+    ASSERT_OK(tpcgpu_o2_compressor_create(chain.context, NULL, &chain.compressor));
+    ASSERT_OK(tpcgpu_o2_decompressor_create(chain.context, NULL, &chain.decompressor));
+    ASSERT_OK(tpcgpu_its_fitter_create(chain.context, NULL, &chain.fitter));
+    for (int i = 0; i < BUFFERS; i++)
+        chain.buffers[i] = new_buffer(chain.context, RECORDS[i], memory);
+    return chain;
+}
+
+static void close_chain(Chain *chain, const Allocator *allocator)
+{
+    tpcgpu_context_destroy(chain->context);
+    tpcgpu_clusterizer_destroy(chain->finder);
+    tpcgpu_o2_compressor_destroy(chain->compressor);
+    tpcgpu_o2_decompressor_destroy(chain->decompressor);
+    tpcgpu_its_fitter_destroy(chain->fitter);
+    for (int i = 0; i < BUFFERS; i++) tpcgpu_buffer_destroy(chain->buffers[i]);
+    free_simulated_roads(&chain->roads);
+    for (int i = 0; i < MOST_BLOCKS; i++) ck_assert_ptr_null(allocator->blocks[i]);
+}
+
+static tpcgpu_status run_chain(const Chain *chain)
+{
+    static const tpcgpu_digit UNSORTED[] = {{90, 60, 1, 2, 3}, {7, 50, 1, 2, 3}};
+    tpcgpu_buffer *const *b = chain->buffers;
+    const tpcgpu_digits digits = {.struct_size = sizeof digits, .digits = b[DIGITS]};
+    const tpcgpu_clusters clusters = {sizeof clusters, b[CLUSTERS], b[COUNTS]},
+                          decoded = {sizeof decoded, b[DECODED], b[DECODED_COUNTS]};
+    const tpcgpu_its_roads roads = {sizeof roads, b[HITS], b[ROADS]};
+    tpcgpu_status status = tpcgpu_buffer_write(b[DIGITS], UNSORTED, COUNT(UNSORTED));
+    if (!status) status = tpcgpu_clusterizer_run(chain->finder, &digits, &clusters);
+    if (!status) status = tpcgpu_o2_compressor_run(chain->compressor, &clusters, NULL, b[FLAT]);
+    if (!status) status = tpcgpu_o2_decompressor_run(chain->decompressor, b[FLAT], &decoded);
+    if (!status) status = tpcgpu_buffer_write(b[HITS], chain->roads.hits, chain->roads.hit_count);
+    if (!status)
+        status = tpcgpu_buffer_write(b[ROADS], chain->roads.roads,
+                                     ITS_SIMULATION_LAYERS * chain->roads.road_count);
+    if (!status) status = tpcgpu_its_fitter_run(chain->fitter, &roads, b[TRACKS]);
+    if (status) return status;
+    ck_assert_uint_eq(buffer_info(b[DECODED]).length, 2);
+    assert_same_bytes(b[DECODED], b[CLUSTERS]);
+    ck_assert_uint_eq(buffer_info(b[TRACKS]).length, 10);
+    return TPCGPU_OK;
+}
+
+START_TEST(a_warm_call_allocates_nothing)
+{
+    Allocator allocator = {0};
+    Chain chain = open_chain(&allocator, _i);
+    ASSERT_OK(run_chain(&chain));
+    const int cold_calls = allocator.calls;
+    ASSERT_OK(run_chain(&chain));
+    ck_assert_int_eq(allocator.calls, cold_calls);
+    close_chain(&chain, &allocator);
+}
+END_TEST
+
+START_TEST(every_allocation_may_fail)
+{
+    bool failed = true;
+    for (int call = 1; failed; call++) {
+        Allocator allocator = {.failing_call = call};
+        Chain chain = open_chain(&allocator, _i);
+        const tpcgpu_status status = run_chain(&chain);
+        failed = allocator.calls >= call;
+        if (failed) ASSERT_FAILS(status, TPCGPU_ERROR_MEMORY, "out of");
+        ASSERT_OK(run_chain(&chain));
+        close_chain(&chain, &allocator);
+    }
+}
+END_TEST
+
+void add_allocator_tests(Suite *suite)
+{
+    tcase_add_loop_test(add_case(suite, "allocator", ""), a_warm_call_allocates_nothing, 0, 3);
+    tcase_add_loop_test(add_case(suite, "failing allocator", "large"), every_allocation_may_fail, 0,
+                        3);
+}
