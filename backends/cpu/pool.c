@@ -2,9 +2,15 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
+
+/* Waking a thread can take milliseconds, and a call is many jobs in a row. So threads stay awake
+ * this long, though they yield to any other that wants the core. */
+enum { LINGER_NANOSECONDS = 3000000 };
 
 typedef struct Worker {
     Pool *pool;
@@ -15,10 +21,10 @@ typedef struct Worker {
 struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t posted, finished;
-    uint64_t round; /* counts the jobs, so that a worker joins each at most once */
-    bool is_open;   /* workers may still join this round */
+    atomic_uint_fast64_t round; /* counts the jobs, so that a worker joins each at most once */
+    bool is_open;               /* workers may still join this round */
     bool is_closing;
-    uint32_t busy;
+    atomic_uint_fast64_t busy;
 
     PoolTask *task;
     void *argument;
@@ -28,6 +34,29 @@ struct Pool {
     uint32_t started;
     Worker workers[];
 };
+
+static int64_t nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static void lock_awake(Pool *pool)
+{
+    while (pthread_mutex_trylock(&pool->lock)) sched_yield();
+}
+
+/* With the lock held, and released meanwhile: until a counter is, or is no longer, a value. */
+static void linger(Pool *pool, const atomic_uint_fast64_t *counter, uint64_t value,
+                   bool until_equal)
+{
+    if ((*counter == value) == until_equal) return;
+    pthread_mutex_unlock(&pool->lock);
+    const int64_t end = nanoseconds() + LINGER_NANOSECONDS;
+    while ((*counter == value) != until_equal && nanoseconds() < end) sched_yield();
+    lock_awake(pool);
+}
 
 static void take_tasks(Pool *pool, uint32_t worker)
 {
@@ -44,16 +73,15 @@ static void *work(void *argument)
     Pool *pool = worker->pool;
     fesetenv(FE_DFL_ENV); /* a thread inherits its creator's rounding mode */
     pthread_mutex_lock(&pool->lock);
-    for (uint64_t joined = 0; !pool->is_closing;) {
-        if (!pool->is_open || joined == pool->round) {
-            pthread_cond_wait(&pool->posted, &pool->lock);
-            continue;
-        }
-        joined = pool->round;
+    for (uint64_t seen = 0; !pool->is_closing;) {
+        linger(pool, &pool->round, seen, false);
+        while (pool->round == seen) pthread_cond_wait(&pool->posted, &pool->lock);
+        seen = pool->round;
+        if (!pool->is_open) continue;
         pool->busy++;
         pthread_mutex_unlock(&pool->lock);
         take_tasks(pool, worker->index);
-        pthread_mutex_lock(&pool->lock);
+        lock_awake(pool);
         if (--pool->busy == 0) pthread_cond_signal(&pool->finished);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -97,6 +125,7 @@ void pool_destroy(Pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->is_closing = true;
+    pool->round++;
     pthread_cond_broadcast(&pool->posted);
     pthread_mutex_unlock(&pool->lock);
     for (uint32_t i = 0; i < pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
@@ -108,20 +137,25 @@ void pool_destroy(Pool *pool)
 
 void pool_run(Pool *pool, uint64_t count, PoolTask *task, void *argument)
 {
-    pthread_mutex_lock(&pool->lock);
+    if (count <= 1) {
+        if (count) task(argument, 0, 0);
+        return;
+    }
+    lock_awake(pool);
     pool->task = task;
     pool->argument = argument;
     pool->count = count;
     atomic_store_explicit(&pool->next, 0, memory_order_relaxed);
     pool->round++;
-    pool->is_open = count > 1;
-    if (pool->is_open) pthread_cond_broadcast(&pool->posted);
+    pool->is_open = true;
+    pthread_cond_broadcast(&pool->posted);
     pthread_mutex_unlock(&pool->lock);
 
     take_tasks(pool, 0);
 
-    pthread_mutex_lock(&pool->lock);
+    lock_awake(pool);
     pool->is_open = false;
+    linger(pool, &pool->busy, 0, true);
     while (pool->busy) pthread_cond_wait(&pool->finished, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }

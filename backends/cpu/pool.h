@@ -1,4 +1,5 @@
-/* One context's threads. They sleep between jobs, and stay out of the way of a host's OpenMP. */
+/* One context's threads. They soon sleep after a job, and stay out of the way of a host's OpenMP.
+ */
 #ifndef TPCGPU_CPU_POOL_H
 #define TPCGPU_CPU_POOL_H
 

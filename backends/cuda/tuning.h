@@ -10,6 +10,9 @@ constexpr uint32_t max_shared_bytes = 64 * 1024;
 /* What a striding kernel starts for each multiprocessor: eight times the 2048 that it holds. */
 constexpr uint32_t striding_threads = 8 * 2048;
 
+/* The cluster finder's blocks: four tiles fill the shared memory of an H100's multiprocessor. */
+constexpr uint32_t finder_threads = 256, finder_blocks = 4;
+
 } // namespace gpu
 
 #endif

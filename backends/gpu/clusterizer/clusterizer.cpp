@@ -9,13 +9,7 @@ namespace {
 
 /* Pieces bound the scratch memory, at about 6.5 bytes a digit. From the host they are small, so
  * that little is left to do when the last one has arrived. */
-#ifndef X_HOST
-#define X_HOST 4
-#endif
-#ifndef X_PIECE
-#define X_PIECE 128
-#endif
-constexpr uint64_t device_piece_digits = uint64_t(X_PIECE) << 20, host_piece_digits = X_HOST << 20;
+constexpr uint64_t device_piece_digits = 128 << 20, host_piece_digits = 4 << 20;
 
 /* First guesses. A frame that proves them wrong runs twice, and the next one is ready for it. */
 constexpr uint64_t digits_per_slab = 400000, digits_per_slot = 7, digits_per_cluster = 8;
@@ -105,7 +99,7 @@ private:
         return find_slab_starts(device_, pass_);
     }
 
-    tpcgpu_status queue_pass(uint64_t begin, uint64_t end)
+    tpcgpu_status queue_pass(uint64_t begin, uint64_t end, bool overlaps_upload)
     {
         pass_.piece_begin = begin;
         pass_.piece_end = end;
@@ -115,7 +109,8 @@ private:
         TRY(plan_tiles(device_, pass_));
         TRY(find(device_, pass_));
         TRY(gather(device_, pass_, workspace_));
-        return pinned_output_ ? download(device_, pass_, pinned_output_) : TPCGPU_OK;
+        return pinned_output_ ? download(device_, pass_, pinned_output_, overlaps_upload)
+                              : TPCGPU_OK;
     }
 
     /* A piece reaches to the end of its last sector, so it leaves room for one. */
@@ -128,7 +123,8 @@ private:
         const uint64_t step = divide_up(count, pieces);
         TRY(make_room(device_piece_digits));
         TRY(queue_search(digits(), count));
-        for (uint64_t begin = 0; begin < count; begin += step) TRY(queue_pass(begin, begin + step));
+        for (uint64_t begin = 0; begin < count; begin += step)
+            TRY(queue_pass(begin, begin + step, false));
         return TPCGPU_OK;
     }
 
@@ -156,7 +152,7 @@ private:
             TRY(order(device_, device_.stream, device_.upload));
             TRY(order(device_, device_.upload, device_.stream));
             TRY(queue_search(staged, count));
-            TRY(queue_pass(0, count));
+            TRY(queue_pass(0, count, begin + count < digits_.length));
             begin += count;
         }
         return TPCGPU_OK;

@@ -7,16 +7,7 @@
 namespace gpu::finder {
 namespace {
 
-#ifndef X_THREADS
-#define X_THREADS 256
-#endif
-#ifndef X_BLOCKS
-#define X_BLOCKS 4
-#endif
-#ifndef X_FULL
-#define X_FULL 1
-#endif
-constexpr uint32_t threads = X_THREADS, blocks_per_multiprocessor = X_BLOCKS;
+constexpr uint32_t threads = finder_threads, blocks_per_multiprocessor = finder_blocks;
 constexpr uint32_t list_size = 896;
 
 /* Pairs of bitmap words that a lane ranks: an odd number, for the banks. */
@@ -252,9 +243,8 @@ private:
         UNROLL
         for (int i = 0; i < 4; i++) {
             if (is_candidate[i]) *entry++ = uint16_t(positions[i]);
-            if (X_FULL || is_candidate[i])
-                atomic_or(&memory_.candidates[positions[i] / 32], uint32_t(is_candidate[i])
-                                                                      << positions[i] % 32);
+            atomic_or(&memory_.candidates[positions[i] / 32], uint32_t(is_candidate[i])
+                                                                  << positions[i] % 32);
         }
     }
 

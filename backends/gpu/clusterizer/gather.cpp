@@ -93,15 +93,15 @@ GPU_KERNEL(threads, 1) void copy_to_host(Download download)
 
 } // namespace
 
-tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned)
+tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned,
+                       bool overlaps_upload)
 {
-#ifndef X_DOWN
-#define X_DOWN 64
-#endif
+    /* Writes in bursts hold up the read requests of an upload, and a trickle does not. */
+    const uint64_t blocks = overlaps_upload ? 4 : 64;
     const Download arguments = {pass.report, pass.piece,
                                 reinterpret_cast<const uint32_t *>(pass.clusters),
                                 reinterpret_cast<uint32_t *>(pinned), pass.cluster_capacity};
-    return launch<copy_to_host>(device.stream, {X_DOWN, threads}, arguments);
+    return launch<copy_to_host>(device.stream, {blocks, threads}, arguments);
 }
 
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace)

@@ -6,9 +6,6 @@
 namespace gpu::finder {
 namespace {
 
-#ifndef X_PREFETCH
-#define X_PREFETCH 1
-#endif
 constexpr uint32_t threads = 512, rounds = 4, cache_line = 128;
 
 /* A thread takes a quad: four digits. The first and last lane of a wave only lend theirs to their
@@ -211,12 +208,11 @@ GPU_DEVICE uint32_t lay_out_rows(const Pass &pass, uint32_t batch, uint32_t firs
     return all_quads;
 }
 
-/* Keeps the memory busy while the block is not reading, without outrunning the cache. */
+/* Keeps the memory busy while the block computes. Going further ahead outruns the cache. */
 GPU_DEVICE void prefetch_ahead(const Batch &batch, uint32_t round, uint32_t digits_left)
 {
     constexpr uint32_t round_bytes = (batch_digits + 4) / rounds * sizeof(tpcgpu_digit);
-    const uint32_t own = thread_index() * cache_line,
-                   byte = (round + X_PREFETCH) * round_bytes + own;
+    const uint32_t own = thread_index() * cache_line, byte = (round + 1) * round_bytes + own;
     if (own < round_bytes && byte < digits_left * uint32_t(sizeof(tpcgpu_digit)))
         prefetch(reinterpret_cast<const char *>(batch.digits) + byte);
 }
@@ -230,7 +226,7 @@ GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index, u
     Audit audit = {};
     UNROLL
     for (uint32_t round = 0; round < rounds; round++) {
-        if (X_PREFETCH) prefetch_ahead(batch, round, digits_left);
+        prefetch_ahead(batch, round, digits_left);
         pack_quad<HAS_GAINS>(pass, batch, round, places[round], audit);
     }
     bool is_sound = !audit.found_a_fault();

@@ -30,14 +30,11 @@ constexpr uint32_t max_slab_bins = 1024;
 constexpr uint32_t batch_digits = 7680 - 4;
 MATHS uint32_t padding_quads(uint32_t rows) { return 3 * rows / 4 + 2; }
 
-/* Four ordinary tiles fit a multiprocessor. The widest rows need more to hold their halo. */
-#ifndef X_CELLS
-#define X_CELLS 15360
-#endif
+/* What a tile may have. The widest rows need more to hold their halo. */
 struct TileShape {
     uint32_t cells, batches;
 };
-constexpr TileShape ordinary_tile = {X_CELLS, 512}, wide_tile = {17664, 640};
+constexpr TileShape ordinary_tile = {15360, 512}, wide_tile = {17664, 640};
 constexpr uint32_t widest_ordinary_pitch = 384;
 
 /* Pack counts each pad's digits, in a byte, if a sector has no more columns than this. */
@@ -222,7 +219,8 @@ tpcgpu_status plan_tiles(const Device &device, const Pass &pass);
 tpcgpu_status find(const Device &device, const Pass &pass);
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace);
 /* Copies the piece's clusters on to pinned memory. Only the device knows how many there are. */
-tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned);
+tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned,
+                       bool overlaps_upload);
 
 /* The slots that find's blocks may claim and leave unused. */
 uint64_t spare_slots(const Device &device);
