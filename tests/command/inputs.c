@@ -98,7 +98,27 @@ START_TEST(missing_and_wrong_files_are_named)
     write_array("its", "roads.npy", &NPY_I32, 6, indices, COUNT(indices));
     FAILS("(7, 6), but needs a column for each of the detector's 7 layers",
           "tpcgpu fit-its its out");
+    write_raw_npy("its/roads.npy", 1, "{'descr': '<i4', 'fortran_order': False, 'shape': (5, 0)}",
+                  "", 0);
+    FAILS("(5, 0), but needs a column", "tpcgpu fit-its its out");
     SUCCEEDS("test ! -e out");
+}
+END_TEST
+
+START_TEST(a_hit_in_another_layers_column_gets_a_warning)
+{
+    SUCCEEDS("tpcgpu simulate its small its --roads 6 --holes 0 --short 0");
+    ck_assert(!strstr(SUCCEEDS("tpcgpu fit-its its out 2>&1"), "warning"));
+    uint64_t length;
+    int32_t *roads = load_records("its/roads.npy", &NPY_I32, &length);
+    roads[4 * 7 + 2] = roads[4 * 7 + 3];
+    write_array("its", "roads.npy", &NPY_I32, 7, roads, length);
+    free(roads);
+    SUCCEEDS("tpcgpu fit-its its a 2>&1");
+    assert_printed("road 4 has a hit of layer 3 in column 2");
+
+    SUCCEEDS("LC_ALL=C sed -i \"1s/'layer'/'other'/\" its/hits.npy");
+    ck_assert(!strstr(SUCCEEDS("tpcgpu fit-its its b 2>&1 && diff -r a b"), "warning"));
 }
 END_TEST
 
@@ -109,6 +129,9 @@ START_TEST(compress_checks_its_data_set)
     FAILS("needs tracks", "tpcgpu compress frame flat --format o2 --set reject=2");
     write_array("frame", "tracks.npy", &NPY_TRACK, 0, NULL, 0);
     FAILS("no track_hits.npy", "tpcgpu compress frame flat --format o2");
+    write_array("frame", "track_hits.npy", &NPY_TRACK_HIT, 0, NULL, 0);
+    FAILS("would drop every cluster", "tpcgpu compress frame flat --format o2 --set reject=2");
+    SUCCEEDS("tpcgpu compress frame quiet --format o2 --set reject=1");
     uint32_t *counts = load_records("frame/cluster_counts.npy", &NPY_U32, NULL);
     write_array("frame", "cluster_counts.npy", &NPY_U32, 36, counts, 36 * 152);
     free(counts);
@@ -126,5 +149,6 @@ void add_input_tests(Suite *suite)
     tcase_add_test(inputs, pieces_do_not_change_the_noisy_pads);
     tcase_add_test(inputs, the_gain_map_is_applied_and_checked);
     tcase_add_test(inputs, missing_and_wrong_files_are_named);
+    tcase_add_test(inputs, a_hit_in_another_layers_column_gets_a_warning);
     tcase_add_test(inputs, compress_checks_its_data_set);
 }

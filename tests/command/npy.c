@@ -67,6 +67,9 @@ static const struct {
     const char *message;
 } FAULTS[] = {
     {&NPY_U8, {HEADER("'<i2'", "(2,)"), BYTES("\xFF\0\0\1")}, "a.npy: record 1: the value is 256"},
+    {&NPY_U8,
+     {HEADER("'|i1'", "(2, 3)"), BYTES("12345\xFF")},
+     "a.npy: entry [1, 2]: the value is -1"},
     {&NPY_U32, {HEADER("'|i1'", "(1,)"), BYTES("\xFF")}, "is -1, which does not fit u4"},
     {&NPY_I32, {HEADER("'<u4'", "(1,)"), BYTES("\0\0\0\x80")}, "is 2147483648"},
     {&NPY_U32, {HEADER("'<f4'", "(1,)"), BYTES("\0\0\xC0\x7F")}, "is nan"},

@@ -26,6 +26,31 @@ START_TEST(an_input_is_never_replaced)
 }
 END_TEST
 
+START_TEST(other_kinds_of_data_are_never_replaced)
+{
+    simulate_frame();
+    SUCCEEDS("tpcgpu clusterize frame frame && tpcgpu simulate its small frame --roads 9");
+    write_array("frame", "tracks.npy", &NPY_TRACK, 0, NULL, 0);
+    write_array("frame", "track_hits.npy", &NPY_TRACK_HIT, 0, NULL, 0);
+    SUCCEEDS("cp -r frame copy");
+    IS_MISUSE("would replace TPC tracks", "tpcgpu fit-its frame frame");
+    IS_MISUSE("would replace a .npy file", "tpcgpu compress frame frame/digits.npy --format o2");
+    SUCCEEDS("diff -r frame copy");
+}
+END_TEST
+
+START_TEST(both_detectors_share_a_data_set)
+{
+    simulate_frame();
+    SUCCEEDS("tpcgpu clusterize frame frame && tpcgpu compress frame before --format o2");
+    SUCCEEDS("tpcgpu simulate its small frame --roads 9 && tpcgpu fit-its frame frame && "
+             "tpcgpu fit-its frame frame");
+    SUCCEEDS("touch after && ln -s after link && tpcgpu compress frame link --format o2 2>&1");
+    assert_printed("tracks.npy is not read: it holds silicon tracks");
+    SUCCEEDS("test -L link && cmp before after");
+}
+END_TEST
+
 START_TEST(a_failed_write_keeps_the_old_output)
 {
     simulate_frame();
@@ -54,6 +79,8 @@ void add_output_tests(Suite *suite)
     TCase *outputs = add_shell_case(suite, "outputs");
     tcase_add_test(outputs, other_files_stay_and_stale_ones_are_named);
     tcase_add_test(outputs, an_input_is_never_replaced);
+    tcase_add_test(outputs, other_kinds_of_data_are_never_replaced);
+    tcase_add_test(outputs, both_detectors_share_a_data_set);
     tcase_add_test(outputs, a_failed_write_keeps_the_old_output);
     tcase_add_loop_test(outputs, a_killed_run_leaves_nothing, 0, 2);
 }

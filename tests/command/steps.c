@@ -68,6 +68,9 @@ START_TEST(compression_round_trip)
     SUCCEEDS("tpcgpu compress frame cpu --format o2 --bz 2 --backend cpu && cmp flat cpu");
     SUCCEEDS("tpcgpu decompress flat back --format o2");
     assert_printed(" 2 kG");
+    SUCCEEDS("tpcgpu decompress flat back --format o2 --bz 3 --set last_time_bin=0 2>&1");
+    assert_printed("flat records bz_kilogauss=2");
+    assert_printed("flat records last_time_bin=");
 
     SUCCEEDS("cmp frame/cluster_counts.npy back/cluster_counts.npy");
     uint64_t length, length_back;

@@ -37,6 +37,18 @@ static char *input_path(const Job *job, const DataFile *file)
                                   : must_format("%s/%s", job->in, file->name);
 }
 
+/* TPC tracks and silicon tracks go by the same name: whether the path has the other kind. */
+static bool holds_namesake(const char *path, const DataFile *file)
+{
+    if (file->record != TPCGPU_RECORD_TRACK && file->record != TPCGPU_RECORD_ITS_TRACK)
+        return false;
+    NpyReader reader;
+    const bool holds =
+        npy_open(&reader, path, file->record == TPCGPU_RECORD_TRACK ? &NPY_ITS_TRACK : &NPY_TRACK);
+    npy_close(&reader);
+    return holds;
+}
+
 /* 0 for a list. */
 static uint32_t columns_of(const tpcgpu_geometry *geometry, Shape shape)
 {
@@ -53,7 +65,8 @@ static bool has_shape(const NpyHeader *header, const tpcgpu_geometry *geometry, 
     const uint64_t columns = columns_of(geometry, shape);
     const uint64_t last = header->rank ? header->shape[header->rank - 1] : 1;
     if (shape == SHAPE_LIST) return header->rank < 2 || (header->rank == 2 && last == 1);
-    if (shape == SHAPE_PER_LAYER) return !header->length || (header->rank <= 2 && last == columns);
+    if (shape == SHAPE_PER_LAYER)
+        return header->rank && (!header->shape[0] || (header->rank <= 2 && last == columns));
     return header->length == geometry->sectors * columns && (header->rank == 1 || last == columns);
 }
 
@@ -136,13 +149,21 @@ static bool load_input(const Job *job, const DataFile *file, tpcgpu_buffer *buff
     return loaded;
 }
 
+static bool is_left_out(const Job *job, const DataFile *file)
+{
+    if (!file->optional) return false;
+    char *path = input_path(job, file);
+    const bool is_namesake = holds_namesake(path, file);
+    if (is_namesake) report_warning("%s is not read: it holds silicon tracks", path);
+    free(path);
+    return is_namesake || (!exists(job->in, file->name, "") && !exists(job->in, file->name, ".xz"));
+}
+
 bool load_inputs(Job *job, tpcgpu_memory memory)
 {
     for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++) {
         const DataFile *file = job->step->inputs[i];
-        if (file->optional && !exists(job->in, file->name, "") &&
-            !exists(job->in, file->name, ".xz"))
-            continue;
+        if (is_left_out(job, file)) continue;
         if (!succeeded(
                 tpcgpu_buffer_create(job->context, file->record, memory, &job->arrays.in[i])) ||
             !load_input(job, file, job->arrays.in[i]))
@@ -184,6 +205,38 @@ static bool spares_inputs(const Job *job, const char *output)
     return !is_input || USAGE_FAILURE("the output %s would replace an input", output);
 }
 
+static bool is_npy_file(const char *path)
+{
+    File file;
+    uint64_t bytes;
+    NpyHeader header = {0};
+    const bool is_npy = file_open(&file, path, &bytes) && npy_read_header(&file, bytes, &header);
+    free(header.fields);
+    file_close(&file);
+    return is_npy;
+}
+
+/* An output replaces an earlier result, but not data that the step could not have written. */
+static bool spares_other_data(const DataFile *file, const char *output)
+{
+    if (holds_namesake(output, file))
+        return USAGE_FAILURE("the output %s would replace TPC tracks; choose another OUT", output);
+    return file->name || !is_npy_file(output) ||
+           USAGE_FAILURE("the output %s would replace a .npy file, and is not one", output);
+}
+
+/* Writes through a link, as the shell does. */
+static NpyWriter create_plain_file(Job *job)
+{
+    struct stat status;
+    char *target =
+        !lstat(job->out, &status) && S_ISLNK(status.st_mode) ? realpath(job->out, NULL) : NULL;
+    const NpyWriter writer = {.file = output_add(&job->output, target ? target : job->out),
+                              .type = &NPY_U8};
+    free(target);
+    return writer;
+}
+
 bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
 {
     output_close(&job->output);
@@ -191,12 +244,13 @@ bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
     for (int i = 0; i < MAX_OUTPUTS && job->step->outputs[i]; i++) {
         const DataFile *file = job->step->outputs[i];
         NpyWriter *writer = &files[i];
-        if (!file->name)
-            *writer = (NpyWriter){.file = output_add(&job->output, job->out), .type = &NPY_U8};
+        if (!file->name) *writer = create_plain_file(job);
         else if (!npy_create(writer, &job->output, job->out, file->name, npy_type_of(file->record),
                              columns_of(&job->geometry, file->shape)))
             return false;
-        if (!writer->file || !spares_inputs(job, writer->file->path)) return false;
+        if (!writer->file || !spares_inputs(job, writer->file->path) ||
+            !spares_other_data(file, writer->file->path))
+            return false;
     }
     return true;
 }

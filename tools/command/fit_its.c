@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "commands.h"
@@ -50,10 +51,31 @@ static bool tally_tracks(const tpcgpu_buffer *buffer, Tally *tally)
     return ok;
 }
 
+/* Roads that are reversed, unsorted or packed to the left would be fitted with the wrong material.
+ * Layer 0 tells nothing, since a file without the field gives it to every hit. */
+static void warn_of_misplaced_hits(const Job *job)
+{
+    const tpcgpu_its_hit *hits = buffer_info(job->arrays.in[HITS]).data;
+    const tpcgpu_buffer_info roads = buffer_info(job->arrays.in[ROADS]);
+    const int32_t *indices = roads.data;
+    const uint32_t layers = job->geometry.layers;
+    uint64_t first = roads.length;
+#pragma omp parallel for reduction(min : first)
+    for (uint64_t road = 0; road < roads.length; road += layers)
+        for (uint64_t at = road; at < road + layers && at < first; at++)
+            if (indices[at] >= 0 && hits[indices[at]].layer && hits[indices[at]].layer != at - road)
+                first = at;
+    if (first < roads.length)
+        report_warning("road %" PRIu64 " has a hit of layer %u in column %" PRIu64
+                       "; the fit takes order and material from the columns",
+                       first / layers, hits[indices[first]].layer, first % layers);
+}
+
 static bool summarize(Job *job, const Arrays *arrays)
 {
     Tally tally = {0};
     if (!tally_tracks(arrays->out[TRACKS], &tally)) return false;
+    if (job->out) warn_of_misplaced_hits(job);
     summary_real(job->summary, "bz_kilogauss", job_setting(job, "bz_kilogauss"));
     summary_count(job->summary, "hits", buffer_info(arrays->in[HITS]).length);
     summary_count(job->summary, "roads", buffer_info(arrays->out[TRACKS]).length);

@@ -4,7 +4,7 @@
 
 enum { CLUSTERS, COUNTS, TRACKS, HITS, ATTACHMENT, FLAT = 0 };
 
-#define UNRECORDED_BZ (-1e6)
+#define NOT_RECORDED (-1e6) /* in the header, for the field or the last time bin */
 
 static const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_TRACK, SHAPE_LIST, true};
 static const DataFile HITS_FILE = {"track_hits.npy", TPCGPU_RECORD_TRACK_HIT, SHAPE_LIST, true};
@@ -33,6 +33,10 @@ static bool compress(Job *job, const Arrays *arrays)
     if (has_tracks && !(tracks.tracks && tracks.hits))
         return FAILURE("%s has some files of tracks, but no %s", job->in,
                        tracks.tracks ? HITS_FILE.name : TRACKS_FILE.name);
+    if (has_tracks && !buffer_info(tracks.tracks).length && buffer_info(clusters.clusters).length &&
+        job_setting(job, "reject") == 2)
+        return FAILURE("%s/%s is empty, so reject=2 would drop every cluster", job->in,
+                       TRACKS_FILE.name);
     return succeeded(tpcgpu_o2_compressor_run(job->processor, &clusters,
                                               has_tracks ? &tracks : NULL, arrays->out[FLAT]));
 }
@@ -48,7 +52,7 @@ static bool summarize_flat(Job *job, const tpcgpu_buffer *clusters, const tpcgpu
 {
     *info = (tpcgpu_o2_info){.struct_size = sizeof *info};
     if (!succeeded(tpcgpu_o2_describe(flat, info))) return false;
-    if (info->bz_kilogauss == UNRECORDED_BZ) info->bz_kilogauss = job_setting(job, "bz_kilogauss");
+    if (info->bz_kilogauss == NOT_RECORDED) info->bz_kilogauss = job_setting(job, "bz_kilogauss");
     summary_real(job->summary, "bz_kilogauss", info->bz_kilogauss);
     summary_count(job->summary, "mask", info->mask);
     summary_count(job->summary, "clusters", buffer_info(clusters).length);
@@ -69,15 +73,19 @@ static bool summarize_compression(Job *job, const Arrays *arrays)
     return true;
 }
 
+static void warn_if_overruled(const Job *job, const char *setting, double recorded)
+{
+    const json_t *asked = json_object_get(json_object_get(job->summary, "settings"), setting);
+    if (asked && recorded != NOT_RECORDED && (float)json_number_value(asked) != (float)recorded)
+        report_warning("%s records %s=%g, and was decoded with that", job->in, setting, recorded);
+}
+
 static bool summarize_decompression(Job *job, const Arrays *arrays)
 {
     tpcgpu_o2_info info;
     if (!summarize_flat(job, arrays->out[CLUSTERS], arrays->in[FLAT], &info)) return false;
-    const json_t *asked =
-        json_object_get(json_object_get(job->summary, "settings"), "bz_kilogauss");
-    if (asked && (float)json_number_value(asked) != (float)info.bz_kilogauss)
-        report_warning("%s records a field of %g kG, and was decoded with that", job->in,
-                       info.bz_kilogauss);
+    warn_if_overruled(job, "bz_kilogauss", info.bz_kilogauss);
+    warn_if_overruled(job, "last_time_bin", info.last_time_bin);
     return true;
 }
 

@@ -60,6 +60,7 @@ bool npy_plan_conversion(NpyConversion *conversion, const char *path, const NpyH
 {
     *conversion = (NpyConversion){
         .path = path, .type = type, .identical = header->record_bytes == type->record_bytes};
+    if (header->rank == 2 && !header->structured) conversion->columns = header->shape[1];
     if (header->structured && !type->fields->name)
         return FAILURE("%s holds records with fields; it needs plain numbers", path);
     uint64_t offset = 0;
@@ -133,6 +134,18 @@ static bool store_integer(Number number, const NpyField *field, uint8_t *target)
     return integer >= lowest && integer < lowest + span;
 }
 
+static bool fail_value(const NpyConversion *conversion, uint64_t index, const NpyField *field,
+                       Number number)
+{
+    const uint64_t columns = conversion->columns;
+    if (columns)
+        failure_record("entry [%" PRIu64 ", %" PRIu64 "]", index / columns, index % columns);
+    else failure_record("record %" PRIu64, index);
+    return FAILURE("%s: %s: %s is %.15g, which does not fit %c%d", conversion->path,
+                   failure_message(), field->name ? field->name : "the value", as_real(number),
+                   field->kind, field->bytes);
+}
+
 bool npy_convert(const NpyConversion *conversion, uint64_t index, const uint8_t *stored,
                  uint8_t *record)
 {
@@ -144,9 +157,7 @@ bool npy_convert(const NpyConversion *conversion, uint64_t index, const uint8_t 
                 source ? load_number(source, stored + source->offset + k * source->bytes)
                        : (Number){.is_integer = true};
             if (!(field->kind == 'f' ? store_float : store_integer)(number, field, record))
-                return FAILURE("%s: record %" PRIu64 ": %s is %.15g, which does not fit %c%d",
-                               conversion->path, index, field->name ? field->name : "the value",
-                               as_real(number), field->kind, field->bytes);
+                return fail_value(conversion, index, field, number);
         }
     }
     return true;

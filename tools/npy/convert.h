@@ -10,6 +10,7 @@ enum { NPY_MAX_FIELDS = 32 };
 typedef struct NpyConversion {
     const char *path;
     const NpyType *type;
+    uint64_t columns;                              /* of a table, or 0 */
     const NpyStoredField *sources[NPY_MAX_FIELDS]; /* of each field of the type; NULL if absent */
     bool identical;                                /* the file has our layout */
 } NpyConversion;

@@ -36,7 +36,7 @@ NPY_DEFINE_TYPE(NPY_TRACK_HIT, tpcgpu_track_hit, UNSIGNED("cluster", 4), UNSIGNE
                 UNSIGNED("row", 1), UNSIGNED("leg", 1), UNSIGNED("state", 1));
 
 NPY_DEFINE_TYPE(NPY_ITS_HIT, tpcgpu_its_hit, FLOAT("alpha"), FLOAT("x"), FLOAT("y"), FLOAT("z"),
-                NPY_FLOATS("cov", 3), UNSIGNED("layer", 4));
+                NPY_FLOATS("cov", 3), OPTIONAL("layer", 'u', 4, 1));
 
 NPY_DEFINE_TYPE(NPY_ITS_TRACK, tpcgpu_its_track, STATE(""), STATE("outer_"), FLOAT("chi2"),
                 UNSIGNED("status", 1), UNSIGNED("fail_pass", 1), NPY_FIELD("fail_layer", 'i', 1),

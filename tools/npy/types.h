@@ -11,7 +11,7 @@ typedef struct NpyField {
     char kind;        /* NumPy's letter: 'u', 'i' or 'f' */
     uint8_t bytes;    /* of one number */
     uint8_t count;    /* of numbers */
-    bool optional;    /* nothing reads it, so it is 0 if a file lacks it */
+    bool optional;    /* no result depends on it, so it is 0 if a file lacks it */
 } NpyField;
 
 /* The fields follow one another without padding. */
