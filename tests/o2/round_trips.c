@@ -6,7 +6,7 @@ START_TEST(random_frames)
     static const double fields[] = {-5.00668, 2, 0, 1000, -1e-30},
                         last_bins[] = {-1, 0, 500, 262143};
     Random random = {100 + (uint64_t)_i};
-    Frame frame = random_frame(&random, _i < 5 ? 50 : 1 + random_below(&random, 1500), 6000);
+    Frame frame = random_frame(&random, _i < 2 ? 50 : 1 + random_below(&random, 1500), 6000);
     if (random_below(&random, 2)) add_words(&frame);
     const bool has_model = _i % 7 != 3;
     const tpcgpu_o2_header header = round_trip(
@@ -138,15 +138,16 @@ void add_round_trip_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "round trips", ""),
           *large = add_case(suite, "long round trips", "large");
-    tcase_add_loop_test(tests, random_frames, 0, 5);
-    tcase_add_loop_test(large, random_frames, 5, 40);
-    tcase_add_loop_test(tests, lossy_settings_give_the_same_bytes_everywhere, 0, 4);
-    tcase_add_loop_test(large, lossy_settings_give_the_same_bytes_everywhere, 4, 24);
+    tcase_add_loop_test(tests, random_frames, 0, 2);
+    tcase_add_loop_test(large, random_frames, 2, 40);
+    tcase_add_loop_test(tests, lossy_settings_give_the_same_bytes_everywhere, 0, 1);
+    tcase_add_loop_test(large, lossy_settings_give_the_same_bytes_everywhere, 1, 24);
     tcase_add_loop_test(tests, no_clusters, 0, 2);
     tcase_add_loop_test(tests, rows_of_any_length, 0, 1);
     tcase_add_loop_test(large, rows_of_any_length, 1, 2);
     tcase_add_test(tests, every_cluster_is_attached);
     tcase_add_test(tests, a_looper_ends_early_and_spoils_no_later_track);
-    tcase_add_loop_test(tests, what_the_decoder_would_clamp_stays_unattached, 0, 8);
+    tcase_add_loop_test(tests, what_the_decoder_would_clamp_stays_unattached, 0, 4);
+    tcase_add_loop_test(large, what_the_decoder_would_clamp_stays_unattached, 4, 8);
     tcase_add_test(large, the_longest_track);
 }
