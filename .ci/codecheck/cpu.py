@@ -7,7 +7,7 @@ from .machine_code import check_fusing, find, report_estimates
 from .report import Report, llvm
 
 FUSED = r"vfn?m(?:add|sub)|fn?m(?:add|sub|la|ls)|fcmla"
-EXPLICIT_FUSING = r"\w*f(ma|n?madd|n?msub)"
+EXPLICIT_FUSING = r"(= )?\w*f(ma|n?madd|n?msub)"  # a vectorised call counts as its assignment
 ESTIMATES = r"v?rcp|v?rsqrt|frecp|frsqrt"
 # Their last bit depends on the C library.
 LIBM = r"\bU ((?:a?(?:sin|cos|tan)h?|sincos|atan2|exp2?|log2?|log10|pow|cbrt|hypot)f)\b"
