@@ -135,7 +135,7 @@ GPU_DEVICE Sample convert(const Pass &pass, const Batch &batch, Quad &quad, int 
     if (HAS_GAINS)
         charge *= pass.gains[batch.first_gain +
                              min_u32(memory.first_column[row] + pad, pass.columns - 1)];
-    sample.value = cell_value(charge);
+    sample.value = cell_value(fabsf(charge)); /* a faulty one must convert too */
     sample.record = time * info.line_step + (pad << VALUE_BITS) + uint32_t(sample.value);
     return sample;
 }
