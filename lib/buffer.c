@@ -88,16 +88,21 @@ static tpcgpu_status copy_records(const tpcgpu_buffer *buffer, void *to, const v
     return context->backend->copy(context->device, to, from, length * buffer->array.record_bytes);
 }
 
+tpcgpu_status buffer_check_room(tpcgpu_buffer *buffer, uint64_t length)
+{
+    const tpcgpu_array *array = &buffer->array;
+    if (array->can_grow || length <= array->capacity) return TPCGPU_OK;
+    buffer->needed = length;
+    return FAIL(TPCGPU_ERROR_CAPACITY,
+                "a wrapped buffer of %s has room for %" PRIu64 " records, but %" PRIu64
+                " are needed",
+                RECORDS[buffer->record].name, array->capacity, length);
+}
+
 static tpcgpu_status grow(tpcgpu_buffer *buffer, uint64_t length, uint64_t kept)
 {
     tpcgpu_array *array = &buffer->array;
-    if (!array->can_grow) {
-        buffer->needed = length;
-        return FAIL(TPCGPU_ERROR_CAPACITY,
-                    "a wrapped buffer of %s has room for %" PRIu64 " records, but %" PRIu64
-                    " are needed",
-                    RECORDS[buffer->record].name, array->capacity, length);
-    }
+    TRY(buffer_check_room(buffer, length));
     if (length > MAX_BUFFER_BYTES / array->record_bytes)
         return FAIL(TPCGPU_ERROR_MEMORY, "no memory holds %" PRIu64 " records", length);
 

@@ -25,6 +25,9 @@ tpcgpu_status buffer_check(const tpcgpu_buffer *buffer, const tpcgpu_context *co
 /* Whether writing anywhere in `output` could change `other`. */
 bool buffer_overlaps(const tpcgpu_buffer *output, const tpcgpu_buffer *other, bool other_is_output);
 
+/* Fails if the buffer cannot come to hold that many records. */
+tpcgpu_status buffer_check_room(tpcgpu_buffer *buffer, uint64_t length);
+
 /* tpcgpu_services.resize */
 tpcgpu_status buffer_resize_array(tpcgpu_array *array, uint64_t length);
 

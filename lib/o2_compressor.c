@@ -74,6 +74,8 @@ tpcgpu_status tpcgpu_o2_compressor_start(tpcgpu_o2_compressor *compressor,
     else if (job->settings.reject)
         return FAIL(TPCGPU_ERROR_SETTING, "setting reject is %d, which needs tracks",
                     job->settings.reject);
+    if (job->settings.reject == 2 && job->clusters->length && !job->tracks->length)
+        return FAIL(TPCGPU_ERROR_DATA, "there are no tracks, so reject=2 would drop every cluster");
     TRY(processor_output(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
     job->rows = o2_rows(processor);
     return processor_start(processor);

@@ -140,7 +140,9 @@ tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clust
     TRY(struct_import(&ours, sizeof ours, output, OLDEST_CLUSTERS, "output"));
     TRY(processor_output(processor, ours.clusters, TPCGPU_RECORD_CLUSTER, "output->clusters",
                          clusters));
-    return processor_output(processor, ours.counts, TPCGPU_RECORD_U32, "output->counts", counts);
+    TRY(processor_output(processor, ours.counts, TPCGPU_RECORD_U32, "output->counts", counts));
+    const tpcgpu_pad_plane *plane = &processor->detector->plane;
+    return buffer_check_room(ours.counts, (uint64_t)plane->sectors * plane->rows);
 }
 
 static void hold_buffers(Processor *processor)

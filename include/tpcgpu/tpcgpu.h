@@ -41,11 +41,12 @@
  * Start and wait. Each processor has _start, _wait and _run, which is the two together. _start
  * checks the arguments and queues the work in the context's stream, after what is already there;
  * it blocks only to allocate, or to copy from memory that is not pinned. The CPU back end does its
- * work in _wait. _wait blocks until the outputs are complete. Faults in the data and the lengths
- * of the outputs are known only then, and it may grow an output or sort an input and run again.
- * In between, the inputs' memory must stay untouched, the outputs cannot be used, and the
- * processor takes no other call. A failed _start needs no _wait. After a failed _wait the outputs
- * have length 0 and their memory has undefined contents. Destroying a started processor waits.
+ * work in _wait, and so may a GPU for host input while the stream is busy. _wait blocks until the
+ * outputs are complete. Faults in the data and the lengths of the outputs are known only then, and
+ * it may grow an output or sort an input and run again. In between, the inputs' memory must stay
+ * untouched, the outputs cannot be used, and the processor takes no other call. A failed _start
+ * needs no _wait. After a failed _wait the outputs have length 0 and their memory has undefined
+ * contents. Destroying a started processor waits.
  *
  * Every buffer of a call belongs to the processor's context, and may be in any kind of memory.
  * An output must not overlap another buffer of the call.

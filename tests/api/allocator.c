@@ -7,6 +7,7 @@ enum { MOST_BLOCKS = 256, BUFFERS = 9 };
  * must not call the library on their own context, and do not. */
 typedef struct Allocator {
     int calls, failing_call;
+    uint64_t largest_block; /* or 0 */
     tpcgpu_buffer *blocks[MOST_BLOCKS];
 } Allocator;
 
@@ -14,6 +15,7 @@ static void *allocate(void *user, tpcgpu_memory memory, uint64_t bytes)
 {
     Allocator *allocator = user;
     if (++allocator->calls == allocator->failing_call) return NULL;
+    if (allocator->largest_block && bytes > allocator->largest_block) return NULL;
     tpcgpu_buffer **block = allocator->blocks;
     while (*block) block++;
     *block = new_buffer(test_context, TPCGPU_RECORD_BYTE, memory);
@@ -131,9 +133,33 @@ START_TEST(every_allocation_may_fail)
 }
 END_TEST
 
+/* A GPU needs memory for every stretch of time that has a digit. */
+START_TEST(a_frame_that_is_too_large_does_not_spoil_the_next)
+{
+    enum { DIGIT_COUNT = 3000 };
+    Allocator allocator = {.largest_block = 40 << 20};
+    Chain chain = open_chain(&allocator, TPCGPU_MEMORY_DEVICE);
+    const tpcgpu_digits input = {.struct_size = sizeof input, .digits = chain.buffers[DIGITS]};
+    const tpcgpu_clusters output = {sizeof output, chain.buffers[CLUSTERS], chain.buffers[COUNTS]};
+    tpcgpu_digit digits[DIGIT_COUNT];
+    for (uint32_t step = 1000; step > 0; step /= 100) {
+        for (uint32_t i = 0; i < DIGIT_COUNT; i++)
+            digits[i] = (tpcgpu_digit){i % 250 * step, 50, (uint8_t)(i / 250), 0, 9};
+        ASSERT_OK(tpcgpu_buffer_write(input.digits, digits, DIGIT_COUNT));
+        const tpcgpu_status status = tpcgpu_clusterizer_run(chain.finder, &input, &output);
+        if (step == 1000 && status == TPCGPU_ERROR_MEMORY) continue;
+        ASSERT_OK(status);
+        ck_assert_uint_eq(buffer_info(output.clusters).length, DIGIT_COUNT);
+    }
+    close_chain(&chain, &allocator);
+}
+END_TEST
+
 void add_allocator_tests(Suite *suite)
 {
-    tcase_add_loop_test(add_case(suite, "allocator", ""), a_warm_call_allocates_nothing, 0, 3);
+    TCase *allocator = add_case(suite, "allocator", "");
+    tcase_add_loop_test(allocator, a_warm_call_allocates_nothing, 0, 3);
+    tcase_add_test(allocator, a_frame_that_is_too_large_does_not_spoil_the_next);
     tcase_add_loop_test(add_case(suite, "failing allocator", "large"), every_allocation_may_fail, 0,
                         3);
 }

@@ -103,6 +103,20 @@ START_TEST(a_sector_of_nothing_but_a_noisy_pad)
 }
 END_TEST
 
+/* Far more rows are suspect than there is room for their summaries. */
+START_TEST(noisy_pads_in_many_rows_and_fragments)
+{
+    static const Setting SETTINGS[] = {
+        {"noisy_first_only", 0}, {"fragment_length", 64}, {"noisy_run", 30}, {NULL, 0}};
+    Digits digits = {0};
+    for (uint32_t row = 0; row < 20; row++)
+        for (uint32_t bin = 0; bin < 40; bin++)
+            add_digit(&digits, 1, row, 9, 7 * row + bin, (float)(bin % 5 ? 2 : 50));
+    const uint64_t count = count_clusters(&digits, SETTINGS);
+    ck_assert(count > 0 && count < UINT64_C(20) * 8);
+}
+END_TEST
+
 START_TEST(the_largest_detector)
 {
     uint16_t pads[TPCGPU_MAX_ROWS];
@@ -143,6 +157,7 @@ void add_extreme_tests(Suite *suite)
     tcase_add_loop_test(large, fully_lit_rows, 1, 2);
     tcase_add_test(small, a_blob_is_the_same_in_every_bin);
     tcase_add_test(small, a_sector_of_nothing_but_a_noisy_pad);
+    tcase_add_test(small, noisy_pads_in_many_rows_and_fragments);
     tcase_add_test(large, the_largest_detector);
     tcase_add_test(large, a_digit_every_few_hundred_bins);
 }

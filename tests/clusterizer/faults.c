@@ -20,6 +20,7 @@ static const struct {
 } FAULTS[] = {
     {GOOD_DIGITS - 1, {44, 9, 36, 9, 57}, "digit 8999: sector is 36"},
     {0, {0, 9, 255, 0, 0}, "digit 0: sector is 255"},
+    {0, {UINT32_MAX, 9, 2, 0, 0}, "digit 0: time is 4294967295"},
     {199, {0, 9, 2, 152, 0}, "digit 199: row is 152"},
     {19, {0, 9, 2, 0, 66}, "digit 19: pad is 66"},
     {19, {0, 9, 2, 0, 65535}, "digit 19: pad is 65535"},
@@ -80,7 +81,8 @@ START_TEST(a_late_digit_is_an_error)
     add_digit(&digits, 2, 0, 0, TPCGPU_MAX_TIME_BINS - 1, 50);
     ASSERT_OK(tpcgpu_clusterizer_set(finder.handle, "last_time_bin", -1));
     ASSERT_OK(tpcgpu_clusterizer_set(finder.handle, "time_shift", -1));
-    ASSERT_FAILS(run_finder(&finder, digits), TPCGPU_ERROR_DATA, "digit 9000: time is 262143");
+    ASSERT_FAILS(run_finder(&finder, digits), TPCGPU_ERROR_DATA,
+                 "time is 262143, but the last that a cluster can hold is 262142");
     close_finder(&finder);
     free(digits.at);
 }

@@ -33,10 +33,6 @@ static bool compress(Job *job, const Arrays *arrays)
     if (has_tracks && !(tracks.tracks && tracks.hits))
         return FAILURE("%s has some files of tracks, but no %s", job->in,
                        tracks.tracks ? HITS_FILE.name : TRACKS_FILE.name);
-    if (has_tracks && !buffer_info(tracks.tracks).length && buffer_info(clusters.clusters).length &&
-        job_setting(job, "reject") == 2)
-        return FAILURE("%s/%s is empty, so reject=2 would drop every cluster", job->in,
-                       TRACKS_FILE.name);
     return succeeded(tpcgpu_o2_compressor_run(job->processor, &clusters,
                                               has_tracks ? &tracks : NULL, arrays->out[FLAT]));
 }

@@ -10,6 +10,8 @@ tpcgpu_status fail_invalid_digit(const tpcgpu_clusterizer_job *job, uint64_t ind
 {
     const tpcgpu_pad_plane *plane = job->plane;
     const uint32_t time_end = finder_rules(&job->settings).time_end;
+    tpcgpu_clusterizer_settings open_ended = job->settings;
+    open_ended.last_time_bin = -1;
     if (digit.sector >= plane->sectors)
         return FAIL_DIGIT("sector is %u, but the detector's last is %u", digit.sector,
                           plane->sectors - 1);
@@ -20,8 +22,8 @@ tpcgpu_status fail_invalid_digit(const tpcgpu_clusterizer_job *job, uint64_t ind
                           plane->pads[digit.row] - 1u);
     if (digit.time >= time_end)
         return FAIL_DIGIT("time is %u, but the last that %s is %u", digit.time,
-                          job->settings.last_time_bin < 0 ? "a cluster can hold"
-                                                          : "last_time_bin allows",
+                          time_end == finder_rules(&open_ended).time_end ? "a cluster can hold"
+                                                                         : "last_time_bin allows",
                           time_end - 1);
     return FAIL_DIGIT("charge is %g, but must be finite and not negative", digit.charge);
 }
@@ -41,4 +43,16 @@ tpcgpu_status fail_crowded_sector(void)
 tpcgpu_status fail_changed_digits(void)
 {
     return FAIL(TPCGPU_ERROR_DATA, "the digits changed while they were being read");
+}
+
+tpcgpu_status check_digits_on_host(const tpcgpu_clusterizer_job *job)
+{
+    const tpcgpu_digit *digits = job->digits->data;
+    const FinderRules rules = finder_rules(&job->settings);
+    PadLayout layout;
+    pad_layout_fill(&layout, job);
+    for (uint64_t i = 0; i < job->digits->length; i++)
+        if (!digit_is_valid(digits[i], &layout, &rules))
+            return fail_invalid_digit(job, i, digits[i]);
+    return TPCGPU_OK;
 }

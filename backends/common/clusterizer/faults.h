@@ -26,6 +26,9 @@ SHARED tpcgpu_status fail_invalid_digit(const tpcgpu_clusterizer_job *job, uint6
 SHARED tpcgpu_status fail_duplicate_digit(const tpcgpu_clusterizer_job *job, uint64_t index,
                                           tpcgpu_digit digit);
 
+/* Names the first invalid one of digits in host memory, if there is one. */
+SHARED tpcgpu_status check_digits_on_host(const tpcgpu_clusterizer_job *job);
+
 /* A sector's digits, and so a row's clusters, are counted in 32 bits. */
 #define MAX_SECTOR_DIGITS UINT64_C(4000000000)
 SHARED tpcgpu_status fail_crowded_sector(void);

@@ -50,10 +50,7 @@ tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_
     const tpcgpu_digit *digits = job->digits->data;
     const uint64_t count = job->digits->length,
                    buckets = (uint64_t)layout->sectors * SECTOR_BUCKETS;
-    const FinderRules rules = finder_rules(&job->settings);
-    for (uint64_t i = 0; i < count; i++)
-        if (!digit_is_valid(digits[i], layout, &rules))
-            return fail_invalid_digit(job, i, digits[i]);
+    TRY(check_digits_on_host(job));
 
     TRY(scratch_reserve(device->context, sorted,
                         count * (sizeof *digits + sizeof(Entry)) +

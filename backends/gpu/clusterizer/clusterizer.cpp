@@ -34,8 +34,25 @@ public:
 
     tpcgpu_status start(const Job &job)
     {
-        if (!is_sound_) memory_.forget_uploads();
-        is_sound_ = false;
+        /* The host cuts digits in its own memory into pieces, once the stream has delivered them.
+         */
+        is_queued_ = job.digits->memory == TPCGPU_MEMORY_DEVICE || is_idle(device_.stream);
+        return is_queued_ ? forget_after_failure(begin(job)) : TPCGPU_OK;
+    }
+
+    tpcgpu_status wait(const Job &job) { return forget_after_failure(finish(job)); }
+
+private:
+    tpcgpu_status forget_after_failure(tpcgpu_status status)
+    {
+        if (status == TPCGPU_OK || status == TPCGPU_ERROR_CAPACITY) return status;
+        memory_.forget_uploads();
+        wanted_ = {};
+        return status;
+    }
+
+    tpcgpu_status begin(const Job &job)
+    {
         TRY(memory_.configure(device_, job, pass_));
         TRY(host_report_.reserve(device_, 1));
         digits_ = *job.digits;
@@ -45,18 +62,20 @@ public:
         return queue_frame(job);
     }
 
-    tpcgpu_status wait(const Job &job)
+    tpcgpu_status finish(const Job &job)
     {
+        if (!is_queued_) {
+            TRY(synchronize(device_.stream));
+            TRY(begin(job));
+        }
         for (bool is_done = false; !is_done;) {
             TRY(synchronize(device_.stream));
-            is_sound_ = true;
             TRY(act_on_report(job, *host_report_.data(), is_done));
             if (!is_done) TRY(queue_frame(job));
         }
         return deliver(job, host_report_.data()->clusters);
     }
 
-private:
     const tpcgpu_digit *digits() const { return static_cast<const tpcgpu_digit *>(digits_.data); }
 
     static tpcgpu_status reserve_output(const Job &job, uint64_t clusters)
@@ -83,12 +102,14 @@ private:
     {
         const uint64_t all_slabs = uint64_t(pass_.sectors) * pass_.slabs.per_sector;
         Room room = {};
-        room.digits = min_u64(max_u64(piece_digits, needed_.digits), digits_.length);
-        room.slabs = max_u64(2 * uint64_t(pass_.sectors) + room.digits / digits_per_slab,
-                             needed_.slabs + needed_.slabs / 8);
+        room.digits = min_u64(max_u64(piece_digits, wanted_.digits), digits_.length);
+        room.slabs =
+            max_u64(2 * uint64_t(pass_.sectors) + room.digits / digits_per_slab, wanted_.slabs);
         room.slabs = min_u64(room.slabs, min_u64(all_slabs, room.digits));
-        room.slots = max_u64(room.digits / digits_per_slot, needed_.slots + needed_.slots / 16) +
-                     spare_slots(device_);
+        /* A block may abandon nearly as many slots as it uses. */
+        room.slots =
+            max_u64(room.digits / digits_per_slot, min_u64(wanted_.slots, 2 * room.digits)) +
+            spare_slots(device_);
         return memory_.provide(device_, room, pass_);
     }
 
@@ -128,32 +149,29 @@ private:
         return TPCGPU_OK;
     }
 
-    uint64_t host_piece_end(uint64_t begin) const
-    {
-        const uint64_t count = digits_.length;
-        return count - begin <= host_piece_digits
-                   ? count
-                   : sector_end(digits(), begin + host_piece_digits, count);
-    }
-
     /* Two staging arrays take turns: one is filled while the other is worked on. */
     tpcgpu_status queue_host_pieces()
     {
-        uint64_t largest = 0;
-        for (uint64_t begin = 0; begin < digits_.length; begin = host_piece_end(begin))
-            largest = max_u64(largest, host_piece_end(begin) - begin);
-        TRY(staging_.reserve(device_, largest == digits_.length ? largest : 2 * largest));
+        uint64_t ends[TPCGPU_MAX_SECTORS], pieces = 0, largest = 0;
+        for (uint64_t begin = 0; begin < digits_.length; begin = ends[pieces++]) {
+            const bool is_last =
+                digits_.length - begin <= host_piece_digits || pieces + 1 == TPCGPU_MAX_SECTORS;
+            ends[pieces] = is_last
+                               ? digits_.length
+                               : sector_end(digits(), begin + host_piece_digits, digits_.length);
+            largest = max_u64(largest, ends[pieces] - begin);
+        }
+        TRY(staging_.reserve(device_, min_u64(pieces, 2) * largest));
         TRY(make_room(largest));
         TRY(order(device_, device_.stream, device_.upload));
-        for (uint64_t begin = 0, turn = 0; begin < digits_.length; turn ^= 1) {
-            const uint64_t count = host_piece_end(begin) - begin;
-            tpcgpu_digit *staged = staging_.data() + turn * largest;
+        for (uint64_t piece = 0, begin = 0; piece < pieces; begin = ends[piece++]) {
+            const uint64_t count = ends[piece] - begin;
+            tpcgpu_digit *staged = staging_.data() + piece % 2 * largest;
             TRY(copy(device_.upload, staged, digits() + begin, count * sizeof *staged));
             TRY(order(device_, device_.stream, device_.upload));
             TRY(order(device_, device_.upload, device_.stream));
             TRY(queue_search(staged, count));
-            TRY(queue_pass(0, count, begin + count < digits_.length));
-            begin += count;
+            TRY(queue_pass(0, count, piece + 1 < pieces));
         }
         return TPCGPU_OK;
     }
@@ -168,44 +186,56 @@ private:
                                                        : queue_host_pieces());
             TRY(copy(device_.stream, host_report_.data(), pass_.report, sizeof(Report)));
         }
-        return counts_.deliver(device_.stream, *job.counts, 0, job.counts->length);
+        /* A copy to memory that is not pinned would wait for the whole frame. */
+        return job.counts->memory == TPCGPU_MEMORY_HOST ? TPCGPU_OK : deliver_counts(job);
     }
 
     tpcgpu_status act_on_report(const Job &job, const Report &report, bool &is_done)
     {
         if (report.is_refused) {
-            needed_ = {};
+            wanted_ = {};
             if (digits_.data == sorter_.sorted()) return fail_changed_digits();
             TRY(sorter_.sort(device_, job, pass_, workspace_));
             digits_.data = const_cast<tpcgpu_digit *>(sorter_.sorted());
             digits_.memory = TPCGPU_MEMORY_DEVICE;
             return TPCGPU_OK;
         }
-        needed_ = report.needed;
-        if (needed_.digits > MAX_SECTOR_DIGITS + device_piece_digits) return fail_crowded_sector();
-        const Room &room = pass_.room;
-        if (needed_.digits > room.digits || needed_.slabs > room.slabs ||
-            needed_.slots > room.slots)
+        const Room &needed = report.needed, &room = pass_.room;
+        if (needed.digits > MAX_SECTOR_DIGITS + device_piece_digits) return fail_crowded_sector();
+        if (needed.digits > room.digits || needed.slabs > room.slabs || needed.slots > room.slots) {
+            wanted_ = {needed.digits + needed.digits / 16, needed.slabs + needed.slabs / 8,
+                       needed.slots + needed.slots / 8};
             return TPCGPU_OK;
+        }
+        /* Room for slabs costs time, so a sparse frame's is not kept for long. */
+        if (needed.slabs < wanted_.slabs / 4) wanted_.slabs = needed.slabs + needed.slabs / 8;
         if (report.clusters > pass_.cluster_capacity) return reserve_output(job, report.clusters);
         is_done = true;
         return TPCGPU_OK;
     }
 
+    tpcgpu_status deliver_counts(const Job &job) const
+    {
+        return counts_.deliver(device_.stream, *job.counts, 0, job.counts->length);
+    }
+
     tpcgpu_status deliver(const Job &job, uint64_t clusters) const
     {
+        const bool has_host_clusters = job.clusters->memory == TPCGPU_MEMORY_HOST,
+                   has_host_counts = job.counts->memory == TPCGPU_MEMORY_HOST;
         TRY(services->resize(job.clusters, clusters));
-        if (job.clusters->memory != TPCGPU_MEMORY_HOST) return TPCGPU_OK;
-        TRY(copy(device_.stream, job.clusters->data, stand_in_.data(),
-                 clusters * sizeof(tpcgpu_cluster)));
-        return synchronize(device_.stream);
+        if (has_host_counts) TRY(deliver_counts(job));
+        if (has_host_clusters)
+            TRY(copy(device_.stream, job.clusters->data, stand_in_.data(),
+                     clusters * sizeof(tpcgpu_cluster)));
+        return has_host_clusters || has_host_counts ? synchronize(device_.stream) : TPCGPU_OK;
     }
 
     const Device &device_;
     Pass pass_ = {};
     tpcgpu_array digits_ = {}; /* the job's, or their sorted copy */
-    Room needed_ = {};         /* by the latest frame */
-    bool is_sound_ = true;     /* the latest frame's work reached the device */
+    Room wanted_ = {};         /* by the latest frame that had too little */
+    bool is_queued_ = false;
     tpcgpu_cluster *pinned_output_ = nullptr;
     PassMemory memory_;
     DigitSorter sorter_;

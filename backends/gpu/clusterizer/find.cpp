@@ -33,9 +33,9 @@ struct Shared {
     alignas(16) uint8_t claims[CELLS];
     alignas(16) uint32_t candidates[2 * pairs];
     uint16_t candidates_before[pairs];
-    uint16_t list[list_size + 4]; /* of the candidates, in any order */
-    uint32_t listed;              /* may exceed list_size; the bitmap then serves in its place */
-    uint32_t spare_slots;         /* that the block has claimed, from next_slot on */
+    uint16_t list[list_size]; /* of the candidates, in any order */
+    uint32_t listed;          /* may exceed list_size; the bitmap then serves in its place */
+    uint32_t spare_slots;     /* that the block has claimed, from next_slot on */
     uint64_t next_slot;
     uint64_t first_slot; /* of the tile, less the candidates before its own */
     Rival rivals[RIVALS];
@@ -210,41 +210,48 @@ private:
             if (position_of(record) < end) memory_.cells[position_of(record)] = record & VALUE_MASK;
     }
 
-    /* Pack has compared a maximum with its neighbours along the row. */
-    GPU_DEVICE bool beats_lines_around(uint32_t position, int32_t value) const
+    /* Compares with the neighbours `distance` pads to either side, in the lines before and after.
+     * A lane that is out of the race reads one harmless place: that is cheaper than a branch, and
+     * conflicts with fewer banks than its own. */
+    GPU_DEVICE bool beats_neighbours(uint32_t position, int32_t value, int distance,
+                                     bool is_in_race) const
     {
+        const uint16_t *cell = memory_.cells + (is_in_race ? position : TILE_GUARD + pitch_);
         int32_t to_exceed = 0, to_match = 0;
         UNROLL
         for (int i = 0; i < 6; i++) {
             const int dp = i % 3 - 1, dt = i / 3 * 2 - 1;
-            const int32_t neighbour = (memory_.cells + position + dt * int32_t(pitch_))[dp];
+            if (dp * dp != distance) continue;
+            const int32_t neighbour = (cell + dt * int32_t(pitch_))[dp];
             int32_t &limit = wins_ties(dp, dt) ? to_exceed : to_match;
             limit = neighbour > limit ? neighbour : limit;
         }
-        return (value > to_exceed) & (value >= to_match);
+        return is_in_race & (value > to_exceed) & (value >= to_match);
     }
 
-    /* Records that need no test take it at a harmless place, which is cheaper than a branch. */
+    /* Pack has compared them with their neighbours along the row. */
     GPU_DEVICE void test_maxima(const TileView &view, const FedQuad &quad) const
     {
-        const Positions range = lines_within(CANDIDATE_MARGIN);
         uint32_t positions[4], found = 0;
         bool is_candidate[4];
         UNROLL
         for (int i = 0; i < 4; i++) {
-            const uint32_t record = quad.records.word[i];
-            const bool is_maximum = (i < quad.maxima) & range.contain(position_of(record));
-            positions[i] = is_maximum ? position_of(record) : range.begin;
-            is_candidate[i] = is_maximum & beats_lines_around(positions[i], record & VALUE_MASK) &
-                              !is_on_noisy_pad(&view, int32_t(positions[i]));
+            const uint32_t position = positions[i] = position_of(quad.records.word[i]);
+            const int32_t value = quad.records.word[i] & VALUE_MASK;
+            const bool is_maximum =
+                (i < quad.maxima) & lines_within(CANDIDATE_MARGIN).contain(position);
+            const bool beats_own_pad = beats_neighbours(position, value, 0, is_maximum);
+            is_candidate[i] = beats_neighbours(position, value, 1, beats_own_pad) &&
+                              !is_on_noisy_pad(&view, int32_t(position));
             found += is_candidate[i];
         }
-        uint16_t *entry = memory_.list + min_u32(atomic_add(&memory_.listed, found), list_size);
+        uint32_t entry = atomic_add(&memory_.listed, found);
+        const bool fits = entry + found <= list_size;
         UNROLL
         for (int i = 0; i < 4; i++) {
-            if (is_candidate[i]) *entry++ = uint16_t(positions[i]);
-            atomic_or(&memory_.candidates[positions[i] / 32], uint32_t(is_candidate[i])
-                                                                  << positions[i] % 32);
+            if (is_candidate[i] & fits) memory_.list[entry++] = uint16_t(positions[i]);
+            if (is_candidate[i])
+                atomic_or(&memory_.candidates[positions[i] / 32], 1u << positions[i] % 32);
         }
     }
 

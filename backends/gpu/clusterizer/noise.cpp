@@ -1,5 +1,5 @@
 /* The noisy-pad test. Pack's counts bound what a pad can have done, which clears nearly all rows.
- * Of each other row, blocks sum up one slab each, and a thread for each pad joins the summaries. */
+ * The others are summed up slab by slab, and a thread for each pad joins the summaries. */
 #include "gpu/clusterizer/pass.h"
 
 namespace gpu::finder {
@@ -64,7 +64,7 @@ GPU_KERNEL(bound_threads, 1) void list_suspects(Pass pass)
         mark_suspect(pass, sector * pass.rows + row_of_column(pass, 4 * word));
 }
 
-constexpr uint32_t threads = 512, segment_threads = 8, blocks_per_row = 8;
+constexpr uint32_t threads = 512, segment_threads = 8, pads_per_thread = TPCGPU_MAX_PADS / threads;
 
 struct Shared {
     uint32_t fired[position_count / 32 + 2 * TPCGPU_MAX_PADS]; /* per pad, a bit for each bin */
@@ -140,48 +140,19 @@ GPU_DEVICE PadSummary sum_up_pad(const Pass &pass, uint32_t pad, uint32_t bins)
     return summary;
 }
 
-GPU_KERNEL(threads, 3) void sum_up_slabs(Pass pass)
-{
-    const uint32_t items = pass.report->is_refused ? 0 : pass.piece->suspects * blocks_per_row;
-    if (block_index() >= items) return;
-    uint32_t *words = reinterpret_cast<uint32_t *>(&shared<Shared>());
-    for (uint32_t i = thread_index(); i < sizeof(Shared) / 4; i += threads) words[i] = 0;
-
-    for (uint32_t item = block_index(); item < items; item += block_count()) {
-        const uint32_t suspect = pass.suspects[item % pass.piece->suspects],
-                       sector = suspect / pass.rows, row = suspect % pass.rows;
-        const RowLayout layout = pass.tiling->layout.row[row];
-        const uint32_t pitch = row_pitch(layout.pads), end = pass.piece->first_slab[sector + 1];
-        for (uint32_t index = pass.piece->first_slab[sector] + item / pass.piece->suspects;
-             index < end; index += blocks_per_row) {
-            const Slab slab = pass.slab[index];
-            if (slab.begin >= pass.rules.tested_end) break;
-            barrier();
-            mark_fired_bins(pass, slab,
-                            {row, pitch, slab.begin, tested_bins(pass, slab), 1.0f / float(pitch)});
-            barrier();
-            for (uint32_t pad = thread_index(); pad < layout.pads; pad += threads)
-                pass.summaries[size_t(index) * pass.columns + layout.first_column + pad] =
-                    sum_up_pad(pass, pad, tested_bins(pass, slab));
-        }
-    }
-}
-
-GPU_DEVICE uint32_t first_noisy_fragment(const Pass &pass, uint32_t sector, uint32_t column)
-{
+/* One pad's way through its sector's slabs. */
+struct Watch {
     NoiseTally tally = {};
-    uint32_t fragment = 0, run = 0, time = 0;
-    for (uint32_t index = pass.piece->first_slab[sector];
-         index < pass.piece->first_slab[sector + 1]; index++) {
-        const Slab &slab = pass.slab[index];
-        if (slab.begin >= pass.rules.tested_end) break;
+    uint32_t fragment = 0, run = 0, time = 0, noisy_from = NEVER_NOISY;
+
+    GPU_DEVICE void add(const Pass &pass, const Slab &slab, PadSummary summary)
+    {
         if (fragment_of(&pass.rules, slab.begin) != fragment) {
-            if (is_noisy(&pass.rules, fragment, tally)) return fragment;
+            judge(pass);
             fragment = fragment_of(&pass.rules, slab.begin);
             tally = {};
             run = 0;
         }
-        const PadSummary summary = pass.summaries[size_t(index) * pass.columns + column];
         const uint32_t joined = (time == slab.begin ? run : 0) + summary.first_run;
         tally.bins += summary.bins;
         tally.longest_run = max_u32(tally.longest_run, max_u32(joined, summary.longest_run));
@@ -189,24 +160,124 @@ GPU_DEVICE uint32_t first_noisy_fragment(const Pass &pass, uint32_t sector, uint
         run = summary.first_run == tested_bins(pass, slab) ? joined : uint32_t(summary.last_run);
         time = slab.end;
     }
-    return is_noisy(&pass.rules, fragment, tally) ? fragment : uint32_t(NEVER_NOISY);
+
+    GPU_DEVICE void judge(const Pass &pass)
+    {
+        if (is_noisy(&pass.rules, fragment, tally)) noisy_from = min_u32(noisy_from, fragment);
+    }
+};
+
+/* An entry of the list of suspects. */
+struct Suspect {
+    const Pass &pass;
+    uint32_t entry, sector, row, first_slab, slabs;
+    RowLayout layout;
+
+    GPU_DEVICE Suspect(const Pass &of_pass, uint32_t at)
+        : pass(of_pass), entry(at), sector(pass.suspects[entry] / pass.rows),
+          row(pass.suspects[entry] % pass.rows), first_slab(pass.piece->first_slab[sector]),
+          slabs(pass.piece->first_slab[sector + 1] - first_slab),
+          layout(pass.tiling->layout.row[row])
+    {
+    }
+
+    GPU_DEVICE const Slab &slab(uint32_t index) const { return pass.slab[first_slab + index]; }
+    GPU_DEVICE bool is_tested(uint32_t index) const
+    {
+        return index < slabs && slab(index).begin < pass.rules.tested_end;
+    }
+
+    GPU_DEVICE PadSummary &summary(uint32_t index, uint32_t pad) const
+    {
+        return pass
+            .summaries[(entry * pass.tested_slabs + index) * pass.tiling->layout.widest_pitch +
+                       pad];
+    }
+
+    /* By the whole block. */
+    GPU_DEVICE void mark(uint32_t index) const
+    {
+        const uint32_t pitch = row_pitch(layout.pads);
+        barrier();
+        mark_fired_bins(
+            pass, slab(index),
+            {row, pitch, slab(index).begin, tested_bins(pass, slab(index)), 1.0f / float(pitch)});
+        barrier();
+    }
+
+    GPU_DEVICE void pass_verdict(uint32_t pad, Watch watch) const
+    {
+        watch.judge(pass);
+        uint16_t *noisy_from =
+            pass.noisy_from + size_t(sector) * pass.columns + layout.first_column;
+        const bool is_barred = watch.noisy_from != NEVER_NOISY && pad >= layout.tested_begin &&
+                               pad < layout.tested_end;
+        noisy_from[pad] = uint16_t(is_barred ? watch.noisy_from : uint32_t(NEVER_NOISY));
+        if (is_barred) atomic_or(&pass.row_flags[sector * pass.rows + row], row_has_noisy_pads);
+        for (uint32_t gap = layout.pads; pad == 0 && gap < row_pitch(layout.pads); gap++)
+            noisy_from[gap] = NEVER_NOISY;
+    }
+};
+
+/* Usually a few crowded rows are suspect, and a block for each of their slabs shortens the wait.
+ * If there is no room for all their summaries, a block takes a whole row. */
+GPU_DEVICE bool rows_are_split(const Pass &pass)
+{
+    return uint64_t(pass.piece->suspects) * pass.tested_slabs * pass.tiling->layout.widest_pitch <=
+           summary_count;
 }
 
-constexpr uint32_t judge_threads = 128;
-
-GPU_KERNEL(judge_threads, 1) void judge_pads(Pass pass)
+GPU_DEVICE void sum_up_slab(const Pass &pass, const Suspect &suspect, uint32_t index)
 {
-    if (pass.report->is_refused) return;
-    for (uint32_t i = block_index(); i < pass.piece->suspects; i += block_count()) {
-        const uint32_t suspect = pass.suspects[i], sector = suspect / pass.rows;
-        const RowLayout layout = pass.tiling->layout.row[suspect % pass.rows];
-        for (uint32_t pad = thread_index(); pad < row_pitch(layout.pads); pad += judge_threads) {
-            const uint32_t column = layout.first_column + pad;
-            const bool is_tested = pad >= layout.tested_begin && pad < layout.tested_end;
-            const uint32_t fragment =
-                is_tested ? first_noisy_fragment(pass, sector, column) : uint32_t(NEVER_NOISY);
-            pass.noisy_from[size_t(sector) * pass.columns + column] = uint16_t(fragment);
-            if (fragment != NEVER_NOISY) atomic_or(&pass.row_flags[suspect], row_has_noisy_pads);
+    if (!suspect.is_tested(index)) return;
+    suspect.mark(index);
+    for (uint32_t pad = thread_index(); pad < suspect.layout.pads; pad += threads)
+        suspect.summary(index, pad) = sum_up_pad(pass, pad, tested_bins(pass, suspect.slab(index)));
+}
+
+GPU_DEVICE void test_whole_row(const Pass &pass, const Suspect &suspect)
+{
+    Watch watches[pads_per_thread];
+    for (uint32_t index = 0; suspect.is_tested(index); index++) {
+        suspect.mark(index);
+        const Slab &slab = suspect.slab(index);
+        UNROLL
+        for (uint32_t i = 0, pad = thread_index(); i < pads_per_thread; i++, pad += threads)
+            if (pad < suspect.layout.pads)
+                watches[i].add(pass, slab, sum_up_pad(pass, pad, tested_bins(pass, slab)));
+    }
+    UNROLL
+    for (uint32_t i = 0, pad = thread_index(); i < pads_per_thread; i++, pad += threads)
+        if (pad < suspect.layout.pads) suspect.pass_verdict(pad, watches[i]);
+}
+
+GPU_KERNEL(threads, 2) void test_suspects(Pass pass)
+{
+    const uint32_t suspects = pass.report->is_refused ? 0 : pass.piece->suspects;
+    const bool is_split = rows_are_split(pass);
+    const uint32_t items = is_split ? suspects * pass.tested_slabs : suspects;
+    if (block_index() >= items) return;
+    uint32_t *words = reinterpret_cast<uint32_t *>(&shared<Shared>());
+    for (uint32_t i = thread_index(); i < sizeof(Shared) / 4; i += threads) words[i] = 0;
+    for (uint32_t item = block_index(); item < items; item += block_count()) {
+        const Suspect suspect(pass, item % suspects);
+        if (is_split) sum_up_slab(pass, suspect, item / suspects);
+        else test_whole_row(pass, suspect);
+    }
+}
+
+constexpr uint32_t join_threads = 128;
+
+GPU_KERNEL(join_threads, 1) void join_summaries(Pass pass)
+{
+    if (pass.report->is_refused || !rows_are_split(pass)) return;
+    for (uint32_t entry = block_index(); entry < pass.piece->suspects; entry += block_count()) {
+        const Suspect suspect(pass, entry);
+        for (uint32_t pad = thread_index(); pad < suspect.layout.pads; pad += join_threads) {
+            Watch watch;
+            for (uint32_t index = 0; suspect.is_tested(index); index++)
+                watch.add(pass, suspect.slab(index), suspect.summary(index, pad));
+            suspect.pass_verdict(pad, watch);
         }
     }
 }
@@ -217,11 +288,11 @@ tpcgpu_status find_noise(const Device &device, const Pass &pass)
 {
     if (pass.rules.tested_end == 0) return TPCGPU_OK;
     const uint64_t words = uint64_t(pass.sectors) * pass.columns / 4,
-                   blocks = 3 * uint64_t(device.multiprocessors);
+                   blocks = 6 * uint64_t(device.multiprocessors);
     TRY(launch<list_suspects>(device.stream, {divide_up(words, bound_threads), bound_threads},
                               pass));
-    TRY(launch<sum_up_slabs>(device.stream, {blocks, threads, sizeof(Shared)}, pass));
-    return launch<judge_pads>(device.stream, {blocks, judge_threads}, pass);
+    TRY(launch<test_suspects>(device.stream, {blocks, threads, sizeof(Shared)}, pass));
+    return launch<join_summaries>(device.stream, {blocks, join_threads}, pass);
 }
 
 } // namespace gpu::finder

@@ -234,7 +234,7 @@ GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index, u
     if (thread_index() == threads - 1) {
         const TimeSpan time = {batch.digits[batch.begin].time, batch.digits[batch.end - 1].time};
         pass.batch_time[number] = time;
-        is_sound &= time.first >= slab.begin && time.last < slab.end;
+        is_sound &= slab.begin <= time.first && time.first <= time.last && time.last < slab.end;
     }
     barrier();
 

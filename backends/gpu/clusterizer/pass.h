@@ -49,6 +49,12 @@ struct Slabs {
     uint32_t per_sector;
 };
 
+MATHS uint32_t slab_of(const FinderRules &rules, const Slabs &slabs, uint32_t time)
+{
+    const uint32_t fragment = fragment_of(&rules, time);
+    return fragment * slabs.per_fragment + (time - fragment_begin(&rules, fragment)) / slabs.bins;
+}
+
 /* How every slab's rows are cut. */
 struct Tiling {
     PadLayout layout;
@@ -74,6 +80,8 @@ struct TimeSpan {
 struct PadSummary {
     uint64_t bins : 11, first_run : 11, last_run : 11, longest_run : 11, highest_value : VALUE_BITS;
 };
+
+constexpr uint32_t summary_count = 1 << 19;
 
 /* Segments and tiles are loaded long before they are used. So they are plain words, which nothing
  * has to unpack, and wait for, on arrival. */
@@ -143,6 +151,7 @@ struct Pass {
     FinderRules rules;
     Slabs slabs;
     uint32_t sectors, rows, columns, tiles_per_slab;
+    uint32_t tested_slabs; /* at most, in a sector */
     TileShape tile_shape;
     const Tiling *tiling;
     const float *gains; /* or nullptr */
@@ -165,7 +174,7 @@ struct Pass {
     Words4 *records;
     uint32_t *pad_counts; /* a byte for each column of each chunk */
     uint32_t *suspects;
-    PadSummary *summaries;   /* per column of each slab */
+    PadSummary *summaries;   /* per pad of each tested slab of each suspect */
     uint16_t *noisy_from;    /* per column of the rows that have noisy pads */
     Tile *tiles;             /* those that may have digits, in any order */
     uint32_t *tile_number;   /* of each of them, among all tiles in the output's order */

@@ -14,10 +14,7 @@ Slabs cut_time(const FinderRules &rules, const PadLayout &layout, uint32_t cells
     const uint32_t longest_fragment = rules.fragment_step + HALO_BINS;
     if (rules.fragments > 1) slabs.bins = min_u32(slabs.bins, longest_fragment);
     slabs.per_fragment = uint32_t(divide_up(longest_fragment, slabs.bins));
-    const uint32_t last = fragment_of(&rules, rules.time_end - 1);
-    slabs.per_sector =
-        last * slabs.per_fragment +
-        uint32_t(divide_up(rules.time_end - fragment_begin(&rules, last), slabs.bins));
+    slabs.per_sector = slab_of(rules, slabs, rules.time_end - 1) + 1;
     return slabs;
 }
 
@@ -76,7 +73,7 @@ uint64_t carve(Pass &pass, uint8_t *base)
     /* The noisy-pad test is over before the first slot is filled. */
     Carver for_noise = carver;
     for_noise.take(pass.pad_counts, uint64_t(pass.counted_chunks) * pass.columns / 4);
-    for_noise.take(pass.summaries, pass.room.slabs * pass.columns);
+    for_noise.take(pass.summaries, summary_count);
     carver.take(pass.slots, pass.room.slots);
     return max_u64(carver.bytes, for_noise.bytes);
 }
@@ -104,6 +101,10 @@ tpcgpu_status PassMemory::configure(const Device &device, const tpcgpu_clusteriz
     pass.tile_shape = layout.widest_pitch <= widest_ordinary_pitch ? ordinary_tile : wide_tile;
     pass.slabs = cut_time(pass.rules, layout, pass.tile_shape.cells);
     cut_rows(tiling, pass.slabs.bins, pass.tile_shape);
+    pass.tested_slabs =
+        slab_of(pass.rules, pass.slabs,
+                max_u32(min_u32(pass.rules.tested_end, pass.rules.time_end), 1) - 1) +
+        1;
     pass.sectors = layout.sectors;
     pass.rows = layout.rows;
     pass.columns = layout.columns;

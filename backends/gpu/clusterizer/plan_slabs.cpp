@@ -104,9 +104,7 @@ GPU_DEVICE Share share_of_thread(const Pass &pass)
     const uint64_t begin = share.starts[0], end = share.starts[per_sector];
     if (begin < pass.piece_begin || begin >= pass.piece_end || begin == end) return share;
     const uint32_t last_time = min_u32(pass.digits[end - 1].time, pass.rules.time_end - 1);
-    const uint32_t fragment = fragment_of(&pass.rules, last_time);
-    uint32_t slabs = fragment * pass.slabs.per_fragment +
-                     (last_time - fragment_begin(&pass.rules, fragment)) / pass.slabs.bins + 1;
+    uint32_t slabs = slab_of(pass.rules, pass.slabs, last_time) + 1;
     if (share.starts[slabs] != end) slabs = per_sector; /* the digits are out of order */
     const uint32_t each = (slabs - 1) / sector_threads + 1;
     share.first = part * each;

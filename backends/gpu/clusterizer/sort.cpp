@@ -15,16 +15,21 @@ struct Sort {
     uint64_t *first_fault;
 };
 
-GPU_KERNEL(threads, 1) void check_and_make_keys(Sort sort)
+GPU_KERNEL(threads, 1) void find_invalid(Sort sort)
 {
-    uint64_t fault = UINT64_MAX;
+    for (uint64_t i = global_index(); i < sort.count; i += global_size())
+        if (!digit_is_valid(sort.digits[i], sort.layout, &sort.rules)) {
+            atomic_min(sort.first_fault, i);
+            return;
+        }
+}
+
+GPU_KERNEL(threads, 1) void make_keys(Sort sort)
+{
     for (uint64_t i = global_index(); i < sort.count; i += global_size()) {
-        const tpcgpu_digit digit = sort.digits[i];
-        if (!digit_is_valid(digit, sort.layout, &sort.rules)) fault = min_u64(fault, i);
-        sort.keys.current[i] = cell_key(digit);
+        sort.keys.current[i] = cell_key(sort.digits[i]);
         sort.indices.current[i] = i;
     }
-    if (fault != UINT64_MAX) atomic_min(sort.first_fault, fault);
 }
 
 /* The sort is stable, so the second of two equal keys is the later digit. */
@@ -66,23 +71,29 @@ tpcgpu_status DigitSorter::sort(const Device &device, const tpcgpu_clusterizer_j
                                 const Pass &pass, Workspace &workspace)
 {
     const uint64_t count = job.digits->length;
+    const tpcgpu_digit *digits = static_cast<const tpcgpu_digit *>(job.digits->data);
+    Sort sort = {pass.rules, &pass.tiling->layout, digits, count, {}, {}, nullptr, nullptr};
+    TRY(fault_.reserve(device, 1));
+    sort.first_fault = fault_.data();
+
+    /* Naming a fault must not need the memory of a sort. */
+    if (job.digits->memory == TPCGPU_MEMORY_DEVICE)
+        TRY(run_check<find_invalid>(device, job, sort, fail_invalid_digit));
+    else TRY(check_digits_on_host(&job));
+
     TRY(input_.stage(device, *job.digits));
     TRY(keys_and_indices_.reserve(device, 4 * count));
     TRY(sorted_.reserve(device, count));
-    TRY(fault_.reserve(device, 1));
     uint64_t *arrays = keys_and_indices_.data();
-    Sort sort = {pass.rules,
-                 &pass.tiling->layout,
-                 input_.data(),
-                 count,
-                 {arrays, arrays + count},
-                 {arrays + 2 * count, arrays + 3 * count},
-                 sorted_.data(),
-                 fault_.data()};
-    TRY(run_check<check_and_make_keys>(device, job, sort, fail_invalid_digit));
+    sort.digits = input_.data();
+    sort.keys = {arrays, arrays + count};
+    sort.indices = {arrays + 2 * count, arrays + 3 * count};
+    sort.sorted = sorted_.data();
+    TRY(launch<make_keys>(device.stream, striding_grid(device, count, threads), sort));
     TRY(sort_pairs(device, workspace, sort.keys, sort.indices, count, CELL_KEY_BITS));
+    TRY(run_check<reorder_and_find_duplicates>(device, job, sort, fail_duplicate_digit));
     services->log(device.context, TPCGPU_LOG_INFO, SORTED_NOTE);
-    return run_check<reorder_and_find_duplicates>(device, job, sort, fail_duplicate_digit);
+    return TPCGPU_OK;
 }
 
 } // namespace gpu::finder
