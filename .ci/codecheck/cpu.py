@@ -15,7 +15,7 @@ LIBM = r"\bU ((?:a?(?:sin|cos|tan)h?|sincos|atan2|exp2?|log2?|log10|pow|cbrt|hyp
 
 def check(plugin: Path) -> Report:
     report = Report()
-    check_fusing(plugin, FUSED, EXPLICIT_FUSING, report)
+    check_fusing(plugin, find(plugin, FUSED), EXPLICIT_FUSING, report)
     report_estimates(plugin, find(plugin, ESTIMATES), report)
     report.counts["divisions and roots"] = len(find(plugin, r"v?(?:div|sqrt)[ps][sd]|fdiv|fsqrt"))
 

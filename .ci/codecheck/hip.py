@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .machine_code import check_fusing, disassemble, report_estimates
+from .machine_code import Instruction, check_fusing, disassemble, report_estimates
 from .report import ROOT, Kernel, Report, llvm, short_name
 
 MAX_THREADS = 1024
@@ -106,6 +106,22 @@ def check_estimates(binary: Path, report: Report) -> None:
     report_estimates(binary, [code[i] for i in estimates if not is_refined(texts, i)], report)
 
 
+def fused_outside_divisions(binary: Path) -> list[Instruction]:
+    """A division that is moved out of a loop loses its place in the source. Each of its steps
+    multiplies the scaled divisor, or the result of an earlier step."""
+    fused, of_divisions = [], set[str]()
+    for instruction in disassemble(binary):
+        mnemonic, result, factor, *_ = [*re.split(r",? -?", instruction.text), "", ""]
+        is_fused = bool(re.match(FUSED, instruction.text))
+        if mnemonic.startswith("v_div_scale") or (is_fused and factor in of_divisions):
+            of_divisions.add(result)
+            continue
+        of_divisions.discard(result)
+        if is_fused:
+            fused.append(instruction)
+    return fused
+
+
 def check(plugin: Path) -> Report:
     report = Report()
     with TemporaryDirectory() as folder:
@@ -118,7 +134,7 @@ def check(plugin: Path) -> Report:
                 continue
             check_modes(binary, report)
             check_estimates(binary, report)
-            check_fusing(binary, FUSED, EXPLICIT_FUSING, report)
+            check_fusing(binary, fused_outside_divisions(binary), EXPLICIT_FUSING, report)
     if not report.kernels:
         report.faults.add("there are no code objects")
     return report

@@ -71,12 +71,12 @@ def report_estimates(binary: Path, estimates: list[Instruction], report: Report)
         report.faults.add(f"{place}: {estimate.text.split()[0]} is not correctly rounded")
 
 
-def check_fusing(binary: Path, fused: str, sources: str, report: Report) -> None:
-    """Each instruction that matches `fused` must come from text that matches `sources`, or from a
+def check_fusing(binary: Path, fused: list[Instruction], sources: str, report: Report) -> None:
+    """Each of the `fused` instructions must come from text that matches `sources`, or from a
     negation that was folded into it. One that the compiler made up comes from a + or a -."""
     if ".debug_line" not in llvm("readelf", "--sections", binary):
         report.faults.add("there are no line tables")
-    for place in places(binary, find(binary, fused)):
+    for place in places(binary, fused):
         if place is None:
             report.counts["fused instructions with no place in our source"] += 1
         elif place.starts_with(sources) or place.is_negation():
