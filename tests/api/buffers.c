@@ -10,7 +10,7 @@ START_TEST(records_survive_copies_and_growth)
     ASSERT_OK(tpcgpu_buffer_copy(to, from));
     ASSERT_OK(tpcgpu_buffer_resize(to, 100000));
     ck_assert_uint_eq(buffer_info(to).length, 100000);
-    uint32_t read[3];
+    uint32_t read[3] = {0};
     ASSERT_OK(tpcgpu_buffer_read(to, 2, 3, read));
     ck_assert_mem_eq(read, NUMBERS + 2, sizeof read);
     ASSERT_OK(tpcgpu_buffer_destroy(from));
