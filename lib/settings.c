@@ -86,7 +86,8 @@ static const Setting SETTINGS[] = {
     REAL(O2_DECOMPRESSOR, decoded_time_shift, 0, -TPCGPU_MAX_TIME_BINS, TPCGPU_MAX_TIME_BINS,
          "time bins added to every decoded cluster"),
 
-    REAL(ITS_FITTER, max_hit_chi2, 60, 0, 1e30, "largest chi2 of one hit"),
+    REAL(ITS_FITTER, max_hit_chi2, 60, 0, 1e30,
+         "largest chi2 of one hit; down to half of it where pT is poorly measured"),
     REAL(ITS_FITTER, max_chi2_per_ndf, 30, 0, 1e30, "largest chi2 per degree of freedom"),
     REAL(ITS_FITTER, max_q_pt, 50, 0, 1000, "largest fitted |q/pT|, in c/GeV"),
     REAL(ITS_FITTER, max_sin_phi, 0.85, 0, 0.999, "largest |sin(phi)| at a hit"),
