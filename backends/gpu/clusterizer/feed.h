@@ -29,8 +29,9 @@ struct Feed {
     uint32_t quads_with_maxima, quads;
     uint32_t next_entry;
     uint32_t first_quad[BATCHES]; /* of each segment */
-    /* For each kind, the quads in all earlier segments, shifted to make room for this: how many
-     * maxima the segment's last quad with any holds, less 1. Totals fill the last group. */
+    /* Per segment, the quads with maxima in all earlier ones; from BATCHES on, the other quads.
+     * The lowest count_shift bits of the former say how many maxima the segment's last such quad
+     * holds, less 1. Totals follow the last segment, to the end of its search group. */
     uint16_t before[2 * BATCHES];
 
     static constexpr uint32_t count_shift = 2;

@@ -26,7 +26,8 @@ namespace gpu::finder {
 constexpr uint32_t position_count = 1u << (32 - VALUE_BITS);
 constexpr uint32_t max_slab_bins = 1024;
 
-/* Records move four at a time. A batch may begin up to three digits after an aligned address. */
+/* Records move four at a time, as a quad. A batch may begin up to three digits after an aligned
+ * address. */
 constexpr uint32_t batch_digits = 7680 - 4;
 MATHS uint32_t padding_quads(uint32_t rows) { return 3 * rows / 4 + 2; }
 
@@ -40,6 +41,7 @@ constexpr uint32_t widest_ordinary_pitch = 384;
 /* Pack counts each pad's digits, in a byte, if a sector has no more columns than this. */
 constexpr uint32_t max_counted_columns = 16384;
 
+/* A block reserves slots for several tiles with one atomic addition. */
 constexpr uint32_t slots_per_claim = 1024;
 
 /* How every sector's time is cut. No slab straddles two fragments. */
@@ -117,8 +119,7 @@ struct alignas(16) Tile {
     GPU_DEVICE uint32_t pads() const { return place >> 17; }
 };
 
-/* A tile has a slot for each of its candidates, in their order. One without a cluster has q_tot 0.
- */
+/* A tile has a slot for each candidate, in their order. One with no cluster has q_tot 0. */
 struct alignas(16) Slots {
     uint64_t first;
     uint32_t count;
@@ -148,6 +149,7 @@ struct Piece {
 };
 
 struct Pass {
+    /* From the job. */
     FinderRules rules;
     Slabs slabs;
     uint32_t sectors, rows, columns, tiles_per_slab;
@@ -156,6 +158,7 @@ struct Pass {
     const Tiling *tiling;
     const float *gains; /* or nullptr */
 
+    /* The piece, and the room for it. */
     const tpcgpu_digit *digits;
     uint64_t digit_count;
     uint64_t piece_begin, piece_end; /* the piece is the sectors whose first digit is in between */
@@ -163,6 +166,7 @@ struct Pass {
     uint32_t counted_chunks;         /* for which `pad_counts` has room */
     Room room;
 
+    /* Scratch memory. */
     Report *report;
     uint32_t *row_flags;
     Piece *piece;
@@ -182,6 +186,7 @@ struct Pass {
     uint32_t *tile_clusters; /* by number: how many, and later how many before them */
     tpcgpu_cluster *slots;
 
+    /* The output, or its stand-in. */
     tpcgpu_cluster *clusters;
     uint64_t cluster_capacity;
     uint32_t *counts;

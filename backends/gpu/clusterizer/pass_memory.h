@@ -8,7 +8,7 @@ namespace gpu::finder {
 
 class PassMemory {
 public:
-    /* Fills the first group of the pass's members, and uploads what has changed. */
+    /* Fills the pass's members that come from the job, and uploads what has changed. */
     tpcgpu_status configure(const Device &device, const tpcgpu_clusterizer_job &job, Pass &pass);
 
     /* Gives the pass scratch memory for that room, and queues the clearing of its report. */
