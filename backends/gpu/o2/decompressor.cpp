@@ -154,13 +154,21 @@ private:
                                                      plan.sector_tiles + sectors.end);
             while (call_.piece.tiles.end < tiles) TRY(take_tracks());
             TRY(take_sectors(sectors));
-            const uint64_t first = plan.sector_starts[sectors.begin];
-            TRY(download(static_cast<O2Cluster *>(job.clusters->data) + first,
-                         static_cast<const O2Cluster *>(clusters_.data()) + first,
-                         (plan.sector_starts[sectors.end] - first) * sizeof(O2Cluster)));
+            TRY(download_clusters(*job.clusters, {plan.sector_starts[sectors.begin],
+                                                  plan.sector_starts[sectors.end]}));
         }
         TRY(order(device_, device_.download, device_.stream));
         return report_outcome();
+    }
+
+    /* Starts at the head of a line, whose earlier clusters are finished and go down again. */
+    tpcgpu_status download_clusters(const tpcgpu_array &output, Range clusters) const
+    {
+        auto *to = static_cast<uint8_t *>(output.data);
+        uint64_t first = clusters.begin * sizeof(O2Cluster);
+        first -= min_u64(first, reinterpret_cast<uintptr_t>(to + first) % bus_line_bytes);
+        return download(to + first, static_cast<const uint8_t *>(clusters_.data()) + first,
+                        clusters.end * sizeof(O2Cluster) - first);
     }
 
     tpcgpu_status download(void *to, const void *from, uint64_t bytes) const

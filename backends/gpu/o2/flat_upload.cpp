@@ -12,17 +12,24 @@ static uint32_t best_pieces(uint64_t bytes)
     return pieces;
 }
 
-/* The lengths that the ranges come from are not checked yet, so the columns' ends limit them. */
+/* The bytes of a column to send for its first `entries`: up to the end of a line. The lengths that
+ * `entries` comes from are not checked yet, so the column's end limits it. */
+uint64_t FlatUpload::cut(O2Column column, uint64_t entries) const
+{
+    if (entries == 0) return 0;
+    const uint64_t start = reinterpret_cast<uintptr_t>(source_) + header_.column_offset[column];
+    return min_u64(round_up(start + entries * o2_entry_bytes(column), bus_line_bytes) - start,
+                   o2_column_bytes(&header_, column));
+}
+
 tpcgpu_status FlatUpload::send(std::initializer_list<O2Column> columns, uint64_t begin,
                                uint64_t end) const
 {
     for (const O2Column column : columns) {
-        const uint64_t entry = o2_entry_bytes(column);
-        const uint64_t stop = min_u64(end, o2_column_length(&header_, column));
-        if (begin >= stop) continue;
-        TRY(copy(device_.upload,
-                 copy_.data() + layout_.data()->column_offset[column] + begin * entry,
-                 source_ + header_.column_offset[column] + begin * entry, (stop - begin) * entry));
+        const uint64_t first = cut(column, begin), stop = cut(column, end);
+        if (first >= stop) continue;
+        TRY(copy(device_.upload, copy_.data() + layout_.data()->column_offset[column] + first,
+                 source_ + header_.column_offset[column] + first, stop - first));
     }
     return order(device_, device_.upload, device_.stream);
 }

@@ -8,6 +8,10 @@
 
 namespace gpu::o2 {
 
+/* A copy that starts within a line of host memory splits its packets, and so slows both directions
+ * of the bus. */
+constexpr uint64_t bus_line_bytes = 256;
+
 /* It copies in the upload stream, and makes the device's stream wait for each step. */
 class FlatUpload {
 public:
@@ -29,6 +33,7 @@ public:
     uint32_t piece_tracks() const { return uint32_t(header_.tracks / pieces_ + 1); }
 
 private:
+    uint64_t cut(O2Column column, uint64_t entries) const;
     tpcgpu_status send(std::initializer_list<O2Column> columns, uint64_t begin, uint64_t end) const;
     template <class Entry>
     uint64_t sum(O2Column column, Range range) const;
