@@ -10,9 +10,9 @@ START_TEST(records_survive_copies_and_growth)
     ASSERT_OK(tpcgpu_buffer_copy(to, from));
     ASSERT_OK(tpcgpu_buffer_resize(to, 100000));
     ck_assert_uint_eq(buffer_info(to).length, 100000);
-    uint32_t read[3] = {0};
+    uint32_t read[3];
     ASSERT_OK(tpcgpu_buffer_read(to, 2, 3, read));
-    ck_assert_mem_eq(read, NUMBERS + 2, sizeof read);
+    for (size_t i = 0; i < COUNT(read); i++) ck_assert_uint_eq(read[i], NUMBERS[2 + i]);
     ASSERT_OK(tpcgpu_buffer_destroy(from));
     ASSERT_OK(tpcgpu_buffer_destroy(to));
 }
