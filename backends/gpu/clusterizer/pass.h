@@ -180,7 +180,7 @@ struct Pass {
     uint32_t *suspects;
     PadSummary *summaries;   /* per pad of each tested slab of each suspect */
     uint16_t *noisy_from;    /* per column of the rows that have noisy pads */
-    Tile *tiles;             /* those that may have digits, in any order */
+    Tile *tiles;             /* those that may have peaks, in any order */
     uint32_t *tile_number;   /* of each of them, among all tiles in the output's order */
     Slots *tile_slots;       /* of each of them */
     uint32_t *tile_clusters; /* by number: how many, and later how many before them */

@@ -17,6 +17,13 @@ GPU_DEVICE int32_t last_that(uint32_t begin, uint32_t end, Condition holds)
     return int32_t(begin) - 1;
 }
 
+GPU_DEVICE bool has_maxima(const Pass &pass, const Tile &tile)
+{
+    for (uint32_t batch = tile.first_batch; batch < tile.first_batch + tile.batches; batch++)
+        if (pass.segments[size_t(batch) * pass.rows + tile.row()].maxima()) return true;
+    return false;
+}
+
 /* Tiles are numbered by sector, row, slab and time. */
 GPU_DEVICE Tile plan_tile(const Pass &pass, uint32_t index)
 {
@@ -58,7 +65,7 @@ GPU_KERNEL(threads, 1) void describe_tiles(Pass pass)
     for (uint64_t index = global_index(); index <= most_tiles(pass); index += global_size()) {
         pass.tile_clusters[index] = 0;
         const Tile tile = index < tiles ? plan_tile(pass, uint32_t(index)) : Tile{};
-        if (tile.batches == 0) continue;
+        if (!has_maxima(pass, tile)) continue;
         const uint32_t entry = atomic_add(&pass.piece->listed_tiles, 1);
         pass.tiles[entry] = tile;
         pass.tile_number[entry] = uint32_t(index);
