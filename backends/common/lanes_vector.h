@@ -13,6 +13,17 @@ typedef int32_t vint __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vuint __attribute__((vector_size(4 * LANES)));
 typedef vint vmask; /* -1 or 0 */
 
+/* ALL_LANES lists f(lane, n) for each lane, as the indices of a shuffle. */
+#define FOUR_LANES(f, i, n) f(i, n), f(i + 1, n), f(i + 2, n), f(i + 3, n)
+#if LANES == 4
+#define ALL_LANES(f, n) FOUR_LANES(f, 0, n)
+#elif LANES == 8
+#define ALL_LANES(f, n) FOUR_LANES(f, 0, n), FOUR_LANES(f, 4, n)
+#else
+#define ALL_LANES(f, n) \
+    FOUR_LANES(f, 0, n), FOUR_LANES(f, 4, n), FOUR_LANES(f, 8, n), FOUR_LANES(f, 12, n)
+#endif
+
 MATHS vfloat v_float(float x) { return x - (vfloat){0}; }
 MATHS vint v_int(int32_t x) { return x + (vint){0}; }
 MATHS vint v_bits(vfloat x) { return (vint)x; }

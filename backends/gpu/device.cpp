@@ -49,6 +49,12 @@ tpcgpu_status synchronize(Stream stream)
     return check(GPU_API(StreamSynchronize)(stream), "the work in the stream");
 }
 
+tpcgpu_status copy_now(const Device &device, void *to, const void *from, uint64_t bytes)
+{
+    TRY(copy(device.stream, to, from, bytes));
+    return synchronize(device.stream);
+}
+
 bool is_idle(Stream stream)
 {
     const Error state = GPU_API(StreamQuery)(stream);

@@ -26,7 +26,6 @@ using Device = tpcgpu_device;
 
 /* Turns the runtime's error into ours. */
 tpcgpu_status check(Error error, const char *call);
-#define GPU_TRY(call) TRY(gpu::check(call, #call))
 
 /* Makes a device current, and restores the caller's at the end of the scope. */
 class CurrentDevice {
@@ -50,6 +49,9 @@ tpcgpu_status fill(Stream stream, void *to, uint8_t value, uint64_t bytes);
 tpcgpu_status order(const Device &device, Stream earlier, Stream later);
 
 tpcgpu_status synchronize(Stream stream);
+
+/* Copies in the device's stream, and waits for it. */
+tpcgpu_status copy_now(const Device &device, void *to, const void *from, uint64_t bytes);
 
 /* Whether all its work is done, so that the host may read what that work wrote. */
 bool is_idle(Stream stream);

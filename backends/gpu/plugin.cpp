@@ -114,8 +114,7 @@ tpcgpu_status copy_and_wait(Device *device, void *to, const void *from, uint64_t
 {
     const CurrentDevice current(device->index);
     TRY(current.status());
-    TRY(copy(device->stream, to, from, bytes));
-    return synchronize(device->stream);
+    return copy_now(*device, to, from, bytes);
 }
 
 tpcgpu_status synchronize_device(Device *device)

@@ -9,19 +9,11 @@ enum { KEY_ROW_SHIFT = 16, KEY_BIN_SHIFT = 24, PREFETCH_DIGITS = 256 };
 static inline uint32_t key_row(int32_t key) { return (uint32_t)key >> KEY_ROW_SHIFT & 0xFF; }
 
 /* clang-format off */
-#define FOUR_LANES(f, w, i) f(w, i), f(w, (i) + 1), f(w, (i) + 2), f(w, (i) + 3)
-#if LANES == 4
-#define EACH_LANE(f, w) FOUR_LANES(f, w, 0)
-#elif LANES == 8
-#define EACH_LANE(f, w) FOUR_LANES(f, w, 0), FOUR_LANES(f, w, 4)
-#else
-#define EACH_LANE(f, w) FOUR_LANES(f, w, 0), FOUR_LANES(f, w, 4), FOUR_LANES(f, w, 8), FOUR_LANES(f, w, 12)
-#endif
-#define FROM_FIRST_TWO(w, i) (3 * (i) + (w) < 2 * LANES ? 3 * (i) + (w) : -1)
-#define FROM_THIRD(w, i) (3 * (i) + (w) < 2 * LANES ? (i) : 3 * (i) + (w) - LANES)
+#define FROM_FIRST_TWO(i, w) (3 * (i) + (w) < 2 * LANES ? 3 * (i) + (w) : -1)
+#define FROM_THIRD(i, w) (3 * (i) + (w) < 2 * LANES ? (i) : 3 * (i) + (w) - LANES)
 /* Word w of each digit in three vectors. */
 #define DIGIT_WORD(v, w) __builtin_shufflevector( \
-    __builtin_shufflevector((v)[0], (v)[1], EACH_LANE(FROM_FIRST_TWO, w)), (v)[2], EACH_LANE(FROM_THIRD, w))
+    __builtin_shufflevector((v)[0], (v)[1], ALL_LANES(FROM_FIRST_TWO, w)), (v)[2], ALL_LANES(FROM_THIRD, w))
 /* clang-format on */
 
 static inline vfloat gains_of(const PackTask *task, vuint row, vuint pad)

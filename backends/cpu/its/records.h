@@ -11,15 +11,6 @@ typedef union RecordGroup {
     float records[LANES][GROUP_WORDS];
 } RecordGroup;
 
-#define FOUR_LANES(f, i, n) f(i, n), f(i + 1, n), f(i + 2, n), f(i + 3, n)
-#if LANES == 4
-#define ALL_LANES(f, n) FOUR_LANES(f, 0, n)
-#elif LANES == 8
-#define ALL_LANES(f, n) FOUR_LANES(f, 0, n), FOUR_LANES(f, 4, n)
-#else
-#define ALL_LANES(f, n) \
-    FOUR_LANES(f, 0, n), FOUR_LANES(f, 4, n), FOUR_LANES(f, 8, n), FOUR_LANES(f, 12, n)
-#endif
 #define EVERY_OTHER(lane, first) (2 * (lane) + (first))
 #define IN_TURNS(lane, first) ((lane) / 2 + (lane) % 2 * LANES + (first))
 

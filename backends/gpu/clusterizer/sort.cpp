@@ -45,12 +45,6 @@ GPU_KERNEL(threads, 1) void reorder_and_find_duplicates(Sort sort)
     if (fault != UINT64_MAX) atomic_min(sort.first_fault, fault);
 }
 
-tpcgpu_status read_now(const Device &device, void *to, const void *from, uint64_t bytes)
-{
-    TRY(copy(device.stream, to, from, bytes));
-    return synchronize(device.stream);
-}
-
 template <auto KERNEL>
 tpcgpu_status run_check(const Device &device, const tpcgpu_clusterizer_job &job, const Sort &sort,
                         decltype(fail_invalid_digit) *fail)
@@ -58,10 +52,10 @@ tpcgpu_status run_check(const Device &device, const tpcgpu_clusterizer_job &job,
     TRY(fill(device.stream, sort.first_fault, 0xFF, sizeof(uint64_t)));
     TRY(launch<KERNEL>(device.stream, striding_grid(device, sort.count, threads), sort));
     uint64_t index = 0;
-    TRY(read_now(device, &index, sort.first_fault, sizeof index));
+    TRY(copy_now(device, &index, sort.first_fault, sizeof index));
     if (index == UINT64_MAX) return TPCGPU_OK;
     tpcgpu_digit digit = {};
-    TRY(read_now(device, &digit, sort.digits + index, sizeof digit));
+    TRY(copy_now(device, &digit, sort.digits + index, sizeof digit));
     return fail(&job, index, digit);
 }
 

@@ -44,8 +44,7 @@ public:
         const uint64_t position = *reported_.data();
         if (position == NO_BAD_INDEX) return TPCGPU_OK;
         int32_t index = 0;
-        TRY(copy(device_.stream, &index, all_.roads + position, sizeof index));
-        TRY(synchronize(device_.stream));
+        TRY(copy_now(device_, &index, all_.roads + position, sizeof index));
         return its_fail_index(&job, position, index);
     }
 

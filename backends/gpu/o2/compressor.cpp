@@ -47,6 +47,11 @@ GPU_KERNEL(block_threads, 1) void lay_out_kernel(const Compression call)
     if (thread_index() == TPCGPU_O2_COLUMNS) o2_pad_from(call.flat, sizeof header);
 }
 
+tpcgpu_status fetch(const void *device, void *to, const void *from, uint64_t bytes)
+{
+    return copy_now(*static_cast<const Device *>(device), to, from, bytes);
+}
+
 class Compressor {
 public:
     using Job = tpcgpu_o2_compressor_job;
@@ -68,7 +73,7 @@ public:
     {
         TRY(synchronize(device_.stream));
         const Tally &tally = *outcome_.data();
-        TRY(o2_explain_input(&job, tally.fault, {copy_now, &device_}));
+        TRY(o2_explain_input(&job, tally.fault, {fetch, &device_}));
         if (!tally.may_write) {
             TRY(flat_.open(device_, *job.flat, tally.header.total_bytes));
             TRY(write());

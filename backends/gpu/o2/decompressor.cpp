@@ -68,7 +68,7 @@ private:
     tpcgpu_status fetch_header(const tpcgpu_array &flat, tpcgpu_o2_header &header) const
     {
         uint8_t bytes[sizeof header];
-        TRY(copy_now(&device_, bytes, flat.data, min_u64(flat.length, sizeof bytes)));
+        TRY(copy_now(device_, bytes, flat.data, min_u64(flat.length, sizeof bytes)));
         return o2_read_header(bytes, flat.length, &header);
     }
 

@@ -59,14 +59,7 @@ tpcgpu_status OpenOutput::close(const Device &device, tpcgpu_array &array, uint6
 {
     TRY(services->resize(&array, length));
     if (is_in_place(array)) return TPCGPU_OK;
-    return copy_now(&device, array.data, data_, length * array.record_bytes);
-}
-
-tpcgpu_status copy_now(const void *device, void *to, const void *from, uint64_t bytes)
-{
-    const Stream stream = static_cast<const Device *>(device)->stream;
-    TRY(copy(stream, to, from, bytes));
-    return synchronize(stream);
+    return copy_now(device, array.data, data_, length * array.record_bytes);
 }
 
 } // namespace gpu::o2

@@ -69,9 +69,6 @@ private:
     uint64_t room_ = 0;
 };
 
-/* Complete on return. `device` is a Device. */
-tpcgpu_status copy_now(const void *device, void *to, const void *from, uint64_t bytes);
-
 inline bool is_word_aligned(const void *data)
 {
     return reinterpret_cast<uintptr_t>(data) % sizeof(uint32_t) == 0;
