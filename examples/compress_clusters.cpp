@@ -33,7 +33,8 @@ struct Clusters {
     explicit Clusters(tpcgpu_context *context)
         : records(device_buffer(context, TPCGPU_RECORD_CLUSTER)),
           counts(device_buffer(context, TPCGPU_RECORD_U32)), argument{sizeof argument,
-                                                                      records.get(), counts.get()}
+                                                                      records.get(), counts.get(),
+                                                                      nullptr, nullptr}
     {
     }
 
@@ -76,7 +77,7 @@ void round_trip()
 
     const std::vector<tpcgpu_digit> pulses = test_pulses();
     check(tpcgpu_buffer_write(digits.get(), pulses.data(), pulses.size()));
-    const tpcgpu_digits input{sizeof input, digits.get(), 0};
+    const tpcgpu_digits input{sizeof input, digits.get(), 0, nullptr, nullptr};
     check(tpcgpu_clusterizer_run(clusterizer.get(), &input, &found.argument));
     check(tpcgpu_o2_compressor_run(compressor.get(), &found.argument, nullptr, flat.get()));
 

@@ -1,7 +1,7 @@
 add_library(tpcgpu SHARED
-  alice.c backend_choice.c buffer.c context.c detector.c error.c handle.c plugin.c processor.c
-  settings.c
-  clusterizer.c its_fitter.c o2_compressor.c o2_decompressor.c o2_format.c)
+  alice.c backend_choice.c buffer.c calibration.c context.c detector.c error.c handle.c pages.c
+  plugin.c processor.c settings.c
+  clusterizer.c decoder.c its_fitter.c o2_compressor.c o2_decompressor.c o2_format.c)
 add_library(tpcgpu::tpcgpu ALIAS tpcgpu)
 target_include_directories(tpcgpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(tpcgpu PRIVATE TPCGPU_VERSION_TEXT="${PROJECT_VERSION}")

@@ -20,6 +20,8 @@ static const struct {
     RECORD(TPCGPU_RECORD_TRACK_HIT, tpcgpu_track_hit),
     RECORD(TPCGPU_RECORD_ITS_HIT, tpcgpu_its_hit),
     RECORD(TPCGPU_RECORD_ITS_TRACK, tpcgpu_its_track),
+    RECORD(TPCGPU_RECORD_U64, uint64_t),
+    RECORD(TPCGPU_RECORD_PAGE, tpcgpu_page),
 };
 
 _Static_assert(sizeof(tpcgpu_digit) == 12 && sizeof(tpcgpu_cluster) == 12 &&

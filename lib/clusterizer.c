@@ -1,10 +1,12 @@
+#include <inttypes.h>
 #include <tpcgpu/clusterizer.h>
 
-#include "processor.h"
+#include "pages.h"
 
 struct tpcgpu_clusterizer {
     Processor processor;
     tpcgpu_clusterizer_job job;
+    PageList pages;
 };
 
 static const ProcessorType TYPE = PROCESSOR_TYPE(tpcgpu_clusterizer, TPCGPU_PROCESSOR_CLUSTERIZER);
@@ -32,25 +34,73 @@ tpcgpu_status tpcgpu_clusterizer_get(const tpcgpu_clusterizer *clusterizer, cons
     return processor_get(clusterizer, &TYPE, name, value);
 }
 
+static tpcgpu_status begin(tpcgpu_clusterizer *clusterizer)
+{
+    TRY(processor_begin(clusterizer, &TYPE));
+    const Calibration *gain = processor_calibration(&clusterizer->processor, GAIN_FACTORS);
+    clusterizer->job = (tpcgpu_clusterizer_job){.plane = &clusterizer->processor.detector->plane,
+                                                .gain = gain ? (const float *)gain->data : NULL,
+                                                .gain_version = gain ? gain->version : 0,
+                                                .settings = clusterizer->job.settings};
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status start(tpcgpu_clusterizer *clusterizer, const tpcgpu_clusters *output)
+{
+    Processor *processor = &clusterizer->processor;
+    tpcgpu_clusterizer_job *job = &clusterizer->job;
+    TRY(processor_output_clusters(processor, output, &job->clusters, &job->counts));
+    if (output->labels) {
+        TRY(processor_output(processor, output->labels, TPCGPU_RECORD_U64, "output->labels",
+                             &job->cluster_labels));
+        TRY(processor_output(processor, output->label_offsets, TPCGPU_RECORD_U64,
+                             "output->label_offsets", &job->cluster_label_offsets));
+    }
+    clusterizer->pages.report = (tpcgpu_page_report){0};
+    return processor_start(processor);
+}
+
+static tpcgpu_status take_labels(tpcgpu_clusterizer *clusterizer, const tpcgpu_digits *input)
+{
+    Processor *processor = &clusterizer->processor;
+    tpcgpu_clusterizer_job *job = &clusterizer->job;
+    TRY(processor_input(processor, input->labels, TPCGPU_RECORD_U64, "input->labels",
+                        &job->digit_labels));
+    TRY(processor_input(processor, input->label_offsets, TPCGPU_RECORD_U64, "input->label_offsets",
+                        &job->digit_label_offsets));
+    if (job->digit_label_offsets->length != job->digits->length + 1)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "there are %" PRIu64 " label offsets, but %" PRIu64
+                    " digits need one more than that",
+                    job->digit_label_offsets->length, job->digits->length);
+    return TPCGPU_OK;
+}
+
 tpcgpu_status tpcgpu_clusterizer_start(tpcgpu_clusterizer *clusterizer, const tpcgpu_digits *input,
                                        const tpcgpu_clusters *output)
 {
-    TRY(processor_begin(clusterizer, &TYPE));
-    Processor *processor = &clusterizer->processor;
-    tpcgpu_clusterizer_job *job = &clusterizer->job;
+    TRY(begin(clusterizer));
     tpcgpu_digits digits;
-    TRY(struct_import(&digits, sizeof digits, input, SIZE_THROUGH(tpcgpu_digits, first_index),
-                      "input"));
-    TRY(processor_input(processor, digits.digits, TPCGPU_RECORD_DIGIT, "input->digits",
-                        &job->digits));
-    TRY(processor_output_clusters(processor, output, &job->clusters, &job->counts));
+    tpcgpu_clusters clusters;
+    TRY(import_digits(&digits, input, true, "input"));
+    TRY(import_clusters(&clusters, output, digits.labels, "output"));
+    TRY(processor_input(&clusterizer->processor, digits.digits, TPCGPU_RECORD_DIGIT,
+                        "input->digits", &clusterizer->job.digits));
+    clusterizer->job.first_index = digits.first_index;
+    if (clusters.labels) TRY(take_labels(clusterizer, &digits));
+    return start(clusterizer, &clusters);
+}
 
-    const GainMap *gain = processor->gain = detector_retain_gain(processor->detector);
-    job->first_index = digits.first_index;
-    job->plane = &processor->detector->plane;
-    job->gain = gain ? gain->factors : NULL;
-    job->gain_version = gain ? gain->version : 0;
-    return processor_start(processor);
+tpcgpu_status tpcgpu_clusterizer_start_pages(tpcgpu_clusterizer *clusterizer,
+                                             const tpcgpu_pages *input,
+                                             const tpcgpu_clusters *output)
+{
+    TRY(begin(clusterizer));
+    tpcgpu_clusters clusters;
+    TRY(import_clusters(&clusters, output, false, "output"));
+    TRY(page_list_fill(&clusterizer->pages, &clusterizer->processor, input));
+    clusterizer->job.raw = &clusterizer->pages.input;
+    return start(clusterizer, &clusters);
 }
 
 tpcgpu_status tpcgpu_clusterizer_wait(tpcgpu_clusterizer *clusterizer)
@@ -63,4 +113,18 @@ tpcgpu_status tpcgpu_clusterizer_run(tpcgpu_clusterizer *clusterizer, const tpcg
 {
     TRY(tpcgpu_clusterizer_start(clusterizer, input, output));
     return tpcgpu_clusterizer_wait(clusterizer);
+}
+
+tpcgpu_status tpcgpu_clusterizer_run_pages(tpcgpu_clusterizer *clusterizer,
+                                           const tpcgpu_pages *input, const tpcgpu_clusters *output)
+{
+    TRY(tpcgpu_clusterizer_start_pages(clusterizer, input, output));
+    return tpcgpu_clusterizer_wait(clusterizer);
+}
+
+tpcgpu_status tpcgpu_clusterizer_report_pages(const tpcgpu_clusterizer *clusterizer,
+                                              tpcgpu_page_report *report)
+{
+    TRY(processor_check_idle(clusterizer, &TYPE));
+    return page_list_report(&clusterizer->pages, report);
 }

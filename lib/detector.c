@@ -1,8 +1,6 @@
 #include "detector.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "alice.h"
 
@@ -11,12 +9,12 @@
 static void finalize(void *object)
 {
     tpcgpu_detector *detector = object;
-    handle_release(detector->gain);
-    pthread_mutex_destroy(&detector->gain_lock);
+    for (int kind = 0; kind < CALIBRATION_KINDS; kind++)
+        handle_release(detector->calibrations[kind]);
+    pthread_mutex_destroy(&detector->lock);
 }
 
 const HandleType DETECTOR_TYPE = {"tpcgpu_detector", finalize};
-static const HandleType GAIN_MAP_TYPE = {"gain map", NULL};
 
 static tpcgpu_status check_count(const char *name, uint32_t count, uint32_t limit)
 {
@@ -116,7 +114,7 @@ tpcgpu_status tpcgpu_detector_create(const tpcgpu_geometry *geometry, tpcgpu_det
     *detector = NULL;
     tpcgpu_detector *created = handle_create(&DETECTOR_TYPE, sizeof *created);
     if (!created) return TPCGPU_ERROR_MEMORY;
-    pthread_mutex_init(&created->gain_lock, NULL);
+    pthread_mutex_init(&created->lock, NULL);
     const tpcgpu_status status = fill(created, geometry);
     if (status == TPCGPU_OK) *detector = created;
     else handle_release(created);
@@ -143,48 +141,4 @@ tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detector, tpcgpu_g
                                   .layer_thickness_x0 = detector->layer_thickness_x0,
                                   .layers = detector->layers};
     return struct_export(geometry, OLDEST_GEOMETRY, &ours, sizeof ours, "geometry");
-}
-
-static tpcgpu_status make_gain_map(const tpcgpu_pad_plane *plane, const float *factors,
-                                   uint64_t length, GainMap **map)
-{
-    const uint64_t sector_pads = plane->first_pad[plane->rows];
-    REQUIRE_POINTER(factors);
-    if (length != plane->sectors * sector_pads)
-        return FAIL(TPCGPU_ERROR_DATA,
-                    "the gain map has %" PRIu64
-                    " factors, but the detector has %u sectors of %" PRIu64 " pads",
-                    length, plane->sectors, sector_pads);
-    for (uint64_t i = 0; i < length; i++)
-        if (!isfinite(factors[i]))
-            return FAIL(TPCGPU_ERROR_DATA,
-                        "the gain of sector %" PRIu64 ", pad index %" PRIu64 " is %g",
-                        i / sector_pads, i % sector_pads, factors[i]);
-    *map = handle_create(&GAIN_MAP_TYPE, sizeof **map + length * sizeof *factors);
-    if (!*map) return TPCGPU_ERROR_MEMORY;
-    memcpy((*map)->factors, factors, length * sizeof *factors);
-    return TPCGPU_OK;
-}
-
-tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *factors,
-                                       uint64_t length)
-{
-    TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
-    GainMap *map = NULL;
-    if (factors || length) TRY(make_gain_map(&detector->plane, factors, length, &map));
-    pthread_mutex_lock(&detector->gain_lock);
-    GainMap *old = detector->gain;
-    if (map) map->version = ++detector->gain_versions;
-    detector->gain = map;
-    pthread_mutex_unlock(&detector->gain_lock);
-    handle_release(old);
-    return TPCGPU_OK;
-}
-
-GainMap *detector_retain_gain(tpcgpu_detector *detector)
-{
-    pthread_mutex_lock(&detector->gain_lock);
-    GainMap *map = handle_retain(detector->gain);
-    pthread_mutex_unlock(&detector->gain_lock);
-    return map;
 }

@@ -8,11 +8,17 @@
 #include "handle.h"
 
 /* Immutable, so that a started call can hold it while the detector takes another. */
-typedef struct GainMap {
+typedef struct Calibration {
     Handle handle;
     uint64_t version;
-    float factors[];
-} GainMap;
+    _Alignas(8) char data[];
+} Calibration;
+
+typedef enum CalibrationKind {
+    GAIN_FACTORS, /* floats */
+    WIRING,       /* a tpcgpu_wiring */
+    CALIBRATION_KINDS
+} CalibrationKind;
 
 struct tpcgpu_detector {
     Handle handle;
@@ -25,14 +31,14 @@ struct tpcgpu_detector {
     uint32_t layers;
     float layer_thickness_x0[TPCGPU_MAX_ITS_LAYERS];
 
-    pthread_mutex_t gain_lock; /* held only to swap or retain the map */
-    GainMap *gain;
-    uint64_t gain_versions;
+    pthread_mutex_t lock; /* held only to swap or retain a calibration */
+    Calibration *calibrations[CALIBRATION_KINDS];
+    uint64_t versions;
 };
 
 extern const HandleType DETECTOR_TYPE;
 
-/* A new reference to the current map, or NULL for unit gain. */
-GainMap *detector_retain_gain(tpcgpu_detector *detector);
+/* A new reference to the current one, or NULL if there is none. */
+Calibration *detector_retain_calibration(tpcgpu_detector *detector, CalibrationKind kind);
 
 #endif

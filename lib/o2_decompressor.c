@@ -38,7 +38,9 @@ tpcgpu_status tpcgpu_o2_decompressor_start(tpcgpu_o2_decompressor *decompressor,
     Processor *processor = &decompressor->processor;
     tpcgpu_o2_decompressor_job *job = &decompressor->job;
     TRY(processor_input(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
-    TRY(processor_output_clusters(processor, output, &job->clusters, &job->counts));
+    tpcgpu_clusters clusters;
+    TRY(import_clusters(&clusters, output, false, "output"));
+    TRY(processor_output_clusters(processor, &clusters, &job->clusters, &job->counts));
     job->rows = o2_rows(processor);
     return processor_start(processor);
 }

@@ -2,11 +2,10 @@
 
 #include <fenv.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "settings.h"
-
-#define OLDEST_CLUSTERS SIZE_THROUGH(tpcgpu_clusters, counts)
 
 typedef tpcgpu_status JobStep(void *state, const void *job);
 
@@ -50,11 +49,15 @@ void processor_finalize(void *object)
     Processor *processor = object;
     if (processor->is_started) processor_wait(object, processor->type);
     if (processor->state) table_of(processor)->destroy(processor->state);
+    for (int kind = 0; kind < CALIBRATION_KINDS; kind++)
+        handle_release(processor->calibrations[kind]);
+    free(processor->buffers);
+    free(processor->page_arrays);
     handle_release(processor->detector);
     handle_release(processor->context);
 }
 
-static tpcgpu_status check_idle(const void *object, const ProcessorType *type)
+tpcgpu_status processor_check_idle(const void *object, const ProcessorType *type)
 {
     TRY(handle_check(object, &type->handle, "the processor"));
     if (((const Processor *)object)->is_started)
@@ -65,7 +68,7 @@ static tpcgpu_status check_idle(const void *object, const ProcessorType *type)
 
 tpcgpu_status processor_set(void *object, const ProcessorType *type, const char *name, double value)
 {
-    TRY(check_idle(object, type));
+    TRY(processor_check_idle(object, type));
     return settings_set(type->kind, (char *)object + type->settings_offset, name, value);
 }
 
@@ -78,23 +81,25 @@ tpcgpu_status processor_get(const void *object, const ProcessorType *type, const
 
 tpcgpu_status processor_begin(void *object, const ProcessorType *type)
 {
-    TRY(check_idle(object, type));
+    TRY(processor_check_idle(object, type));
     ((Processor *)object)->buffer_count = 0;
     return TPCGPU_OK;
-}
-
-static bool clash(const CallBuffer *output, const CallBuffer *other)
-{
-    return output->is_output && buffer_overlaps(output->buffer, other->buffer, other->is_output);
 }
 
 static tpcgpu_status add_buffer(Processor *processor, CallBuffer added, tpcgpu_record record)
 {
     TRY(buffer_check(added.buffer, processor->context, record, added.is_output, added.argument));
-    for (uint32_t i = 0; i < processor->buffer_count; i++) {
+    for (uint64_t i = 0; added.is_output && i < processor->buffer_count; i++) {
         const CallBuffer *earlier = &processor->buffers[i];
-        if (clash(&added, earlier) || clash(earlier, &added))
+        if (buffer_overlaps(added.buffer, earlier->buffer, earlier->is_output))
             return FAIL(TPCGPU_ERROR_ARGUMENT, "%s overlaps %s", added.argument, earlier->argument);
+    }
+    if (processor->buffer_count == processor->buffer_capacity) {
+        const uint64_t capacity = 2 * processor->buffer_capacity + 8;
+        CallBuffer *longer = realloc(processor->buffers, capacity * sizeof *longer);
+        if (!longer) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a list of buffers");
+        processor->buffers = longer;
+        processor->buffer_capacity = capacity;
     }
     processor->buffers[processor->buffer_count++] = added;
     return TPCGPU_OK;
@@ -120,7 +125,7 @@ tpcgpu_status processor_input_clusters(Processor *processor, const tpcgpu_cluste
                                        const tpcgpu_array **clusters, const tpcgpu_array **counts)
 {
     tpcgpu_clusters ours;
-    TRY(struct_import(&ours, sizeof ours, input, OLDEST_CLUSTERS, "clusters"));
+    TRY(import_clusters(&ours, input, true, "clusters"));
     TRY(processor_input(processor, ours.clusters, TPCGPU_RECORD_CLUSTER, "clusters->clusters",
                         clusters));
     TRY(processor_input(processor, ours.counts, TPCGPU_RECORD_U32, "clusters->counts", counts));
@@ -133,21 +138,25 @@ tpcgpu_status processor_input_clusters(Processor *processor, const tpcgpu_cluste
     return TPCGPU_OK;
 }
 
-tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clusters *output,
+tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clusters *ours,
                                         tpcgpu_array **clusters, tpcgpu_array **counts)
 {
-    tpcgpu_clusters ours;
-    TRY(struct_import(&ours, sizeof ours, output, OLDEST_CLUSTERS, "output"));
-    TRY(processor_output(processor, ours.clusters, TPCGPU_RECORD_CLUSTER, "output->clusters",
+    TRY(processor_output(processor, ours->clusters, TPCGPU_RECORD_CLUSTER, "output->clusters",
                          clusters));
-    TRY(processor_output(processor, ours.counts, TPCGPU_RECORD_U32, "output->counts", counts));
+    TRY(processor_output(processor, ours->counts, TPCGPU_RECORD_U32, "output->counts", counts));
     const tpcgpu_pad_plane *plane = &processor->detector->plane;
-    return buffer_check_room(ours.counts, (uint64_t)plane->sectors * plane->rows);
+    return buffer_check_room(ours->counts, (uint64_t)plane->sectors * plane->rows);
+}
+
+const Calibration *processor_calibration(Processor *processor, CalibrationKind kind)
+{
+    handle_release(processor->calibrations[kind]);
+    return processor->calibrations[kind] = detector_retain_calibration(processor->detector, kind);
 }
 
 static void hold_buffers(Processor *processor)
 {
-    for (uint32_t i = 0; i < processor->buffer_count; i++) {
+    for (uint64_t i = 0; i < processor->buffer_count; i++) {
         tpcgpu_buffer *buffer = handle_retain(processor->buffers[i].buffer);
         if (processor->buffers[i].is_output) {
             buffer->is_written = true;
@@ -161,7 +170,7 @@ static void hold_buffers(Processor *processor)
 
 static tpcgpu_status end_call(Processor *processor, tpcgpu_status status)
 {
-    for (uint32_t i = 0; i < processor->buffer_count; i++) {
+    for (uint64_t i = 0; i < processor->buffer_count; i++) {
         tpcgpu_buffer *buffer = processor->buffers[i].buffer;
         if (processor->buffers[i].is_output) {
             buffer->is_written = false;
@@ -171,8 +180,6 @@ static tpcgpu_status end_call(Processor *processor, tpcgpu_status status)
         }
         handle_release(buffer);
     }
-    handle_release(processor->gain);
-    processor->gain = NULL;
     processor->is_started = false;
     return status;
 }
@@ -204,4 +211,31 @@ tpcgpu_status processor_wait(void *object, const ProcessorType *type)
     if (!processor->is_started)
         return FAIL(TPCGPU_ERROR_ARGUMENT, "this %s was not started", type->handle.name);
     return end_call(processor, run_step(processor, table_of(processor)->wait));
+}
+
+static tpcgpu_status check_labels(const tpcgpu_buffer *labels, const tpcgpu_buffer *offsets,
+                                  bool may_have_labels, const char *argument)
+{
+    if (!may_have_labels && (labels || offsets))
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "%s has buffers for labels, but the input has no labels",
+                    argument);
+    if (!labels != !offsets)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "%s must have both labels and label_offsets, or neither",
+                    argument);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status import_digits(tpcgpu_digits *ours, const tpcgpu_digits *theirs, bool may_have_labels,
+                            const char *argument)
+{
+    TRY(struct_import(ours, sizeof *ours, theirs, SIZE_THROUGH(tpcgpu_digits, first_index),
+                      argument));
+    return check_labels(ours->labels, ours->label_offsets, may_have_labels, argument);
+}
+
+tpcgpu_status import_clusters(tpcgpu_clusters *ours, const tpcgpu_clusters *theirs,
+                              bool may_have_labels, const char *argument)
+{
+    TRY(struct_import(ours, sizeof *ours, theirs, SIZE_THROUGH(tpcgpu_clusters, counts), argument));
+    return check_labels(ours->labels, ours->label_offsets, may_have_labels, argument);
 }

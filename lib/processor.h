@@ -19,8 +19,6 @@ typedef struct ProcessorType {
     {{#type, processor_finalize}, kind, sizeof(type), offsetof(type, job), offsetof(type, job.settings)}
 /* clang-format on */
 
-enum { MAX_CALL_BUFFERS = 8 };
-
 typedef struct CallBuffer {
     tpcgpu_buffer *buffer;
     const char *argument;
@@ -35,9 +33,11 @@ typedef struct Processor {
     void *state; /* the plugin's */
 
     bool is_started;
-    GainMap *gain; /* that the current call uses, if any */
-    uint32_t buffer_count;
-    CallBuffer buffers[MAX_CALL_BUFFERS];
+    Calibration *calibrations[CALIBRATION_KINDS]; /* that the latest call used, if any */
+    CallBuffer *buffers;                          /* the inputs, and then the outputs */
+    uint64_t buffer_count, buffer_capacity;
+    tpcgpu_array *page_arrays; /* see pages.h */
+    uint64_t page_array_capacity;
 } Processor;
 
 /* `result` points to the caller's handle. */
@@ -50,8 +50,11 @@ tpcgpu_status processor_set(void *object, const ProcessorType *type, const char 
 tpcgpu_status processor_get(const void *object, const ProcessorType *type, const char *name,
                             double *value);
 
-/* A call is processor_begin, its inputs and outputs, processor_start and processor_wait. It holds
- * nothing before processor_start, so it can be abandoned at any error. */
+/* Fails unless `object` is of that type and not started. */
+tpcgpu_status processor_check_idle(const void *object, const ProcessorType *type);
+
+/* A call is processor_begin, its inputs, its outputs, processor_start and processor_wait. It holds
+ * no buffer before processor_start, so it can be abandoned at any error. */
 tpcgpu_status processor_begin(void *object, const ProcessorType *type);
 tpcgpu_status processor_input(Processor *processor, tpcgpu_buffer *buffer, tpcgpu_record record,
                               const char *argument, const tpcgpu_array **array);
@@ -59,9 +62,19 @@ tpcgpu_status processor_output(Processor *processor, tpcgpu_buffer *buffer, tpcg
                                const char *argument, tpcgpu_array **array);
 tpcgpu_status processor_input_clusters(Processor *processor, const tpcgpu_clusters *input,
                                        const tpcgpu_array **clusters, const tpcgpu_array **counts);
-tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clusters *output,
+/* `ours` is from import_clusters. Its labels are left to the caller. */
+tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clusters *ours,
                                         tpcgpu_array **clusters, tpcgpu_array **counts);
+/* The detector's current one, or NULL. It stays as it is for the time of the call. */
+const Calibration *processor_calibration(Processor *processor, CalibrationKind kind);
 tpcgpu_status processor_start(Processor *processor);
 tpcgpu_status processor_wait(void *object, const ProcessorType *type);
+
+/* Copy the caller's struct, which may be of another release. Unless `may_have_labels`, buffers for
+ * labels are an error: an output's would go stale. */
+tpcgpu_status import_digits(tpcgpu_digits *ours, const tpcgpu_digits *theirs, bool may_have_labels,
+                            const char *argument);
+tpcgpu_status import_clusters(tpcgpu_clusters *ours, const tpcgpu_clusters *theirs,
+                              bool may_have_labels, const char *argument);
 
 #endif

@@ -25,7 +25,9 @@ typedef struct Setting {
     [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = SIZE_THROUGH(tpcgpu_o2_decompressor_settings, name)
 #define ITS_FITTER(name) \
     [TPCGPU_PROCESSOR_ITS_FITTER] = SIZE_THROUGH(tpcgpu_its_fitter_settings, name)
-#define FRAME_USERS(name) CLUSTERIZER(name), O2_COMPRESSOR(name), O2_DECOMPRESSOR(name)
+#define DECODER(name) [TPCGPU_PROCESSOR_DECODER] = SIZE_THROUGH(tpcgpu_decoder_settings, name)
+#define PAGE_READERS(name) DECODER(name), CLUSTERIZER(name)
+#define FRAME_USERS(name) PAGE_READERS(name), O2_COMPRESSOR(name), O2_DECOMPRESSOR(name)
 #define FIELD_USERS(name) O2_COMPRESSOR(name), O2_DECOMPRESSOR(name), ITS_FITTER(name)
 
 /* clang-format off */
@@ -41,6 +43,10 @@ static const Setting SETTINGS[] = {
     INTEGER(FRAME_USERS, last_time_bin, -1, -1, TPCGPU_MAX_TIME_BINS - 1,
             "last time bin of the frame; 0 means triggered read-out, and -1 leaves it unset"),
     REAL(FIELD_USERS, bz_kilogauss, -5.00668, -1000, 1000, "magnetic field along z, in kG"),
+
+    INTEGER(PAGE_READERS, first_orbit, 0, 0, UINT32_MAX,
+            "the orbit at whose start the time bins of raw pages are 0"),
+    BOOLEAN(PAGE_READERS, skip_bad_pages, 0, "leave out and count bad raw pages, and go on"),
 
     INTEGER(CLUSTERIZER, peak_cut, 3, 0, 255, "a peak's charge must exceed this, in ADC counts"),
     INTEGER(CLUSTERIZER, total_cut, 5, 0, 255, "a cluster's q_tot must exceed this"),
@@ -99,7 +105,8 @@ enum { SETTING_COUNT = sizeof SETTINGS / sizeof *SETTINGS, MEMBER_BYTES = 4 };
 _Static_assert(TPCGPU_FOR_CLUSTERIZER == 1 << TPCGPU_PROCESSOR_CLUSTERIZER &&
                    TPCGPU_FOR_O2_COMPRESSOR == 1 << TPCGPU_PROCESSOR_O2_COMPRESSOR &&
                    TPCGPU_FOR_O2_DECOMPRESSOR == 1 << TPCGPU_PROCESSOR_O2_DECOMPRESSOR &&
-                   TPCGPU_FOR_ITS_FITTER == 1 << TPCGPU_PROCESSOR_ITS_FITTER,
+                   TPCGPU_FOR_ITS_FITTER == 1 << TPCGPU_PROCESSOR_ITS_FITTER &&
+                   TPCGPU_FOR_DECODER == 1 << TPCGPU_PROCESSOR_DECODER,
                "a kind's number is its public bit");
 
 static tpcgpu_status find(const char *name, const Setting **setting)
@@ -122,7 +129,7 @@ static void store(const Setting *setting, tpcgpu_processor_kind kind, void *sett
 {
     void *member = (char *)settings + setting->end[kind] - MEMBER_BYTES;
     if (setting->type == TPCGPU_SETTING_REAL) *(float *)member = (float)value;
-    else *(int32_t *)member = (int32_t)value;
+    else *(uint32_t *)member = (uint32_t)(int64_t)value;
 }
 
 void settings_reset(tpcgpu_processor_kind kind, void *settings)
@@ -145,8 +152,9 @@ tpcgpu_status settings_set(tpcgpu_processor_kind kind, void *settings, const cha
     const Setting *setting;
     TRY(find_for(kind, name, &setting));
     if (!accepts(setting, value))
-        return FAIL(TPCGPU_ERROR_SETTING, "setting %s is %.10g, but must be %s from %g to %g", name,
-                    value, setting->type == TPCGPU_SETTING_REAL ? "a number" : "a whole number",
+        return FAIL(TPCGPU_ERROR_SETTING, "setting %s is %.10g, but must be %s from %.10g to %.10g",
+                    name, value,
+                    setting->type == TPCGPU_SETTING_REAL ? "a number" : "a whole number",
                     setting->minimum, setting->maximum);
     store(setting, kind, settings, value);
     return TPCGPU_OK;
@@ -159,8 +167,9 @@ tpcgpu_status settings_get(tpcgpu_processor_kind kind, const void *settings, con
     TRY(find_for(kind, name, &setting));
     REQUIRE_POINTER(value);
     const void *member = (const char *)settings + setting->end[kind] - MEMBER_BYTES;
-    *value = setting->type == TPCGPU_SETTING_REAL ? (double)*(const float *)member
-                                                  : (double)*(const int32_t *)member;
+    if (setting->type == TPCGPU_SETTING_REAL) *value = *(const float *)member;
+    else if (setting->minimum < 0) *value = *(const int32_t *)member;
+    else *value = *(const uint32_t *)member;
     return TPCGPU_OK;
 }
 

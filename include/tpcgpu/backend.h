@@ -8,9 +8,11 @@
 #define TPCGPU_BACKEND_H
 
 #include "context.h"
+#include "detector.h"
+#include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 1
+#define TPCGPU_BACKEND_ABI 2
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -51,6 +53,35 @@ typedef struct tpcgpu_pad_plane {
     uint32_t first_pad[TPCGPU_MAX_ROWS + 1]; /* pads in all lower rows */
 } tpcgpu_pad_plane;
 
+/* A checked channel map. A cell is a pad's index within its sector. */
+enum { TPCGPU_MAX_SECTOR_CELLS = 16384 };
+typedef struct tpcgpu_wiring {
+    uint32_t cards[TPCGPU_REGIONS]; /* a bit for each that is there */
+    uint16_t cell[TPCGPU_REGIONS][TPCGPU_REGION_CARDS][TPCGPU_CARD_CHANNELS];
+} tpcgpu_wiring;
+
+typedef struct tpcgpu_raw_input {
+    const tpcgpu_array *arrays; /* none is empty */
+    uint64_t array_count;
+    uint64_t pages;              /* in all of them; below 2^31 */
+    const tpcgpu_wiring *wiring; /* in host memory, or NULL */
+    uint64_t wiring_version;     /* changes when `wiring` does; 0 without one */
+    tpcgpu_page_report *report;  /* zero; the plugin fills it as the last thing before a success */
+} tpcgpu_raw_input;
+
+typedef struct tpcgpu_decoder_settings {
+    uint32_t first_orbit;
+    int32_t skip_bad_pages;
+    int32_t last_time_bin; /* -1 if unset */
+} tpcgpu_decoder_settings;
+
+typedef struct tpcgpu_decoder_job {
+    const tpcgpu_pad_plane *plane; /* the same in every job of a processor */
+    tpcgpu_decoder_settings settings;
+    const tpcgpu_raw_input *raw;
+    tpcgpu_array *digits;
+} tpcgpu_decoder_job;
+
 typedef struct tpcgpu_clusterizer_settings {
     int32_t peak_cut, total_cut, single_time_cut, single_pad_cut;
     int32_t inner_threshold, min_split, dip_abs, dip_rel;
@@ -58,6 +89,8 @@ typedef struct tpcgpu_clusterizer_settings {
     int32_t noisy_per_1000, noisy_run, noisy_saturation, noisy_first_only, noisy_all_pads;
     int32_t fragment_length;
     int32_t last_time_bin; /* -1 if unset */
+    uint32_t first_orbit;
+    int32_t skip_bad_pages;
 } tpcgpu_clusterizer_settings;
 
 typedef struct tpcgpu_clusterizer_job {
@@ -65,10 +98,16 @@ typedef struct tpcgpu_clusterizer_job {
     const float *gain;             /* requested factors in host memory, or NULL */
     uint64_t gain_version;         /* changes when `gain` does; 0 without one */
     tpcgpu_clusterizer_settings settings;
-    const tpcgpu_array *digits;
-    uint64_t first_index; /* for messages */
+    const tpcgpu_raw_input *raw; /* or NULL */
+    const tpcgpu_array *digits;  /* NULL if there is `raw` */
+    uint64_t first_index;        /* for messages */
     tpcgpu_array *clusters;
     tpcgpu_array *counts;
+
+    /* All four or none. There is an offset more than there are digits; their values are unchecked.
+     */
+    const tpcgpu_array *digit_labels, *digit_label_offsets;
+    tpcgpu_array *cluster_labels, *cluster_label_offsets;
 } tpcgpu_clusterizer_job;
 
 /* The first 232 bytes of O2's flat buffer. */
@@ -161,6 +200,7 @@ typedef enum tpcgpu_processor_kind {
     TPCGPU_PROCESSOR_O2_COMPRESSOR,
     TPCGPU_PROCESSOR_O2_DECOMPRESSOR,
     TPCGPU_PROCESSOR_ITS_FITTER,
+    TPCGPU_PROCESSOR_DECODER,
     TPCGPU_PROCESSOR_KINDS
 } tpcgpu_processor_kind;
 

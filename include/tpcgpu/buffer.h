@@ -22,11 +22,17 @@ typedef struct tpcgpu_buffer_info {
     uint64_t record_bytes;
 } tpcgpu_buffer_info;
 
+/* Monte Carlo labels belong to the digits or clusters that they travel with. Record i has the
+ * labels [label_offsets[i], label_offsets[i + 1]), possibly none. So there is one offset more than
+ * there are records; the first is 0, and the last is the number of labels. Both buffers hold
+ * TPCGPU_RECORD_U64. Without labels both are NULL, as they must be in an output that gets none. */
+
 /* Digits, as one argument. */
 typedef struct tpcgpu_digits {
     uint64_t struct_size;
     tpcgpu_buffer *digits; /* TPCGPU_RECORD_DIGIT */
     uint64_t first_index;  /* added to a digit's index in messages, if these are part of a frame */
+    tpcgpu_buffer *labels, *label_offsets;
 } tpcgpu_digits;
 
 /* Clusters, as one argument. */
@@ -34,6 +40,7 @@ typedef struct tpcgpu_clusters {
     uint64_t struct_size;
     tpcgpu_buffer *clusters; /* TPCGPU_RECORD_CLUSTER, grouped by sector and then row */
     tpcgpu_buffer *counts;   /* TPCGPU_RECORD_U32: clusters per row, at sector * rows + row */
+    tpcgpu_buffer *labels, *label_offsets;
 } tpcgpu_clusters;
 
 /* TPC tracks, as one argument. */

@@ -1,5 +1,5 @@
-/* A detector is geometry and calibration: a TPC's pad plane and gains, and a silicon tracker's
- * layers. It belongs to no context. Wherever one is taken, NULL means ALICE in Run 3. */
+/* A detector is geometry and calibration: a TPC's pad plane, gains and wiring, and a silicon
+ * tracker's layers. It belongs to no context. Wherever one is taken, NULL means ALICE in Run 3. */
 #ifndef TPCGPU_DETECTOR_H
 #define TPCGPU_DETECTOR_H
 
@@ -42,5 +42,21 @@ TPCGPU_API tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detecto
  * gain. Work that has started keeps the map that it started with. On failure the old map stays. */
 TPCGPU_API tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *factors,
                                                   uint64_t length);
+
+/* A sector is read out in regions, each through the links of up to 20 cards. */
+enum {
+    TPCGPU_REGIONS = 10,
+    TPCGPU_REGION_CARDS = 20,
+    TPCGPU_CARD_CHANNELS = 80,
+    TPCGPU_CHANNEL_MAP_BYTES = TPCGPU_REGIONS * TPCGPU_REGION_CARDS * TPCGPU_CARD_CHANNELS * 2
+};
+
+/* Copies from host memory the wiring that raw pages of versions 3 and 4 need: a byte for the row
+ * and one for the pad of every channel, by region, card and channel. It is the same in all sectors.
+ * Both bytes are 255 throughout a card that is not there, and no pad has two channels. A sector may
+ * have up to 16384 pads. NULL with length 0 removes the map; otherwise it is replaced like a gain
+ * map. */
+TPCGPU_API tpcgpu_status tpcgpu_detector_set_channel_map(tpcgpu_detector *detector,
+                                                         const uint8_t *map, uint64_t length);
 
 #endif

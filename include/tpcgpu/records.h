@@ -14,7 +14,9 @@ enum {
     TPCGPU_RECORD_TRACK = 6,     /* tpcgpu_track */
     TPCGPU_RECORD_TRACK_HIT = 7, /* tpcgpu_track_hit */
     TPCGPU_RECORD_ITS_HIT = 8,   /* tpcgpu_its_hit */
-    TPCGPU_RECORD_ITS_TRACK = 9  /* tpcgpu_its_track */
+    TPCGPU_RECORD_ITS_TRACK = 9, /* tpcgpu_its_track */
+    TPCGPU_RECORD_U64 = 10,      /* uint64_t */
+    TPCGPU_RECORD_PAGE = 11      /* tpcgpu_page */
 };
 
 /* What the records can hold. */
@@ -25,6 +27,11 @@ enum {
     TPCGPU_MAX_TIME_BINS = 262144,
     TPCGPU_MAX_ITS_LAYERS = 16
 };
+
+/* A raw page, however much of it is used. 8192 bytes. */
+typedef struct tpcgpu_page {
+    uint32_t words[2048];
+} tpcgpu_page;
 
 /* One sample of one pad. 12 bytes. */
 typedef struct tpcgpu_digit {

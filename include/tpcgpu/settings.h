@@ -16,7 +16,8 @@ enum {
     TPCGPU_FOR_CLUSTERIZER = 1,
     TPCGPU_FOR_O2_COMPRESSOR = 2,
     TPCGPU_FOR_O2_DECOMPRESSOR = 4,
-    TPCGPU_FOR_ITS_FITTER = 8
+    TPCGPU_FOR_ITS_FITTER = 8,
+    TPCGPU_FOR_DECODER = 16
 };
 
 typedef struct tpcgpu_setting_info {

@@ -8,7 +8,9 @@
  *   buffer.h       typed arrays in host, pinned or device memory
  *   detector.h     geometry and calibration
  *   settings.h     the table of named settings
- *   clusterizer.h  digits to clusters
+ *   pages.h        raw pages, and the report on them
+ *   decoder.h      raw pages to digits
+ *   clusterizer.h  digits or raw pages to clusters, with Monte Carlo labels
  *   o2.h           clusters to and from the compressed format of ALICE O2
  *   its_fitter.h   silicon hits and roads to tracks
  *
@@ -59,9 +61,11 @@
 #include "buffer.h"
 #include "clusterizer.h"
 #include "context.h"
+#include "decoder.h"
 #include "detector.h"
 #include "its_fitter.h"
 #include "o2.h"
+#include "pages.h"
 #include "records.h"
 #include "settings.h"
 #include "status.h"

@@ -87,8 +87,12 @@ static tpcgpu_status run_chain(const Chain *chain)
     static const tpcgpu_digit UNSORTED[] = {{90, 60, 1, 2, 3}, {7, 50, 1, 2, 3}};
     tpcgpu_buffer *const *b = chain->buffers;
     const tpcgpu_digits digits = {.struct_size = sizeof digits, .digits = b[DIGITS]};
-    const tpcgpu_clusters clusters = {sizeof clusters, b[CLUSTERS], b[COUNTS]},
-                          decoded = {sizeof decoded, b[DECODED], b[DECODED_COUNTS]};
+    const tpcgpu_clusters clusters = {.struct_size = sizeof clusters,
+                                      .clusters = b[CLUSTERS],
+                                      .counts = b[COUNTS]},
+                          decoded = {.struct_size = sizeof decoded,
+                                     .clusters = b[DECODED],
+                                     .counts = b[DECODED_COUNTS]};
     const tpcgpu_its_roads roads = {sizeof roads, b[HITS], b[ROADS]};
     tpcgpu_status status = tpcgpu_buffer_write(b[DIGITS], UNSORTED, COUNT(UNSORTED));
     if (!status) status = tpcgpu_clusterizer_run(chain->finder, &digits, &clusters);
@@ -140,7 +144,9 @@ START_TEST(a_frame_that_is_too_large_does_not_spoil_the_next)
     Allocator allocator = {.largest_block = 40 << 20};
     Chain chain = open_chain(&allocator, TPCGPU_MEMORY_DEVICE);
     const tpcgpu_digits input = {.struct_size = sizeof input, .digits = chain.buffers[DIGITS]};
-    const tpcgpu_clusters output = {sizeof output, chain.buffers[CLUSTERS], chain.buffers[COUNTS]};
+    const tpcgpu_clusters output = {.struct_size = sizeof output,
+                                    .clusters = chain.buffers[CLUSTERS],
+                                    .counts = chain.buffers[COUNTS]};
     tpcgpu_digit digits[DIGIT_COUNT];
     for (uint32_t step = 1000; step > 0; step /= 100) {
         for (uint32_t i = 0; i < DIGIT_COUNT; i++)

@@ -40,7 +40,9 @@ START_TEST(wrong_arguments_are_named)
     ASSERT_FAILS(tpcgpu_buffer_destroy((void *)call.finder), error, "not a tpcgpu_buffer");
     ASSERT_FAILS(tpcgpu_clusterizer_run(call.finder, &foreign.input, &call.output), error,
                  "another context");
-    const tpcgpu_clusters swapped = {sizeof swapped, call.output.counts, call.output.clusters};
+    const tpcgpu_clusters swapped = {.struct_size = sizeof swapped,
+                                     .clusters = call.output.counts,
+                                     .counts = call.output.clusters};
     ASSERT_FAILS(tpcgpu_clusterizer_run(call.finder, &call.input, &swapped), error,
                  "must hold TPCGPU_RECORD_CLUSTER");
 

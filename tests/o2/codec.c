@@ -5,9 +5,9 @@ O2Columns columns_of(Flat flat) { return o2_columns(header_of(flat), flat.bytes)
 
 static tpcgpu_clusters new_clusters(tpcgpu_context *context, tpcgpu_memory memory)
 {
-    return (tpcgpu_clusters){sizeof(tpcgpu_clusters),
-                             new_buffer(context, TPCGPU_RECORD_CLUSTER, memory),
-                             new_buffer(context, TPCGPU_RECORD_U32, memory)};
+    return (tpcgpu_clusters){.struct_size = sizeof(tpcgpu_clusters),
+                             .clusters = new_buffer(context, TPCGPU_RECORD_CLUSTER, memory),
+                             .counts = new_buffer(context, TPCGPU_RECORD_U32, memory)};
 }
 
 Codec open_codec(tpcgpu_context *context, tpcgpu_memory memory, const Setting *settings)

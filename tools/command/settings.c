@@ -28,7 +28,7 @@ bool settings_parse(const char *name, const char *value, Assignment *assignment)
     const double number = parse_value(value, &info);
     const bool is_real = info.type == TPCGPU_SETTING_REAL;
     if (!(number >= info.minimum && number <= info.maximum && (is_real || number == floor(number))))
-        return USAGE_FAILURE("setting %s is '%s', but must be a %snumber from %g to %g", name,
+        return USAGE_FAILURE("setting %s is '%s', but must be a %snumber from %.10g to %.10g", name,
                              value, is_real ? "" : "whole ", info.minimum, info.maximum);
     *assignment = (Assignment){info.name, number};
     return true;
@@ -66,7 +66,7 @@ void settings_print_help(uint32_t processor)
 {
     tpcgpu_setting_info info;
     for (uint32_t index = 0; next_setting(processor, &index, &info);)
-        printf("  %s=%.7g (%s, %g to %g)\n      %s\n", info.name, info.default_value,
+        printf("  %s=%.7g (%s, %.10g to %.10g)\n      %s\n", info.name, info.default_value,
                TYPE_NAMES[info.type], info.minimum, info.maximum, info.help);
 }
 
@@ -75,7 +75,7 @@ static void print_table(uint32_t processor)
     puts("| name | type | default | range | meaning |\n|---|---|---|---|---|");
     tpcgpu_setting_info info;
     for (uint32_t index = 0; next_setting(processor, &index, &info);) {
-        printf("| `%s` | %s | %.7g | %g to %g | ", info.name, TYPE_NAMES[info.type],
+        printf("| `%s` | %s | %.7g | %.10g to %.10g | ", info.name, TYPE_NAMES[info.type],
                info.default_value, info.minimum, info.maximum);
         for (const char *c = info.help; *c; c++) printf("%s%c", *c == '|' ? "\\" : "", *c);
         puts(" |");
