@@ -1,7 +1,6 @@
 /* A block takes one tile after another (see common/clusterizer/peaks.h), in five phases with a
  * barrier after each: clear, scatter, candidates, peaks, clusters. Shared memory bounds the tiles
  * in flight, so a tile must not wait for device memory: feed.h works one tile ahead. */
-#include "common/clusterizer/cluster.h"
 #include "gpu/clusterizer/feed.h"
 
 namespace gpu::finder {
@@ -146,15 +145,16 @@ public:
         });
     }
 
+    template <bool HAS_FOOTPRINTS>
     GPU_DEVICE void build_clusters() const
     {
         for_each_candidate(lines_within(HALO_BINS), [&](uint32_t position) {
             const Window window = load_window(position);
             const int32_t line = line_of(int32_t(position), 1.0f / float(pitch_));
-            const ClusterWords cluster =
-                build_cluster(&pass_.rules, memory_.share_table, &window,
-                              int32_t(position - TILE_GUARD - line * pitch_),
-                              int32_t(tile_.begin()) - HALO_BINS + line, int32_t(tile_.pads()));
+            const int32_t pad = int32_t(position - TILE_GUARD - line * pitch_),
+                          time = int32_t(tile_.begin()) - HALO_BINS + line;
+            const ClusterWords cluster = build_cluster(&pass_.rules, memory_.share_table, &window,
+                                                       pad, time, int32_t(tile_.pads()));
             /* No peak is next to a candidate, so only its own claim can be there. */
             const bool is_cluster =
                 cluster.passes_cuts & (window_claims(&window, 0, 0) >= INNER_CLAIM);
@@ -164,6 +164,9 @@ public:
                 words[0] = cluster.word[0];
                 words[1] = cluster.word[1];
                 words[2] = is_cluster ? cluster.word[2] : 0;
+                if (HAS_FOOTPRINTS)
+                    pass_.slot_footprints[slot] = {footprint_peak(pad, time),
+                                                   footprint_cells(&pass_.rules, &window)};
             }
             if (!is_cluster) atomic_add(&pass_.tile_clusters[number_], UINT32_MAX);
         });
@@ -329,7 +332,7 @@ private:
     const uint32_t entry_, number_, pitch_;
 };
 
-template <class Memory>
+template <class Memory, bool HAS_FOOTPRINTS>
 GPU_KERNEL(threads, blocks_per_multiprocessor)
 void find_in_tiles(Pass pass)
 {
@@ -366,7 +369,7 @@ void find_in_tiles(Pass pass)
         work.has_noisy_pads() ? work.template settle_peaks<true>()
                               : work.template settle_peaks<false>();
         barrier();
-        work.build_clusters();
+        work.template build_clusters<HAS_FOOTPRINTS>();
     }
 }
 
@@ -374,7 +377,9 @@ template <const TileShape &SHAPE>
 tpcgpu_status launch_find(const Device &device, const Pass &pass, uint64_t blocks)
 {
     using Memory = Shared<SHAPE.cells, SHAPE.batches>;
-    return launch<find_in_tiles<Memory>>(device.stream, {blocks, threads, sizeof(Memory)}, pass);
+    const Grid grid = {blocks, threads, sizeof(Memory)};
+    return pass.footprints ? launch<find_in_tiles<Memory, true>>(device.stream, grid, pass)
+                           : launch<find_in_tiles<Memory, false>>(device.stream, grid, pass);
 }
 
 } // namespace

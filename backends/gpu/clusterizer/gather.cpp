@@ -46,7 +46,20 @@ GPU_DEVICE void move_tile(const Pass &pass, Slots slots, tpcgpu_cluster *to)
     }
 }
 
-GPU_KERNEL(threads, 6) void gather_tiles(Pass pass)
+GPU_DEVICE void move_footprints(const Pass &pass, Slots slots, Footprint *to)
+{
+    for (uint32_t first = 0; first < slots.count; first += wave_size) {
+        const uint64_t slot = slots.first + first + lane_index();
+        const bool is_cluster = first + lane_index() < slots.count && pass.slots[slot].q_tot != 0;
+        const WaveMask filled = ballot(is_cluster);
+        if (is_cluster) to[lanes_before(filled)] = pass.slot_footprints[slot];
+        to += count_bits(filled);
+    }
+}
+
+template <bool HAS_FOOTPRINTS>
+GPU_KERNEL(threads, 6)
+void gather_tiles(Pass pass)
 {
     const Piece &piece = *pass.piece;
     const uint64_t begin = piece.clusters_before, end = begin + pass.tile_clusters[piece.tiles];
@@ -67,6 +80,7 @@ GPU_KERNEL(threads, 6) void gather_tiles(Pass pass)
         if (lane_index() == 0)
             atomic_add(&pass.counts[tile.sector() * pass.rows + tile.row()], count);
         move_tile(pass, slots, pass.clusters + begin + before);
+        if (HAS_FOOTPRINTS) move_footprints(pass, slots, pass.footprints + begin + before);
     }
 }
 
@@ -110,7 +124,8 @@ tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspac
                       most_tiles(pass) + 1));
     Grid grid = striding_grid(device, most_tiles(pass) * min_wave_size, threads);
     grid.shared_bytes = sizeof(Shared);
-    return launch<gather_tiles>(device.stream, grid, pass);
+    return pass.footprints ? launch<gather_tiles<true>>(device.stream, grid, pass)
+                           : launch<gather_tiles<false>>(device.stream, grid, pass);
 }
 
 } // namespace gpu::finder

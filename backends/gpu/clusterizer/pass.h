@@ -15,7 +15,7 @@
 #define TPCGPU_GPU_CLUSTERIZER_PASS_H
 
 #include "common/clusterizer/faults.h"
-#include "common/clusterizer/peaks.h"
+#include "common/clusterizer/footprint.h"
 #include "gpu/algorithms.h"
 #include "gpu/wave.h"
 
@@ -185,9 +185,11 @@ struct Pass {
     Slots *tile_slots;       /* of each of them */
     uint32_t *tile_clusters; /* by number: how many, and later how many before them */
     tpcgpu_cluster *slots;
+    Footprint *slot_footprints; /* if the output has footprints */
 
     /* The output, or its stand-in. */
     tpcgpu_cluster *clusters;
+    Footprint *footprints; /* of each cluster, or nullptr; set before PassMemory::provide */
     uint64_t cluster_capacity;
     uint32_t *counts;
 };

@@ -75,6 +75,7 @@ uint64_t carve(Pass &pass, uint8_t *base)
     for_noise.take(pass.pad_counts, uint64_t(pass.counted_chunks) * pass.columns / 4);
     for_noise.take(pass.summaries, summary_count);
     carver.take(pass.slots, pass.room.slots);
+    carver.take(pass.slot_footprints, pass.footprints ? pass.room.slots : 0);
     return max_u64(carver.bytes, for_noise.bytes);
 }
 
