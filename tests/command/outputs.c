@@ -4,12 +4,11 @@
 START_TEST(other_files_stay_and_stale_ones_are_named)
 {
     simulate_frame();
-    SUCCEEDS("cd frame && touch notes digit_labels.npy tracks.npy cluster_labels.npy && tpcgpu "
+    SUCCEEDS("cd frame && touch notes tracks.npy cluster_labels.npy && tpcgpu "
              "clusterize . ./ 2>&1 >../summary");
-    assert_printed("digit_labels.npy: not read");
     assert_printed("cluster_labels.npy, tracks.npy: kept from before");
     ck_assert_str_eq(SUCCEEDS("LC_ALL=C ls -A frame | tr '\\n' ' '"),
-                     "cluster_counts.npy cluster_labels.npy clusters.npy digit_labels.npy "
+                     "cluster_counts.npy cluster_labels.npy clusters.npy "
                      "digits.npy notes tracks.npy ");
 }
 END_TEST

@@ -76,6 +76,12 @@ bool file_write(const File *file, uint64_t offset, const void *data, uint64_t by
     return true;
 }
 
+bool file_shorten(const File *file, uint64_t bytes)
+{
+    return !ftruncate(file->descriptor, (off_t)bytes) ||
+           FAILURE("cannot write %s: %s", file->path, strerror(errno));
+}
+
 void file_close(File *file)
 {
     if (file->path) close(file->descriptor);

@@ -26,6 +26,6 @@ const Command *find_command(const char *name);
 CommandFunction command_info, command_selftest, command_settings, command_simulate, command_step,
     command_bench;
 
-extern const Step CLUSTERIZE, COMPRESS, DECOMPRESS, FIT_ITS;
+extern const Step CLUSTERIZE, CLUSTERIZE_LABELS, COMPRESS, DECOMPRESS, FIT_ITS;
 
 #endif

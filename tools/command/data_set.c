@@ -5,12 +5,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+const DataFile DIGITS_FILE = {"digits.npy", TPCGPU_RECORD_DIGIT, SHAPE_LIST, false};
 const DataFile CLUSTERS_FILE = {"clusters.npy", TPCGPU_RECORD_CLUSTER, SHAPE_LIST, false};
 const DataFile CLUSTER_COUNTS_FILE = {"cluster_counts.npy", TPCGPU_RECORD_U32, SHAPE_PER_ROW,
                                       false};
 
 const char *const DIGIT_LABEL_FILES[] = {"digit_labels.npy", "digit_label_offsets.npy", NULL};
 const char *const CLUSTER_LABEL_FILES[] = {"cluster_labels.npy", "cluster_label_offsets.npy", NULL};
+const char *const TRACK_FILES[] = {"tracks.npy", "track_hits.npy", "cluster_attachment.npy", NULL};
 const char *const CLUSTER_DEPENDENTS[] = {
     "cluster_labels.npy", "cluster_label_offsets.npy", "tracks.npy",
     "track_hits.npy",     "cluster_attachment.npy",    NULL};
@@ -25,6 +27,11 @@ static bool exists(const char *directory, const char *name, const char *suffix)
     const bool found = !lstat(path, &status);
     free(path);
     return found;
+}
+
+bool data_set_has(const char *directory, const DataFile *file)
+{
+    return exists(directory, file->name, "") || exists(directory, file->name, ".xz");
 }
 
 /* A step with one input also takes the file itself for IN. */
@@ -156,7 +163,7 @@ static bool is_left_out(const Job *job, const DataFile *file)
     const bool is_namesake = holds_namesake(path, file);
     if (is_namesake) report_warning("%s is not read: it holds silicon tracks", path);
     free(path);
-    return is_namesake || (!exists(job->in, file->name, "") && !exists(job->in, file->name, ".xz"));
+    return is_namesake || !data_set_has(job->in, file);
 }
 
 bool load_inputs(Job *job, tpcgpu_memory memory)

@@ -6,11 +6,14 @@
 #include "npy/reader.h"
 #include "npy/writer.h"
 
-extern const DataFile CLUSTERS_FILE, CLUSTER_COUNTS_FILE;
+extern const DataFile DIGITS_FILE, CLUSTERS_FILE, CLUSTER_COUNTS_FILE;
 
 /* Lists of names, which end with NULL. */
 extern const char *const DIGIT_LABEL_FILES[], *const CLUSTER_LABEL_FILES[];
-extern const char *const CLUSTER_DEPENDENTS[];
+extern const char *const TRACK_FILES[], *const CLUSTER_DEPENDENTS[];
+
+/* Also if it is packed, so that opening it says so. */
+bool data_set_has(const char *directory, const DataFile *file);
 
 /* Opens one of the job's inputs, and checks its shape. */
 bool open_input(const Job *job, const DataFile *file, NpyReader *reader);

@@ -74,6 +74,7 @@ bool job_open(Job *job, const char *step_name)
 {
     if (!check_format(job, step_name)) return false;
     if (!*job->in || (job->out && !*job->out)) return USAGE_FAILURE("a path is empty");
+    if (job->step->choose && !job->step->choose(job)) return false;
     settings_warn_of_unread(job->options, job->step->processor);
     if (!open_detector(job) || !open_context(job->options->given[OPTION_BACKEND], &job->context))
         return false;

@@ -10,7 +10,7 @@
 #include "base/output.h"
 #include "options.h"
 
-enum { MAX_INPUTS = 5, MAX_OUTPUTS = 2 };
+enum { MAX_INPUTS = 5, MAX_OUTPUTS = 4 };
 
 typedef enum Shape {
     SHAPE_LIST,
@@ -38,6 +38,9 @@ typedef struct Step {
     tpcgpu_status (*create)(Job *job);
     tpcgpu_status (*set)(Job *job, const char *name, double value);
     tpcgpu_status (*destroy)(Job *job);
+
+    /* If the input decides what is read and written: may point the job to another step. */
+    bool (*choose)(Job *job);
 
     const DataFile *inputs[MAX_INPUTS], *outputs[MAX_OUTPUTS];
     const char *const *unread;     /* files that IN may have, but that are not processed */

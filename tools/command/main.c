@@ -22,9 +22,12 @@ const Command COMMANDS[] = {
      "its writes hits.npy, roads.npy and truth.npy. Its presets are small (3,000 roads) and\n"
      "bench (4 M, 1.2 GB).\n",
      command_simulate, NULL},
-    {"clusterize", "IN OUT", 2, TAKES(GAIN) | TAKES(PIECE_MB), "find the clusters in TPC digits",
-     "Reads IN/digits.npy. Writes OUT/clusters.npy and OUT/cluster_counts.npy.\n", command_step,
-     &CLUSTERIZE},
+    {"clusterize", "IN OUT", 2, TAKES(GAIN) | TAKES(NO_LABELS) | TAKES(PIECE_MB),
+     "find the clusters in TPC digits",
+     "Reads IN/digits.npy. Writes OUT/clusters.npy and OUT/cluster_counts.npy.\n"
+     "If IN has digit_labels.npy and digit_label_offsets.npy, it also writes cluster_labels.npy\n"
+     "and cluster_label_offsets.npy.\n",
+     command_step, &CLUSTERIZE},
     {"compress", "IN FILE --format o2", 2, TAKES(FORMAT) | TAKES(BZ),
      "compress clusters with the track model",
      "Reads clusters.npy and cluster_counts.npy from IN, and tracks.npy, track_hits.npy and\n"
@@ -37,7 +40,8 @@ const Command COMMANDS[] = {
     {"fit-its", "IN OUT", 2, TAKES(BZ), "fit tracks to silicon hits",
      "Reads IN/hits.npy and IN/roads.npy. Writes OUT/tracks.npy, with a record for each road.\n",
      command_step, &FIT_ITS},
-    {"bench", "STEP IN", 2, TAKES(RUNS) | TAKES(ONLY) | TAKES(GAIN) | TAKES(FORMAT) | TAKES(BZ),
+    {"bench", "STEP IN", 2,
+     TAKES(RUNS) | TAKES(ONLY) | TAKES(GAIN) | TAKES(NO_LABELS) | TAKES(FORMAT) | TAKES(BZ),
      "time one of the four commands above",
      "Reads what the command named STEP reads, with its options, and writes nothing.\n"
      "device_ms has input and output in the back end's memory, and host_ms in pinned host memory.\n"

@@ -14,6 +14,7 @@ static const struct {
     const char *name, *value, *help;
 } TABLE[OPTIONS] = {
     [OPTION_GAIN] = {"gain", "FILE", "a .npy file with a gain factor for every pad"},
+    [OPTION_NO_LABELS] = {"no-labels", NULL, "leave the digits' Monte Carlo labels out"},
     [OPTION_PIECE_MB] = {"piece-mb", "MB", "hold about this much of the digits at a time (512)"},
     [OPTION_FORMAT] = {"format", "o2", "O2's flat buffer of columns; must be given"},
     [OPTION_BZ] = {"bz", "KILOGAUSS", "the field along z (-5.00668; -5 in simulate its)"},

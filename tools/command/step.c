@@ -19,19 +19,20 @@ static bool run_whole(Job *job)
 bool command_step(const Command *self, const Options *options, json_t *summary)
 {
     const double start_ms = clock_ms();
-    const Step *step = self->step;
-    Job job = {.step = step,
+    Job job = {.step = self->step,
                .options = options,
                .in = options->words[1],
                .out = options->words[2],
                .summary = summary};
-    const bool done =
-        job_open(&job, self->name) && job_create_outputs(&job, TPCGPU_MEMORY_HOST, &job.arrays) &&
-        (step->run_in_pieces ? step->run_in_pieces : run_whole)(&job) && output_commit(&job.output);
+    const bool done = job_open(&job, self->name) &&
+                      job_create_outputs(&job, TPCGPU_MEMORY_HOST, &job.arrays) &&
+                      (job.step->run_in_pieces ? job.step->run_in_pieces : run_whole)(&job) &&
+                      output_commit(&job.output);
     if (done) {
         summary_hash(summary, "output_hash", XXH3_64bits_digest(&job.hash));
-        warn_of_files(job.in, step->unread, "not read, since labels are not carried to the output");
-        warn_of_stale_files(job.out, step->dependents);
+        warn_of_files(job.in, job.step->unread,
+                      "not read, since labels are not carried to the output");
+        warn_of_stale_files(job.out, job.step->dependents);
     }
     job_close(&job);
     summary_text(summary, "output", job.out);

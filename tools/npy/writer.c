@@ -68,6 +68,31 @@ bool npy_write(NpyWriter *writer, uint64_t first, const void *records, uint64_t 
     return file_write(writer->file, writer->data_offset + first * bytes, records, count * bytes);
 }
 
+bool npy_read_back(const NpyWriter *writer, uint64_t first, uint64_t count, void *records)
+{
+    const uint64_t bytes = writer->type->record_bytes;
+    return file_read(writer->file, writer->data_offset + first * bytes, records, count * bytes);
+}
+
+bool npy_narrow(NpyWriter *writer)
+{
+    enum { CHUNK = 1 << 16 };
+    const NpyWriter wide = *writer;
+    writer->type = &NPY_U32;
+    uint64_t *from = must_allocate(CHUNK, sizeof *from);
+    uint32_t *to = must_allocate(CHUNK, sizeof *to);
+    bool ok = true;
+    for (uint64_t first = 0; ok && first < wide.length; first += CHUNK) {
+        const uint64_t count = wide.length - first < CHUNK ? wide.length - first : CHUNK;
+        ok = npy_read_back(&wide, first, count, from);
+        for (uint64_t i = 0; i < count; i++) to[i] = (uint32_t)from[i];
+        ok = ok && npy_write(writer, first, to, count);
+    }
+    free(from);
+    free(to);
+    return ok && file_shorten(writer->file, writer->data_offset + writer->length * sizeof *to);
+}
+
 bool npy_finish(const NpyWriter *writer)
 {
     char header[MAX_HEADER_BYTES];

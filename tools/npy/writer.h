@@ -20,6 +20,11 @@ bool npy_create(NpyWriter *writer, Output *output, const char *directory, const 
 /* Writes records from index `first` on, in any order of calls. */
 bool npy_write(NpyWriter *writer, uint64_t first, const void *records, uint64_t count);
 
+bool npy_read_back(const NpyWriter *writer, uint64_t first, uint64_t count, void *records);
+
+/* Turns what has been written from NPY_U64 into NPY_U32, in place. Every number must fit. */
+bool npy_narrow(NpyWriter *writer);
+
 /* Writes the header, once all records are there. */
 bool npy_finish(const NpyWriter *writer);
 

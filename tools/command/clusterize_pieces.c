@@ -1,0 +1,146 @@
+/* Sectors are independent, so a file of digits that is ordered by sector goes through in pieces of
+ * whole sectors. Any other goes through as one piece. */
+#include <stdlib.h>
+
+#include "clusterize.h"
+#include "label_files.h"
+
+enum { DEFAULT_PIECE_MB = 512 };
+
+/* Digits [first, end) of the file, which should be those of sectors [first_sector, end_sector). */
+typedef struct Piece {
+    uint64_t first, end;
+    unsigned first_sector, end_sector;
+} Piece;
+
+typedef struct Frame {
+    Job *job;
+    bool has_labels;
+    NpyReader reader;
+    LabelReader labels;
+    NpyWriter files[MAX_OUTPUTS];
+    uint32_t *counts;
+    bool out_of_order;
+} Frame;
+
+/* By bisection, from digit `low` on. An unreadable digit is left for the reading of its piece. */
+static uint64_t find_sector(const NpyReader *reader, uint64_t low, unsigned sector)
+{
+    for (uint64_t high = reader->header.length; low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        tpcgpu_digit digit;
+        if (npy_read(reader, middle, 1, &digit) && digit.sector >= sector) high = middle;
+        else low = middle + 1;
+    }
+    return low;
+}
+
+/* At least one sector, and as many more as fit. */
+static Piece next_piece(const NpyReader *reader, Piece before, uint64_t most_digits)
+{
+    Piece piece = {before.end, before.end, before.end_sector, before.end_sector};
+    if (reader->header.length - piece.first <= most_digits)
+        return (Piece){piece.first, reader->header.length, piece.first_sector, TPCGPU_MAX_SECTORS};
+    while (piece.end_sector < TPCGPU_MAX_SECTORS) {
+        const uint64_t end = find_sector(reader, piece.end, piece.end_sector + 1);
+        if (piece.end > piece.first && end - piece.first > most_digits) break;
+        piece.end = end;
+        piece.end_sector++;
+    }
+    return piece;
+}
+
+static bool holds_only_its_sectors(Piece piece, const tpcgpu_digit *digits)
+{
+    if (piece.end_sector - piece.first_sector == TPCGPU_MAX_SECTORS) return true;
+    bool strays = false;
+    for (uint64_t i = 0; i < piece.end - piece.first; i++)
+        strays |= digits[i].sector < piece.first_sector || digits[i].sector >= piece.end_sector;
+    return !strays;
+}
+
+static LabelWriter label_writer(Frame *frame)
+{
+    return (LabelWriter){&frame->files[OUT_LABELS], &frame->files[OUT_LABEL_OFFSETS]};
+}
+
+static bool read_piece(Frame *frame, Piece piece)
+{
+    tpcgpu_buffer *const *in = frame->job->arrays.in;
+    if (!read_into_buffer(&frame->reader, piece.first, piece.end - piece.first, in[IN_DIGITS]))
+        return false;
+    frame->out_of_order = !holds_only_its_sectors(piece, buffer_info(in[IN_DIGITS]).data);
+    return !frame->out_of_order &&
+           (!frame->has_labels || read_labels(&frame->labels, piece.first, piece.end, in[IN_LABELS],
+                                              in[IN_LABEL_OFFSETS]));
+}
+
+static bool write_piece(Frame *frame)
+{
+    tpcgpu_buffer *const *out = frame->job->arrays.out;
+    const tpcgpu_buffer_info counts = buffer_info(out[OUT_COUNTS]);
+    for (uint64_t row = 0; row < counts.length; row++)
+        frame->counts[row] += ((const uint32_t *)counts.data)[row];
+    return append_buffer(frame->job, &frame->files[OUT_CLUSTERS], out[OUT_CLUSTERS]) &&
+           (!frame->has_labels ||
+            append_labels(label_writer(frame), out[OUT_LABELS], out[OUT_LABEL_OFFSETS]));
+}
+
+static bool run_frame(Frame *frame, uint64_t most_digits)
+{
+    Job *job = frame->job;
+    const uint64_t digits = frame->reader.header.length;
+    const size_t rows = (size_t)job->geometry.sectors * job->geometry.rows;
+    frame->counts = must_allocate(rows, sizeof *frame->counts);
+    bool ok = create_output_files(job, frame->files) &&
+              (!frame->has_labels || begin_labels(label_writer(frame)));
+    for (Piece piece = {0}; ok && piece.end < digits;) {
+        piece = next_piece(&frame->reader, piece, most_digits);
+        report_progress("clusterizing", (double)piece.first / (double)digits);
+        ok = read_piece(frame, piece) && clusterize_digits(job, &job->arrays, piece.first) &&
+             write_piece(frame);
+    }
+    ok = ok && append_records(job, &frame->files[OUT_COUNTS], frame->counts, rows) &&
+         finish_file(&frame->files[OUT_CLUSTERS]) && finish_file(&frame->files[OUT_COUNTS]) &&
+         (!frame->has_labels || finish_labels(job, label_writer(frame)));
+    free(frame->counts);
+    return ok;
+}
+
+/* With its share of the labels. */
+static double bytes_per_digit(const Frame *frame)
+{
+    const uint64_t words = frame->labels.labels.header.length + frame->labels.offsets.header.length;
+    return sizeof(tpcgpu_digit) +
+           (double)(words * sizeof(uint64_t)) / (double)(frame->reader.header.length + 1);
+}
+
+static bool open_frame(Frame *frame)
+{
+    Job *job = frame->job;
+    for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++)
+        if (!succeeded(tpcgpu_buffer_create(job->context, job->step->inputs[i]->record,
+                                            TPCGPU_MEMORY_HOST, &job->arrays.in[i])))
+            return false;
+    return open_input(job, &DIGITS_FILE, &frame->reader) &&
+           (!frame->has_labels ||
+            open_digit_labels(job, frame->reader.header.length, &frame->labels));
+}
+
+bool clusterize_in_pieces(Job *job)
+{
+    double piece_mb = DEFAULT_PIECE_MB;
+    Frame frame = {.job = job, .has_labels = job->step->inputs[IN_LABELS]};
+    bool ok = option_real(job->options, OPTION_PIECE_MB, 0, 1e9, &piece_mb) && open_frame(&frame) &&
+              run_frame(&frame, (uint64_t)(piece_mb * 1e6 / bytes_per_digit(&frame)));
+    if (frame.out_of_order) ok = run_frame(&frame, UINT64_MAX);
+    summary_count(job->summary, "digits", frame.reader.header.length);
+    summary_count(job->summary, "clusters", frame.files[OUT_CLUSTERS].length);
+    if (frame.has_labels) {
+        summary_count(job->summary, "digit_labels", frame.labels.labels.header.length);
+        summary_count(job->summary, "cluster_labels", frame.files[OUT_LABELS].length);
+    }
+    close_labels(&frame.labels);
+    npy_close(&frame.reader);
+    return ok;
+}
