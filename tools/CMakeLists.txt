@@ -11,6 +11,8 @@ tpcgpu_glob(simulate_sources tools/simulate *.c)
 add_library(tpcgpu_simulate STATIC ${simulate_sources})
 target_link_libraries(tpcgpu_simulate PUBLIC tpcgpu_npy PRIVATE OpenMP::OpenMP_C Threads::Threads m)
 
+add_subdirectory(raw)
+
 # Jansson is linked statically where that is possible, so that the command can be copied to a node.
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
