@@ -43,6 +43,12 @@ MATHS uint64_t max_u64(uint64_t a, uint64_t b) { return a > b ? a : b; }
 MATHS uint64_t divide_up(uint64_t n, uint64_t size) { return (n + size - 1) / size; }
 MATHS uint64_t round_up(uint64_t n, uint64_t size) { return divide_up(n, size) * size; }
 
+#if defined(__CUDA_ARCH__)
+MATHS uint32_t count_set_bits(uint32_t bits) { return __popc(bits); }
+#else
+MATHS uint32_t count_set_bits(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
+#endif
+
 /* These need a bit to be set. */
 #if defined(__CUDA_ARCH__)
 MATHS uint32_t lowest_set_bit(uint64_t bits) { return __ffsll((long long)bits) - 1; }

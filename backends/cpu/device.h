@@ -11,7 +11,7 @@ struct tpcgpu_device {
     Isa isa;
 };
 
-extern const tpcgpu_processor_table CPU_CLUSTERIZER;
+extern const tpcgpu_processor_table CPU_DECODER, CPU_CLUSTERIZER;
 
 extern const tpcgpu_processor_table CPU_O2_COMPRESSOR, CPU_O2_DECOMPRESSOR;
 

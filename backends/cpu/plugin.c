@@ -101,6 +101,7 @@ static const tpcgpu_backend BACKEND = {
     .copy = copy,
     .synchronize = synchronize,
     .processors = {
+        [TPCGPU_PROCESSOR_DECODER] = &CPU_DECODER,
         [TPCGPU_PROCESSOR_CLUSTERIZER] = &CPU_CLUSTERIZER,
 
         [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,

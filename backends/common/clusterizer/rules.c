@@ -4,13 +4,17 @@ enum { TRIGGERED_BINS = 601 };
 
 static int32_t value_of_adc(int32_t adc) { return 2 * 16 * adc + 1; }
 
+uint32_t frame_time_end(int32_t last_time_bin)
+{
+    if (last_time_bin < 0) return TPCGPU_MAX_TIME_BINS;
+    return last_time_bin ? (uint32_t)last_time_bin + 1 : TRIGGERED_BINS;
+}
+
 static uint32_t time_end(const tpcgpu_clusterizer_settings *settings)
 {
     /* A negative shift moves clusters towards the end of what their time field can hold. */
     const uint32_t end = TPCGPU_MAX_TIME_BINS - (uint32_t)ceilf(fmaxf(-settings->time_shift, 0));
-    if (settings->last_time_bin < 0) return end;
-    return min_u32(end, settings->last_time_bin ? (uint32_t)settings->last_time_bin + 1
-                                                : TRIGGERED_BINS);
+    return min_u32(end, frame_time_end(settings->last_time_bin));
 }
 
 /* The range of time that O2 would cut into fragments. An open-ended frame has only whole ones. */

@@ -1,0 +1,189 @@
+/* The check of a whole page, which also finds its records. */
+#ifndef TPCGPU_COMMON_RAW_WALK_H
+#define TPCGPU_COMMON_RAW_WALK_H
+
+#include "common/raw/records.h"
+
+/* A record that crosses pages is copied, so that no reader has to know. */
+typedef struct Stitch {
+    uint32_t words[(LONGEST_DENSE_RECORD + 2 * 3 + 16) / 4];
+} Stitch;
+
+/* Offsets into a stitch are the only ones that are smaller than a header. */
+typedef struct __attribute__((aligned(8))) RecordSpan {
+    uint32_t time;
+    uint16_t offset, samples;
+} RecordSpan;
+
+typedef struct PageWalk {
+    const uint32_t *page;
+    const uint32_t *previous, *next; /* in the caller's list, or NULL */
+    uint32_t duplicate_time;         /* the first bin in which it repeats a cell, or NO_DUPLICATE */
+    Stitch *stitch;
+    RecordSpan *spans; /* most_spans() of them */
+} PageWalk;
+
+#define NO_DUPLICATE UINT32_MAX
+
+/* What is known of a page after its check. */
+typedef struct __attribute__((aligned(8))) CheckedPage {
+    const uint32_t *words;
+    uint64_t first_span;
+    uint16_t spans, samples; /* both 0 unless it is to be decoded */
+    uint8_t kind, sector, stream;
+    bool has_lost_record;
+    Flaw flaw;
+} CheckedPage;
+
+MATHS bool has_records(uint32_t kind) { return kind >= 1 && kind <= LAST_VERSION; }
+
+MATHS bool can_read(const RawRules *rules, uint32_t version)
+{
+    return is_by_row(version) ? rules->reads_rows : rules->reads_links;
+}
+
+/* A record with a sample takes at least 6 bytes, and the last may lie mostly in the next page. */
+MATHS uint32_t most_spans(const PageHead *head)
+{
+    if (!has_records(head->kind)) return 0;
+    return min_u32(head->records, (head->end - head->begin) / 6 + 1);
+}
+
+MATHS bool share_link_and_orbit(const uint32_t *a, const uint32_t *b)
+{
+    return a && b && page_source(a) == page_source(b) && page_orbit(a) == page_orbit(b);
+}
+
+MATHS bool counters_follow(const uint32_t *a, const uint32_t *b)
+{
+    return page_counter(b) == ((page_counter(a) + 1) & 0xFFFF);
+}
+
+/* Moves the cursor to a copy of what is left of the page, joined to the next page's beginning. Both
+ * parts meet at a whole word, since the page is full. */
+MATHS bool stitch_record(const PageWalk *walk, const PageHead *head, Cursor *at, Flaw *flaw)
+{
+    if (!share_link_and_orbit(walk->page, walk->next))
+        return flawed(flaw, FLAW_NO_NEXT_PAGE, head->flags, 0, 0);
+    if (!counters_follow(walk->page, walk->next))
+        return flawed(flaw, FLAW_NEXT_COUNTER, page_counter(walk->page), page_counter(walk->next),
+                      0);
+    const uint32_t used = page_used_size(walk->next);
+    const bool has_descriptor = used >= HEADER_BYTES + DESCRIPTOR_BYTES && used <= PAGE_BYTES;
+    const uint32_t first =
+        has_descriptor ? two_bytes_at(walk->next, used - DESCRIPTOR_BYTES + 8) : 0;
+
+    /* This flaw stands, unless the record fits or has one of its own. */
+    flawed(flaw, FLAW_NEXT_FIRST, first, used, 0);
+    const uint32_t here = at->end - at->offset;
+    if (first < HEADER_BYTES || first + DESCRIPTOR_BYTES > used || here > LONGEST_DENSE_RECORD)
+        return false;
+    const uint32_t there = min_u32(first - HEADER_BYTES, LONGEST_DENSE_RECORD - here);
+    const uint32_t *from = walk->page + at->offset / 4, *rest = walk->next + HEADER_BYTES / 4;
+    const uint32_t own_words = at->end / 4 - at->offset / 4;
+    uint32_t *to = walk->stitch->words;
+    for (uint32_t i = 0; i < own_words; i++) to[i] = from[i];
+    for (uint32_t i = 0; i < (there + 3) / 4 + 4; i++) to[own_words + i] = rest[i];
+    at->words = to;
+    at->offset %= 4;
+    at->end = at->offset + here + there;
+    return true;
+}
+
+MATHS bool measure_record(const RawTables *tables, const PageHead *head, uint32_t stream,
+                          uint32_t index, Cursor *at, RecordSpan *span, Flaw *flaw)
+{
+    Measure measure = {0, 0};
+    bool is_sound;
+    span->offset = (uint16_t)at->offset;
+    if (head->kind == 4) {
+        is_sound = measure_dense_record(tables, stream, at, &measure, flaw);
+        span->time = bin_of(head, measure.crossing);
+    } else if (head->kind == 3) {
+        is_sound = measure_card_record(tables, stream, at, &measure, flaw);
+        span->time = bin_of(head, head->time_offset + measure.crossing);
+    } else {
+        is_sound = measure_row_record(tables, stream, head->kind, at, &measure, flaw);
+        span->time = head->first_bin + index;
+    }
+    span->samples = (uint16_t)measure.samples;
+    return is_sound;
+}
+
+MATHS bool walk_records(const RawTables *tables, const PageWalk *walk, const PageHead *head,
+                        CheckedPage *checked)
+{
+    Flaw *flaw = &checked->flaw;
+    Cursor at = {walk->page, head->begin, head->end};
+    uint32_t samples = 0, spans = 0;
+    for (uint32_t index = 0; index < head->records; index++) {
+        const bool is_cut = head->flags & CONTINUES && index + 1 == head->records;
+        if (is_cut && !stitch_record(walk, head, &at, flaw)) return false;
+        RecordSpan span;
+        if (!measure_record(tables, head, checked->stream, index, &at, &span, flaw))
+            return flaw->kind == NO_FLAW &&
+                   flawed(flaw, is_by_row(head->kind) ? FLAW_ROW_RECORDS : FLAW_RECORDS,
+                          head->records, index, page_used_size(walk->page));
+        if (span.samples == 0) continue;
+        if (span.time < head->first_bin || span.time > head->last_bin)
+            return flawed(flaw, FLAW_RECORD_TIME, span.time, head->first_bin, head->last_bin);
+        samples += span.samples;
+        walk->spans[spans++] = span;
+    }
+    flaw->kind = NO_FLAW;
+    checked->spans = (uint16_t)spans;
+    checked->samples = (uint16_t)samples;
+    return samples == head->samples || flawed(flaw, FLAW_SAMPLES, head->samples, samples, 0);
+}
+
+/* Of a page that is sound in itself. */
+MATHS bool fits_frame(const RawRules *rules, const PageWalk *walk, const PageHead *head,
+                      CheckedPage *checked)
+{
+    Flaw *flaw = &checked->flaw;
+    const bool has_lost_record = head->kind == 4 && head->begin > HEADER_BYTES &&
+                                 !(share_link_and_orbit(walk->previous, walk->page) &&
+                                   counters_follow(walk->previous, walk->page));
+    if (has_lost_record && !rules->skips_bad_pages)
+        return flawed(flaw, FLAW_NO_PREVIOUS_PAGE, head->begin,
+                      (page_counter(walk->page) - 1) & 0xFFFF, 0);
+    if (rules->version && head->kind != rules->version)
+        return flawed(flaw, FLAW_FRAME_VERSION, head->kind, rules->version, 0);
+    if (walk->duplicate_time != NO_DUPLICATE)
+        return flawed(flaw, FLAW_DUPLICATE, walk->duplicate_time, checked->sector, 0);
+    checked->has_lost_record = has_lost_record;
+    return true;
+}
+
+/* `checked` has its words, its first span and the flaw that read_head() left. A page of a version
+ * that cannot be read passes without records: whether that matters depends on the frame's version.
+ */
+MATHS void check_page(const RawRules *rules, const RawTables *tables, const PageWalk *walk,
+                      const PageHead *head, CheckedPage *checked)
+{
+    checked->spans = checked->samples = 0;
+    checked->kind = (uint8_t)head->kind;
+    checked->sector = (uint8_t)page_sector(walk->page);
+    checked->stream = (uint8_t)page_stream(walk->page);
+    checked->has_lost_record = false;
+    if (!has_records(head->kind)) return;
+    if ((!can_read(rules, head->kind) || walk_records(tables, walk, head, checked)) &&
+        fits_frame(rules, walk, head, checked))
+        return;
+    checked->kind = PAGE_IS_BAD;
+    checked->spans = checked->samples = 0;
+}
+
+MATHS Record record_of(const CheckedPage *page, uint32_t index, const Stitch *stitch,
+                       RecordSpan span)
+{
+    Record record;
+    record.words = span.offset < HEADER_BYTES ? stitch->words : page->words;
+    record.page = index;
+    record.offset = span.offset;
+    record.stream = page->stream;
+    record.version = page->kind;
+    return record;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* The CPU's decoder: a reader, whose digits all go to the output. */
+#include <stdlib.h>
+
+#include "common/clusterizer/rules.h"
+#include "cpu/raw/reader.h"
+
+static tpcgpu_status create(tpcgpu_device *device, void **state)
+{
+    PageReader *reader = calloc(1, sizeof *reader);
+    if (!reader) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
+    reader->device = device;
+    *state = reader;
+    return TPCGPU_OK;
+}
+
+static void destroy(void *state)
+{
+    page_reader_release(state);
+    free(state);
+}
+
+/* Duplicates are a fault that comes before a lack of room, and change the room that is needed. */
+static tpcgpu_status write_all(void *output, PageReader *reader, bool *has_duplicates)
+{
+    tpcgpu_array *digits = output;
+    const bool fits = digits->can_grow || reader->tally.digits <= digits->capacity;
+    *has_duplicates = !fits && !reader->knows_duplicates;
+    if (*has_duplicates) return TPCGPU_OK;
+    TRY(services->resize(digits, reader->tally.digits));
+    *has_duplicates = !read_sectors(reader, 0, reader->rules.sectors, digits->data);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status run(void *state, const void *untyped_job)
+{
+    const tpcgpu_decoder_job *job = untyped_job;
+    return read_pages(state, job, frame_time_end(job->settings.last_time_bin), write_all,
+                      job->digits);
+}
+
+const tpcgpu_processor_table CPU_DECODER = {.create = create, .destroy = destroy, .wait = run};
