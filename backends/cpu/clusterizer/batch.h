@@ -56,6 +56,7 @@ typedef struct PackTask {
     const tpcgpu_digit *digits; /* the batch's */
     const float *gains;         /* its sector's, or NULL */
     uint32_t *records;          /* batch_room() of them */
+    uint16_t *record_digits;    /* gets each record's digit within the batch; may be NULL */
     Segment *segments;          /* one per row */
 } PackTask;
 

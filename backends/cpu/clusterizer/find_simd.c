@@ -1,6 +1,5 @@
 /* Slides a tile (see common/clusterizer/peaks.h) along a row, one slab at a time. Candidates are
  * found in 16-bit lanes across the pads, and clusters are built with one in each 32-bit lane. */
-#include "common/clusterizer/cluster.h"
 #include "cpu/clusterizer/row.h"
 
 enum { CELL_LANES = 2 * LANES, WORD_CELLS = 64, CONTESTS = 512 };
@@ -28,6 +27,7 @@ typedef struct Tile {
     Rival rivals[RIVALS];
 
     tpcgpu_cluster *clusters;
+    Footprint *footprints; /* or NULL */
     uint32_t count, capacity;
 } Tile;
 
@@ -228,9 +228,23 @@ static inline void gather_window(const Tile *tile, vint position, Window *window
     }
 }
 
-static inline void store_clusters(Tile *tile, const ClusterWords *built, int32_t lanes)
+/* Not inlined, and with a window of its own, to leave the loop of a run without labels as it is. */
+static __attribute__((noinline)) void store_footprints(Tile *tile, vint position, vuint peak,
+                                                       uint32_t passes)
 {
-    const uint32_t passes = v_mask_bits(built->passes_cuts) & ((1u << lanes) - 1);
+    if (tile->count + (uint32_t)__builtin_popcount(passes) > tile->capacity) return;
+    Window window;
+    gather_window(tile, position, &window);
+    const vuint cells = footprint_cells(&tile->rules, &window);
+    Footprint *next = tile->footprints + tile->count;
+    for (int lane = 0; lane < LANES; lane++) {
+        *next = (Footprint){peak[lane], cells[lane]};
+        next += passes >> lane & 1;
+    }
+}
+
+static inline void store_clusters(Tile *tile, const ClusterWords *built, uint32_t passes)
+{
     tpcgpu_cluster *next = tile->clusters + min_u32(tile->count, tile->capacity);
     tile->count += (uint32_t)__builtin_popcount(passes);
     if (tile->count > tile->capacity) return;
@@ -256,11 +270,14 @@ static void build_clusters(Tile *tile, int32_t peaks)
         Window window;
         gather_window(tile, position, &window);
         const vint line = line_of(position, 1.0f / (float)pitch);
-        const ClusterWords built = build_cluster(&tile->rules, tile->share_table, &window,
-                                                 position - TILE_GUARD - line * pitch,
-                                                 tile->first_time + line, tile->task->layout.pads);
+        const vint pad = position - TILE_GUARD - line * pitch, time = tile->first_time + line;
+        const ClusterWords built = build_cluster(&tile->rules, tile->share_table, &window, pad,
+                                                 time, tile->task->layout.pads);
 
-        store_clusters(tile, &built, lesser(LANES, peaks - first));
+        const uint32_t passes =
+            v_mask_bits(built.passes_cuts) & ((1u << lesser(LANES, peaks - first)) - 1);
+        if (tile->footprints) store_footprints(tile, position, footprint_peak(pad, time), passes);
+        store_clusters(tile, &built, passes);
     }
 }
 
@@ -340,7 +357,7 @@ static void finish_slab(Tile *tile)
 }
 
 uint32_t ISA_NAME(find_clusters)(const RowTask *task, void *tile_memory, tpcgpu_cluster *clusters,
-                                 uint32_t capacity)
+                                 Footprint *footprints, uint32_t capacity)
 {
     const uint32_t pitch = row_pitch(task->layout.pads);
     const size_t cells = tile_cells(pitch);
@@ -348,6 +365,7 @@ uint32_t ISA_NAME(find_clusters)(const RowTask *task, void *tile_memory, tpcgpu_
                  .rules = *task->rules,
                  .used = NO_LINES,
                  .clusters = clusters,
+                 .footprints = footprints,
                  .capacity = capacity};
     /* Whole words of candidates begin before the first line that is asked for. */
     tile.cells = (uint16_t *)memset(tile_memory, 0, cells * sizeof *tile.cells) + TILE_SLACK / 2;

@@ -112,6 +112,25 @@ static bool lay_out_rows(const PackTask *task, const PackScratch *scratch, uint3
     return !is_outside;
 }
 
+static void note_digits(const PackTask *task, const PackScratch *scratch, uint32_t runs)
+{
+    typedef uint16_t Block __attribute__((vector_size(COPY_RECORDS * sizeof(uint16_t))));
+    Block steps;
+    for (int i = 0; i < COPY_RECORDS; i++) steps[i] = (uint16_t)i;
+    uint32_t next[TPCGPU_MAX_ROWS];
+    for (uint32_t row = 0; row < task->layout->rows; row++) next[row] = task->segments[row].first;
+    for (uint32_t run = 0; run < runs; run++) {
+        const uint32_t begin = scratch->run_starts[run], end = scratch->run_starts[run + 1];
+        uint32_t *row_next = &next[key_row(scratch->keys[end])];
+        uint16_t *to = task->record_digits + *row_next;
+        *row_next += end - begin;
+        for (uint32_t i = begin; i < end; i += COPY_RECORDS, to += COPY_RECORDS) {
+            const Block digits = steps + (uint16_t)i;
+            memcpy(to, &digits, sizeof digits);
+        }
+    }
+}
+
 bool ISA_NAME(pack_batch)(const PackTask *task, PackScratch *scratch)
 {
     if (!convert_all(task, scratch)) return false;
@@ -129,5 +148,6 @@ bool ISA_NAME(pack_batch)(const PackTask *task, PackScratch *scratch)
         for (uint32_t i = begin; i < end; i += COPY_RECORDS, to += COPY_RECORDS)
             memcpy(to, scratch->records + i, COPY_RECORDS * sizeof *to);
     }
+    if (task->record_digits) note_digits(task, scratch, runs);
     return true;
 }

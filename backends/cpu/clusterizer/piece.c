@@ -1,16 +1,6 @@
 #include "cpu/clusterizer/piece.h"
 
-#include "cpu/clusterizer/row.h"
-
 enum { CACHE_LINE = 64, USUAL_DIGITS_PER_CLUSTER = 4, SPARE_CLUSTERS = 256 };
-
-/* A row of a sector that has digits. */
-typedef struct Row {
-    uint64_t first_batch;
-    uint64_t first_found, first_output;
-    uint32_t batches, index;
-    uint32_t room, clusters;
-} Row;
 
 static uint64_t worker_bytes(const Piece *piece)
 {
@@ -32,14 +22,17 @@ static void pack_task(void *argument, uint64_t index, uint32_t worker)
 {
     Piece *piece = argument;
     const Batch *batch = &piece->batches[index];
-    const PackTask task = {.layout = piece->layout,
-                           .batch = batch,
-                           .digits = piece->digits + batch->first_digit,
-                           .gains = piece->gains ? piece->gains + (size_t)batch->sector *
-                                                                      piece->layout->columns
-                                                 : NULL,
-                           .records = (uint32_t *)piece->memory->records.data + batch->first_record,
-                           .segments = segments_of(piece, index)};
+    const PackTask task = {
+        .layout = piece->layout,
+        .batch = batch,
+        .digits = piece->digits + batch->first_digit,
+        .gains =
+            piece->gains ? piece->gains + (size_t)batch->sector * piece->layout->columns : NULL,
+        .records = (uint32_t *)piece->memory->records.data + batch->first_record,
+        .record_digits = piece->keeps_footprints
+                             ? (uint16_t *)piece->memory->record_digits.data + batch->first_record
+                             : NULL,
+        .segments = segments_of(piece, index)};
     if (!ISA_PICK(piece->device->isa, pack_batch)(&task, worker_memory(piece, worker)))
         piece->is_refused = true;
 }
@@ -55,6 +48,8 @@ static tpcgpu_status pack(Piece *piece)
         records += batch_room(batch->digits, rows);
     }
     TRY(scratch_reserve(context, &memory->records, records * sizeof(uint32_t)));
+    if (piece->keeps_footprints)
+        TRY(scratch_reserve(context, &memory->record_digits, records * sizeof(uint16_t)));
     TRY(scratch_reserve(context, &memory->segments, piece->batch_count * rows * sizeof(Segment)));
     TRY(scratch_reserve(context, &memory->workers, piece->device->threads * worker_bytes(piece)));
     pool_run(piece->device->pool, piece->batch_count, pack_task, piece);
@@ -90,6 +85,9 @@ static tpcgpu_status plan_rows(Piece *piece)
         }
     }
     piece->row_count = (uint64_t)(next - (Row *)memory->rows.data);
+    if (piece->keeps_footprints)
+        TRY(scratch_reserve(piece->device->context, &memory->footprints,
+                            found * sizeof(Footprint)));
     return scratch_reserve(piece->device->context, &memory->found, found * sizeof(tpcgpu_cluster));
 }
 
@@ -98,20 +96,33 @@ static tpcgpu_cluster *found_in(const Piece *piece, const Row *row)
     return (tpcgpu_cluster *)piece->memory->found.data + row->first_found;
 }
 
+Footprint *piece_footprints(const Piece *piece, const Row *row)
+{
+    return piece->keeps_footprints ? (Footprint *)piece->memory->footprints.data + row->first_found
+                                   : NULL;
+}
+
+void piece_describe_row(const Piece *piece, const Row *row, RowTask *task)
+{
+    *task = (RowTask){.rules = piece->rules,
+                      .layout = piece->layout->row[row->index],
+                      .batches = piece->batches + row->first_batch,
+                      .batch_count = row->batches,
+                      .records = piece->memory->records.data,
+                      .segments = segments_of(piece, row->first_batch) + row->index,
+                      .rows = piece->layout->rows};
+}
+
 static void find_task(void *argument, uint64_t index, uint32_t worker)
 {
     const Piece *piece = argument;
-    Row *row = (Row *)piece->memory->rows.data + index;
-    RowTask task = {.rules = piece->rules,
-                    .layout = piece->layout->row[row->index],
-                    .batches = piece->batches + row->first_batch,
-                    .batch_count = row->batches,
-                    .records = piece->memory->records.data,
-                    .segments = segments_of(piece, row->first_batch) + row->index,
-                    .rows = piece->layout->rows};
+    Row *row = piece_row(piece, index);
+    RowTask task;
+    piece_describe_row(piece, row, &task);
     find_noisy_pads(&task);
-    row->clusters = ISA_PICK(piece->device->isa, find_clusters)(&task, worker_memory(piece, worker),
-                                                                found_in(piece, row), row->room);
+    row->clusters = ISA_PICK(piece->device->isa, find_clusters)(
+        &task, worker_memory(piece, worker), found_in(piece, row), piece_footprints(piece, row),
+        row->room);
 }
 
 /* Returns false if a row had too little room. */
@@ -150,7 +161,7 @@ static void copy_task(void *argument, uint64_t index, uint32_t worker)
 {
     (void)worker;
     const Copy *copy = argument;
-    const Row *row = (const Row *)copy->piece->memory->rows.data + index;
+    const Row *row = piece_row(copy->piece, index);
     memcpy(copy->output + row->first_output, found_in(copy->piece, row),
            row->clusters * sizeof(tpcgpu_cluster));
 }
@@ -168,4 +179,6 @@ void piece_memory_release(tpcgpu_context *context, PieceMemory *memory)
     scratch_release(context, &memory->rows);
     scratch_release(context, &memory->found);
     scratch_release(context, &memory->workers);
+    scratch_release(context, &memory->record_digits);
+    scratch_release(context, &memory->footprints);
 }

@@ -5,12 +5,21 @@
 
 #include <stdatomic.h>
 
-#include "cpu/clusterizer/batch.h"
+#include "cpu/clusterizer/row.h"
 #include "cpu/device.h"
+
+/* A row of a sector that has digits. */
+typedef struct Row {
+    uint64_t first_batch;
+    uint64_t first_found, first_output;
+    uint32_t batches, index;
+    uint32_t room, clusters;
+} Row;
 
 /* Kept between calls. */
 typedef struct PieceMemory {
     Scratch records, segments, rows, found, workers;
+    Scratch record_digits, footprints; /* beside `records` and `found` */
     bool needs_full_room; /* a row once had more clusters than is usual for its digits */
 } PieceMemory;
 
@@ -23,6 +32,7 @@ typedef struct Piece {
     uint32_t *counts;           /* the frame's */
     Batch *batches;
     uint64_t batch_count;
+    bool keeps_footprints; /* and which digit each record is: all that labels need */
     PieceMemory *memory;
 
     atomic_bool is_refused; /* a digit is faulty or out of order */
@@ -34,5 +44,12 @@ typedef struct Piece {
 tpcgpu_status piece_find(Piece *piece);
 void piece_copy_out(const Piece *piece, tpcgpu_cluster *output);
 void piece_memory_release(tpcgpu_context *context, PieceMemory *memory);
+
+static inline Row *piece_row(const Piece *piece, uint64_t index)
+{
+    return (Row *)piece->memory->rows.data + index;
+}
+void piece_describe_row(const Piece *piece, const Row *row, RowTask *task);
+Footprint *piece_footprints(const Piece *piece, const Row *row);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TPCGPU_CPU_CLUSTERIZER_ROW_H
 #define TPCGPU_CPU_CLUSTERIZER_ROW_H
 
-#include "common/clusterizer/peaks.h"
+#include "common/clusterizer/footprint.h"
 #include "cpu/clusterizer/batch.h"
 
 typedef struct RowTask {
@@ -54,9 +54,9 @@ MATHS uint64_t tile_cells(uint32_t pitch)
 MATHS uint64_t tile_bytes(uint32_t pitch) { return tile_cells(pitch) / 8 * (16 + 8 + 1 + 8); }
 
 /* Returns the number of clusters. They are all stored if that is at most `capacity`; one record
- * more may be overwritten. */
+ * more may be overwritten. So are their footprints, unless that is NULL. */
 typedef uint32_t FindClusters(const RowTask *task, void *tile_memory, tpcgpu_cluster *clusters,
-                              uint32_t capacity);
+                              Footprint *footprints, uint32_t capacity);
 ISA_DECLARE(FindClusters, find_clusters);
 
 #endif

@@ -44,20 +44,27 @@ static void sort_bucket(void *argument, uint64_t bucket, uint32_t worker)
         sorter->sorted[i] = sorter->digits[sorter->entries[i].index];
 }
 
+static const uint64_t *keep_only_indices(Entry *entries, uint64_t count)
+{
+    uint64_t *indices = (uint64_t *)entries;
+    for (uint64_t i = 0; i < count; i++) indices[i] = entries[i].index;
+    return indices;
+}
+
 tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
-                          const PadLayout *layout, Scratch *sorted)
+                          const PadLayout *layout, SortedDigits *sorted)
 {
     const tpcgpu_digit *digits = job->digits->data;
     const uint64_t count = job->digits->length,
                    buckets = (uint64_t)layout->sectors * SECTOR_BUCKETS;
     TRY(check_digits_on_host(job));
 
-    TRY(scratch_reserve(device->context, sorted,
+    TRY(scratch_reserve(device->context, &sorted->memory,
                         count * (sizeof *digits + sizeof(Entry)) +
                             (buckets + 2) * sizeof(uint64_t)));
-    Sorter sorter = {.digits = digits, .sorted = sorted->data};
-    sorter.entries =
-        (Entry *)((uint64_t *)sorted->data + divide_up(count * sizeof *digits, sizeof(uint64_t)));
+    Sorter sorter = {.digits = digits, .sorted = sorted->memory.data};
+    sorter.entries = (Entry *)((uint64_t *)sorted->memory.data +
+                               divide_up(count * sizeof *digits, sizeof(uint64_t)));
     sorter.bucket_starts = (uint64_t *)(sorter.entries + count);
     deal(&sorter, count, buckets);
     pool_run(device->pool, buckets, sort_bucket, &sorter);
@@ -66,5 +73,8 @@ tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_
     for (uint64_t i = 1; i < count; i++)
         if (sorter.entries[i].key == sorter.entries[i - 1].key)
             duplicate = min_u64(duplicate, sorter.entries[i].index);
-    return duplicate < count ? fail_duplicate_digit(job, duplicate, digits[duplicate]) : TPCGPU_OK;
+    if (duplicate < count) return fail_duplicate_digit(job, duplicate, digits[duplicate]);
+    sorted->digits = sorter.sorted;
+    sorted->origins = job->digit_labels ? keep_only_indices(sorter.entries, count) : NULL;
+    return TPCGPU_OK;
 }

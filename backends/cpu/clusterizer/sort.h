@@ -5,8 +5,14 @@
 #include "common/clusterizer/faults.h"
 #include "cpu/device.h"
 
+typedef struct SortedDigits {
+    Scratch memory;
+    const tpcgpu_digit *digits;
+    const uint64_t *origins; /* where each was in the job's; NULL without labels */
+} SortedDigits;
+
 /* Names the job's first fault, or leaves its digits in `sorted`, in order. */
 tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
-                          const PadLayout *layout, Scratch *sorted);
+                          const PadLayout *layout, SortedDigits *sorted);
 
 #endif
