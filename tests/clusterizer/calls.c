@@ -3,17 +3,6 @@
 
 #include "clusterizer/fixture.h"
 
-static Digits noise(uint64_t seed, uint32_t bins)
-{
-    Random random = {seed};
-    Digits digits = {0};
-    for (uint32_t cell = 0; cell < 2 * bins * 3 * 66; cell++)
-        if (random_below(&random, 4) == 0)
-            add_digit(&digits, cell / (bins * 3 * 66), cell / 66 % 3, cell % 66,
-                      cell / (3 * 66) % bins, (float)(60 * random_uniform(&random)));
-    return digits;
-}
-
 /* A view of `owner` that begins `offset` bytes in. */
 static tpcgpu_buffer *wrap_inside(tpcgpu_buffer *owner, size_t offset, tpcgpu_record record,
                                   uint64_t length, uint64_t capacity)
@@ -29,7 +18,7 @@ START_TEST(wrapped_memory_of_every_kind_and_alignment)
 {
     const tpcgpu_memory memory = _i % 3;
     const size_t offset = 4 * (size_t)(_i % 4);
-    Digits digits = noise(1, 200);
+    Digits digits = noise_digits(1, 200);
     Finder finder = open_finder(test_context, NULL, NULL);
     const uint64_t count = assert_matches_oracle(&finder, digits, NULL);
 
@@ -72,7 +61,7 @@ static tpcgpu_context_info context_info(const tpcgpu_context *context)
 
 START_TEST(frames_leave_no_trace)
 {
-    Digits large = noise(2, 1000), small = noise(3, 30);
+    Digits large = noise_digits(2, 1000), small = noise_digits(3, 30);
     Finder finder = open_finder(test_context, NULL, NULL);
     assert_matches_oracle(&finder, large, NULL);
     assert_matches_oracle(&finder, small, NULL);
@@ -92,7 +81,7 @@ END_TEST
 START_TEST(gain_maps_change_between_frames)
 {
     const size_t pads = (size_t)ALICE_SECTORS * ALICE_PADS;
-    Digits digits = noise(4, 30);
+    Digits digits = noise_digits(4, 30);
     Finder finder = open_finder(test_context, NULL, NULL);
     float *gain = allocate_zeroed(pads, sizeof *gain);
     for (size_t map = 1; map <= 2; map++) {
@@ -125,7 +114,7 @@ END_TEST
 START_TEST(threads_and_rounding_modes_do_not_matter)
 {
     static const uint32_t THREADS[] = {1, 2, 17};
-    Digits digits = noise(5, 300);
+    Digits digits = noise_digits(5, 300);
     Finder reference = open_finder(reference_context, NULL, NULL);
     ASSERT_OK(run_finder(&reference, digits));
     fesetround(FE_UPWARD);

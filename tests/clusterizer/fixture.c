@@ -40,6 +40,17 @@ void shuffle_digits(Digits *digits, Random *random)
     }
 }
 
+Digits noise_digits(uint64_t seed, uint32_t bins)
+{
+    Random random = {seed};
+    Digits digits = {0};
+    for (uint32_t cell = 0; cell < 2 * bins * 3 * 66; cell++)
+        if (random_below(&random, 4) == 0)
+            add_digit(&digits, cell / (bins * 3 * 66), cell / 66 % 3, cell % 66,
+                      cell / (3 * 66) % bins, (float)(60 * random_uniform(&random)));
+    return digits;
+}
+
 Finder open_finder(tpcgpu_context *context, const tpcgpu_geometry *geometry,
                    const Setting *settings)
 {
@@ -61,6 +72,8 @@ void close_finder(Finder *finder)
     ASSERT_OK(tpcgpu_clusterizer_destroy(finder->handle));
     ASSERT_OK(tpcgpu_buffer_destroy(finder->output.clusters));
     ASSERT_OK(tpcgpu_buffer_destroy(finder->output.counts));
+    ASSERT_OK(tpcgpu_buffer_destroy(finder->output.labels));
+    ASSERT_OK(tpcgpu_buffer_destroy(finder->output.label_offsets));
 }
 
 tpcgpu_status run_finder(Finder *finder, Digits digits)
@@ -74,6 +87,14 @@ tpcgpu_status run_finder(Finder *finder, Digits digits)
     return status;
 }
 
+void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length)
+{
+    tpcgpu_buffer *expected = filled_buffer(reference_context, buffer_info(buffer).record,
+                                            TPCGPU_MEMORY_HOST, records, length);
+    assert_same_bytes(buffer, expected);
+    ASSERT_OK(tpcgpu_buffer_destroy(expected));
+}
+
 uint64_t assert_matches_oracle(Finder *finder, Digits digits, const float *gain)
 {
     ASSERT_OK(run_finder(finder, digits));
@@ -81,17 +102,11 @@ uint64_t assert_matches_oracle(Finder *finder, Digits digits, const float *gain)
     ASSERT_OK(tpcgpu_detector_describe(finder->detector, &geometry));
     const OracleResult expected =
         oracle_clusters(finder->handle, &geometry, gain, digits.at, digits.count);
-    tpcgpu_buffer *counts =
-        filled_buffer(reference_context, TPCGPU_RECORD_U32, TPCGPU_MEMORY_HOST, expected.counts,
-                      (uint64_t)geometry.sectors * geometry.rows);
-    tpcgpu_buffer *clusters = filled_buffer(reference_context, TPCGPU_RECORD_CLUSTER,
-                                            TPCGPU_MEMORY_HOST, expected.clusters, expected.count);
+    assert_holds(finder->output.counts, expected.counts,
+                 (uint64_t)geometry.sectors * geometry.rows);
+    assert_holds(finder->output.clusters, expected.clusters, expected.count);
     free(expected.clusters);
     free(expected.counts);
-    assert_same_bytes(finder->output.counts, counts);
-    assert_same_bytes(finder->output.clusters, clusters);
-    ASSERT_OK(tpcgpu_buffer_destroy(counts));
-    ASSERT_OK(tpcgpu_buffer_destroy(clusters));
     return expected.count;
 }
 

@@ -35,6 +35,7 @@ Finder open_finder(tpcgpu_context *context, const tpcgpu_geometry *geometry,
                    const Setting *settings);
 void close_finder(Finder *finder);
 tpcgpu_status run_finder(Finder *finder, Digits digits);
+void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length);
 
 /* Runs the finder, and demands the oracle's clusters in the oracle's order. Returns their number.
  */
@@ -44,11 +45,25 @@ uint64_t assert_matches_oracle(Finder *finder, Digits digits, const float *gain)
 tpcgpu_cluster *clusters_of(Digits *digits, const Setting *settings, uint64_t *count);
 uint64_t count_clusters(Digits *digits, const Setting *settings);
 
+/* A random detector, with random settings, gains and digits. The caller frees the two arrays. */
+typedef struct RandomFrame {
+    Finder finder;
+    Digits digits;
+    float *gain; /* or NULL */
+} RandomFrame;
+
+RandomFrame random_frame(uint64_t seed);
+
+/* A quarter of the cells of 3 rows in 2 sectors. */
+Digits noise_digits(uint64_t seed, uint32_t bins);
+
 void add_reference_tests(Suite *suite);
 void add_rule_tests(Suite *suite);
 void add_random_tests(Suite *suite);
 void add_extreme_tests(Suite *suite);
 void add_fault_tests(Suite *suite);
 void add_call_tests(Suite *suite);
+void add_label_tests(Suite *suite);
+void add_label_call_tests(Suite *suite);
 
 #endif

@@ -15,6 +15,9 @@ typedef struct Image {
     int pads, begin, end;
     int *cells; /* Q + 1, or 0 without a digit */
     bool noisy[TPCGPU_MAX_PADS];
+    uint64_t *digits;    /* each cell's index in the input */
+    const Lists *labels; /* or NULL */
+    Lists *found;
 } Image;
 
 static double setting(const tpcgpu_clusterizer *configured, const char *name)
@@ -145,6 +148,59 @@ static bool make_cluster(const Image *im, int p, int t, tpcgpu_cluster *cluster)
     return true;
 }
 
+/* O2's order of the cells, by pad and then time. */
+static const int VISITS[5][5] = {{10, 9, 12, 13, 14},
+                                 {11, 1, 2, 3, 15},
+                                 {16, 4, 0, 5, 17},
+                                 {20, 6, 7, 8, 24},
+                                 {19, 18, 21, 22, 23}};
+
+static bool gives_labels(const Image *im, int p, int t, int dp, int dt)
+{
+    return share(im, p + dp, t + dt).charge > 0 &&
+           (!is_outer(dp, dt) ||
+            share(im, p + sign(dp), t + sign(dt)).charge > 16 * im->set->inner_threshold);
+}
+
+typedef struct Occurrence {
+    uint64_t particle, position;
+} Occurrence;
+
+static int compare_occurrences(const void *left, const void *right)
+{
+    const Occurrence *a = left, *b = right;
+    if (a->particle != b->particle) return a->particle < b->particle ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+static void add_first_occurrences(Lists *to, const uint64_t *labels, uint64_t count)
+{
+    Occurrence *sorted = allocate_zeroed(count, sizeof *sorted);
+    bool *repeats = allocate_zeroed(count, sizeof *repeats);
+    for (uint64_t i = 0; i < count; i++) sorted[i] = (Occurrence){labels[i] << 6, i};
+    qsort(sorted, count, sizeof *sorted, compare_occurrences);
+    for (uint64_t i = 1; i < count; i++)
+        repeats[sorted[i].position] = sorted[i].particle == sorted[i - 1].particle;
+    for (uint64_t i = 0; i < count; i++)
+        if (!repeats[i]) add_label(to, labels[i]);
+    free(sorted);
+    free(repeats);
+}
+
+static void label_cluster(const Image *im, int p, int t)
+{
+    Lists all = new_lists();
+    for (int visit = 0; visit < 25; visit++)
+        for (int dp = -2; dp <= 2; dp++)
+            for (int dt = -2; dt <= 2; dt++)
+                if (VISITS[dp + 2][dt + 2] == visit && gives_labels(im, p, t, dp, dt))
+                    add_list(&all, im->labels,
+                             im->digits[(t + dt - im->begin) * im->pads + p + dp]);
+    add_first_occurrences(im->found, all.labels, all.label_count);
+    end_list(im->found);
+    free_lists(&all);
+}
+
 static bool is_noisy(const Image *im, int p, int begin, int end)
 {
     const Settings *set = im->set;
@@ -188,8 +244,11 @@ static uint32_t find_in_image(Image *im, int alice_row, tpcgpu_cluster *clusters
             if (alice_row < 0 || !o2_never_tests(alice_row, p))
                 im->noisy[p] |= is_noisy(im, p, begin, end);
         for (int t = begin > im->begin ? begin : im->begin; t < end && t < im->end; t++)
-            for (int p = 0; p < im->pads; p++)
-                count += is_peak(im, p, t) && make_cluster(im, p, t, clusters + count);
+            for (int p = 0; p < im->pads; p++) {
+                if (!is_peak(im, p, t) || !make_cluster(im, p, t, clusters + count)) continue;
+                count++;
+                if (im->labels) label_cluster(im, p, t);
+            }
     }
     return count;
 }
@@ -201,6 +260,11 @@ static int quantised(float adc, float requested_gain)
     return (int)fmin(16383, floor(16.0 * corrected));
 }
 
+typedef struct NumberedDigit {
+    tpcgpu_digit digit;
+    uint64_t index;
+} NumberedDigit;
+
 static int compare_rows_then_times(const void *left, const void *right)
 {
     const tpcgpu_digit *a = left, *b = right;
@@ -208,8 +272,10 @@ static int compare_rows_then_times(const void *left, const void *right)
     return a->row != b->row ? a->row - b->row : (int)a->time - (int)b->time;
 }
 
-OracleResult oracle_clusters(const tpcgpu_clusterizer *configured, const tpcgpu_geometry *geometry,
-                             const float *gain, const tpcgpu_digit *digits, uint64_t count)
+OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
+                                      const tpcgpu_geometry *geometry, const float *gain,
+                                      const tpcgpu_digit *digits, uint64_t count,
+                                      const Lists *labels, Lists *found)
 {
     const Settings set = read_settings(configured);
     size_t first_pad[TPCGPU_MAX_ROWS + 1] = {0};
@@ -218,32 +284,44 @@ OracleResult oracle_clusters(const tpcgpu_clusterizer *configured, const tpcgpu_
     const bool is_alice =
         geometry->sectors == 36 && geometry->rows == 152 && first_pad[152] == 14560;
 
-    tpcgpu_digit *by_row = allocate_zeroed(count, sizeof *by_row);
-    for (uint64_t i = 0; i < count; i++) by_row[i] = digits[i];
+    NumberedDigit *by_row = allocate_zeroed(count, sizeof *by_row);
+    for (uint64_t i = 0; i < count; i++) by_row[i] = (NumberedDigit){digits[i], i};
     qsort(by_row, count, sizeof *by_row, compare_rows_then_times);
     OracleResult result = {
         allocate_zeroed(count, sizeof(tpcgpu_cluster)),
         allocate_zeroed((size_t)geometry->sectors * geometry->rows, sizeof(uint32_t)), 0};
-    for (const tpcgpu_digit *first = by_row, *end = by_row; first < by_row + count; first = end) {
-        while (end < by_row + count && end->sector == first->sector && end->row == first->row)
-            end++;
-        Image im = {&set,
-                    geometry->pads_per_row[first->row],
-                    (int)first->time,
-                    (int)end[-1].time + 1,
-                    NULL,
-                    {false}};
-        im.cells = allocate_zeroed((size_t)(im.end - im.begin) * (size_t)im.pads, sizeof *im.cells);
-        const size_t row_gain = first->sector * first_pad[geometry->rows] + first_pad[first->row];
-        for (const tpcgpu_digit *d = first; d < end; d++)
-            im.cells[((int)d->time - im.begin) * im.pads + d->pad] =
-                1 + quantised(d->charge, gain ? gain[row_gain + d->pad] : 1);
-        const uint32_t found = find_in_image(&im, is_alice && !set.noisy_all_pads ? first->row : -1,
-                                             result.clusters + result.count);
-        result.counts[first->sector * geometry->rows + first->row] = found;
-        result.count += found;
+    for (const NumberedDigit *first = by_row, *end = by_row; first < by_row + count; first = end) {
+        const uint32_t sector = first->digit.sector, row = first->digit.row;
+        while (end < by_row + count && end->digit.sector == sector && end->digit.row == row) end++;
+        Image im = {.set = &set,
+                    .pads = geometry->pads_per_row[row],
+                    .begin = (int)first->digit.time,
+                    .end = (int)end[-1].digit.time + 1,
+                    .labels = labels,
+                    .found = found};
+        const size_t cells = (size_t)(im.end - im.begin) * (size_t)im.pads;
+        im.cells = allocate_zeroed(cells, sizeof *im.cells);
+        im.digits = allocate_zeroed(cells, sizeof *im.digits);
+        const size_t row_gain = sector * first_pad[geometry->rows] + first_pad[row];
+        for (const NumberedDigit *d = first; d < end; d++) {
+            const int cell = ((int)d->digit.time - im.begin) * im.pads + d->digit.pad;
+            im.cells[cell] =
+                1 + quantised(d->digit.charge, gain ? gain[row_gain + d->digit.pad] : 1);
+            im.digits[cell] = d->index;
+        }
+        const uint32_t clusters = find_in_image(
+            &im, is_alice && !set.noisy_all_pads ? (int)row : -1, result.clusters + result.count);
+        result.counts[sector * geometry->rows + row] = clusters;
+        result.count += clusters;
         free(im.cells);
+        free(im.digits);
     }
     free(by_row);
     return result;
+}
+
+OracleResult oracle_clusters(const tpcgpu_clusterizer *configured, const tpcgpu_geometry *geometry,
+                             const float *gain, const tpcgpu_digit *digits, uint64_t count)
+{
+    return oracle_labelled_clusters(configured, geometry, gain, digits, count, NULL, NULL);
 }

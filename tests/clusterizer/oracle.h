@@ -3,7 +3,7 @@
 #ifndef TPCGPU_TESTS_CLUSTERIZER_ORACLE_H
 #define TPCGPU_TESTS_CLUSTERIZER_ORACLE_H
 
-#include "support/support.h"
+#include "clusterizer/lists.h"
 
 /* Both arrays are to be freed. */
 typedef struct OracleResult {
@@ -15,5 +15,11 @@ typedef struct OracleResult {
 /* For valid digits in any order, with the settings of `configured`. `gain` may be NULL. */
 OracleResult oracle_clusters(const tpcgpu_clusterizer *configured, const tpcgpu_geometry *geometry,
                              const float *gain, const tpcgpu_digit *digits, uint64_t count);
+
+/* The same, and the clusters' labels are added to `found`. */
+OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
+                                      const tpcgpu_geometry *geometry, const float *gain,
+                                      const tpcgpu_digit *digits, uint64_t count,
+                                      const Lists *labels, Lists *found);
 
 #endif

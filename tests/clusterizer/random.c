@@ -60,9 +60,9 @@ static void fill_row(Digits *digits, Random *random, uint32_t sector, uint32_t r
     }
 }
 
-START_TEST(random_frames_match_the_oracle)
+RandomFrame random_frame(uint64_t seed)
 {
-    Random random = {(uint64_t)_i};
+    Random random = {seed};
     uint16_t pads[MOST_ROWS];
     const tpcgpu_geometry geometry = {.struct_size = sizeof geometry,
                                       .sectors = 1 + random_below(&random, 3),
@@ -90,10 +90,16 @@ START_TEST(random_frames_match_the_oracle)
     for (uint32_t i = 0; gain && i < all_pads; i++)
         gain[i] = (float)(2.4 * random_uniform(&random) - 0.2);
     ASSERT_OK(tpcgpu_detector_set_gain(finder.detector, gain, gain ? all_pads : 0));
-    assert_matches_oracle(&finder, digits, gain);
-    close_finder(&finder);
-    free(gain);
-    free(digits.at);
+    return (RandomFrame){finder, digits, gain};
+}
+
+START_TEST(random_frames_match_the_oracle)
+{
+    RandomFrame frame = random_frame((uint64_t)_i);
+    assert_matches_oracle(&frame.finder, frame.digits, frame.gain);
+    close_finder(&frame.finder);
+    free(frame.gain);
+    free(frame.digits.at);
 }
 END_TEST
 

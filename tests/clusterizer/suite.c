@@ -9,5 +9,7 @@ Suite *make_suite(void)
     add_extreme_tests(suite);
     add_fault_tests(suite);
     add_call_tests(suite);
+    add_label_tests(suite);
+    add_label_call_tests(suite);
     return suite;
 }

@@ -30,7 +30,7 @@ void assert_sha256(const void *data, size_t bytes, const char *hex)
     ck_assert_msg(*hex && !strncmp(text, hex, strlen(hex)), "SHA-256 is %s, not %s", text, hex);
 }
 
-static int compare_canonically(const void *left, const void *right)
+int compare_canonically(const void *left, const void *right)
 {
     const tpcgpu_cluster *c[2] = {left, right};
     uint64_t high[2], low[2];

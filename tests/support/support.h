@@ -63,7 +63,8 @@ const char *data_path(const char *name);
 /* `hex` is the start of the SHA-256, or all of it. */
 void assert_sha256(const void *data, size_t bytes, const char *hex);
 
-/* Sorts each row into O2's canonical order. */
+/* O2's canonical order, of two clusters and within each row. */
+int compare_canonically(const void *left, const void *right);
 void sort_canonically(tpcgpu_cluster *clusters, const uint32_t *counts, size_t rows);
 
 /* Seeded random numbers: start from (Random){seed}. */
