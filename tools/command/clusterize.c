@@ -1,8 +1,11 @@
 /* The cluster finder's steps, and which of them an input takes. */
 #include "clusterize.h"
 
+#include <string.h>
+
 #include "commands.h"
 #include "label_files.h"
+#include "raw_input.h"
 
 DEFINE_PROCESSOR(clusterizer)
 
@@ -38,7 +41,44 @@ static bool summarize_digits(Job *job, const Arrays *arrays)
     return true;
 }
 
-static bool choose_step(Job *job)
+static bool run_pages(Job *job, const Arrays *arrays)
+{
+    const tpcgpu_pages input = pages_of(arrays);
+    const tpcgpu_clusters output = clusters_of(arrays);
+    return pages_succeeded(job, tpcgpu_clusterizer_run_pages(job->processor, &input, &output));
+}
+
+static bool summarize_from_pages(Job *job, const Arrays *arrays)
+{
+    tpcgpu_page_report report = {.struct_size = sizeof report};
+    if (!succeeded(tpcgpu_clusterizer_report_pages(job->processor, &report))) return false;
+    summarize_pages(job, &report);
+    summary_count(job->summary, "clusters", buffer_info(arrays->out[OUT_CLUSTERS]).length);
+    return true;
+}
+
+/* Of both, digits come first: they may have labels, and charges that pages cannot hold. */
+static bool prefers_pages(const char *in)
+{
+    if (is_page_file(in)) return true;
+    if (!data_set_has(in, &PAGES_FILE)) return false;
+    if (!data_set_has(in, &DIGITS_FILE)) return true;
+    report_warning("%s has both digits and raw pages; reading the digits, unless --from says pages",
+                   in);
+    return false;
+}
+
+static void warn_of_page_options(const Options *options)
+{
+    if (options->given[OPTION_MAPPING]) report_warning("--mapping is not read for digits");
+    for (int i = 0; i < options->setting_count; i++) {
+        const char *name = options->settings[i].name;
+        if (!strcmp(name, "first_orbit") || !strcmp(name, "skip_bad_pages"))
+            report_warning("the setting %s is not read for digits", name);
+    }
+}
+
+static bool choose_labels(Job *job)
 {
     const bool has_labels = data_set_has(job->in, &DIGIT_LABELS_FILE),
                has_offsets = data_set_has(job->in, &DIGIT_LABEL_OFFSETS_FILE);
@@ -47,6 +87,21 @@ static bool choose_step(Job *job)
     return has_labels == has_offsets ||
            FAILURE("%s has %s, but no %s; --no-labels leaves labels out", job->in,
                    DIGIT_LABEL_FILES[has_offsets], DIGIT_LABEL_FILES[has_labels]);
+}
+
+static bool choose_step(Job *job)
+{
+    const char *from = job->options->given[OPTION_FROM];
+    if (from && strcmp(from, "digits") != 0 && strcmp(from, "pages") != 0)
+        return USAGE_FAILURE("--from takes digits or pages, not '%s'", from);
+    const bool reads_pages = from ? !strcmp(from, "pages") : prefers_pages(job->in);
+    summary_text(job->summary, "from", reads_pages ? "pages" : "digits");
+    if (reads_pages) {
+        job->step = &CLUSTERIZE_PAGES;
+        return true;
+    }
+    warn_of_page_options(job->options);
+    return choose_labels(job);
 }
 
 const Step CLUSTERIZE = {PROCESSOR(clusterizer, TPCGPU_FOR_CLUSTERIZER),
@@ -67,3 +122,11 @@ const Step CLUSTERIZE_LABELS = {
     .run = run_digits,
     .summarize = summarize_digits,
     .run_in_pieces = clusterize_in_pieces};
+
+const Step CLUSTERIZE_PAGES = {PROCESSOR(clusterizer, TPCGPU_FOR_CLUSTERIZER),
+                               .inputs = {&PAGES_FILE},
+                               .outputs = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE},
+                               .unread = DIGIT_LABEL_FILES,
+                               .dependents = CLUSTER_DEPENDENTS,
+                               .run = run_pages,
+                               .summarize = summarize_from_pages};

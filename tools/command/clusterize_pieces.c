@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "clusterize.h"
+#include "digit_order.h"
 #include "label_files.h"
 
 enum { DEFAULT_PIECE_MB = 512 };
@@ -22,18 +23,6 @@ typedef struct Frame {
     uint32_t *counts;
     bool out_of_order;
 } Frame;
-
-/* By bisection, from digit `low` on. An unreadable digit is left for the reading of its piece. */
-static uint64_t find_sector(const NpyReader *reader, uint64_t low, unsigned sector)
-{
-    for (uint64_t high = reader->header.length; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
-        tpcgpu_digit digit;
-        if (npy_read(reader, middle, 1, &digit) && digit.sector >= sector) high = middle;
-        else low = middle + 1;
-    }
-    return low;
-}
 
 /* At least one sector, and as many more as fit. */
 static Piece next_piece(const NpyReader *reader, Piece before, uint64_t most_digits)
@@ -122,7 +111,8 @@ static bool open_frame(Frame *frame)
         if (!succeeded(tpcgpu_buffer_create(job->context, job->step->inputs[i]->record,
                                             TPCGPU_MEMORY_HOST, &job->arrays.in[i])))
             return false;
-    return open_input(job, &DIGITS_FILE, &frame->reader) &&
+    return job_create_outputs(job, TPCGPU_MEMORY_HOST, &job->arrays) &&
+           open_input(job, &DIGITS_FILE, &frame->reader) &&
            (!frame->has_labels ||
             open_digit_labels(job, frame->reader.header.length, &frame->labels));
 }

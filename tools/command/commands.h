@@ -15,7 +15,7 @@ struct Command {
     unsigned options; /* beside the common ones */
     const char *purpose, *details;
     CommandFunction *run;
-    const Step *step; /* if it runs a processor */
+    const Step *step; /* if it turns files into files */
 };
 
 /* Ends with a command that has no name. */
@@ -26,6 +26,7 @@ const Command *find_command(const char *name);
 CommandFunction command_info, command_selftest, command_settings, command_simulate, command_step,
     command_bench;
 
-extern const Step CLUSTERIZE, CLUSTERIZE_LABELS, COMPRESS, DECOMPRESS, FIT_ITS;
+extern const Step DECODE, ENCODE, CLUSTERIZE, CLUSTERIZE_LABELS, CLUSTERIZE_PAGES, COMPRESS,
+    DECOMPRESS, FIT_ITS;
 
 #endif

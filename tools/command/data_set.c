@@ -1,10 +1,12 @@
 #include "data_set.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "raw/encoder.h"
+
+const DataFile PAGES_FILE = {"zs_pages.npy", TPCGPU_RECORD_PAGE, SHAPE_PAGES, false};
 const DataFile DIGITS_FILE = {"digits.npy", TPCGPU_RECORD_DIGIT, SHAPE_LIST, false};
 const DataFile CLUSTERS_FILE = {"clusters.npy", TPCGPU_RECORD_CLUSTER, SHAPE_LIST, false};
 const DataFile CLUSTER_COUNTS_FILE = {"cluster_counts.npy", TPCGPU_RECORD_U32, SHAPE_PER_ROW,
@@ -63,7 +65,9 @@ static uint32_t columns_of(const tpcgpu_geometry *geometry, Shape shape)
     for (uint32_t row = 0; row < geometry->rows; row++) pads += geometry->pads_per_row[row];
     const uint32_t columns[] = {[SHAPE_PER_ROW] = geometry->rows,
                                 [SHAPE_PER_PAD] = pads,
-                                [SHAPE_PER_LAYER] = geometry->layers};
+                                [SHAPE_PER_LAYER] = geometry->layers,
+                                [SHAPE_PER_STREAM] = RAW_SECTOR_STREAMS,
+                                [SHAPE_PAGES] = sizeof(tpcgpu_page)};
     return columns[shape];
 }
 
@@ -79,17 +83,14 @@ static bool has_shape(const NpyHeader *header, const tpcgpu_geometry *geometry, 
 
 static bool check_shape(const NpyReader *reader, const tpcgpu_geometry *geometry, Shape shape)
 {
-    const NpyHeader *header = &reader->header;
-    if (has_shape(header, geometry, shape)) return true;
-    failure_record("%s has the shape (", reader->file.path);
-    for (int axis = 0; axis < header->rank; axis++)
-        failure_record("%s%s%" PRIu64, failure_message(), axis ? ", " : "", header->shape[axis]);
+    if (has_shape(&reader->header, geometry, shape)) return true;
+    npy_blame_shape(reader);
     const uint32_t columns = columns_of(geometry, shape);
-    if (shape == SHAPE_LIST) return FAILURE("%s), but must have one axis", failure_message());
+    if (shape == SHAPE_LIST) return FAILURE("%s, but must have one axis", failure_message());
     if (shape == SHAPE_PER_LAYER)
-        return FAILURE("%s), but needs a column for each of the detector's %u layers",
+        return FAILURE("%s, but needs a column for each of the detector's %u layers",
                        failure_message(), columns);
-    return FAILURE("%s), but the detector has %u sectors of %u %s", failure_message(),
+    return FAILURE("%s, but the detector has %u sectors of %u %s", failure_message(),
                    geometry->sectors, columns, shape == SHAPE_PER_ROW ? "rows" : "pads");
 }
 
@@ -101,14 +102,20 @@ static bool open_array(const Job *job, const char *path, const NpyType *type, Sh
     return false;
 }
 
+/* Adds to the failure. */
+static bool advise_unpacking(const Job *job, const DataFile *file)
+{
+    if (!exists(job->in, file->name, "") && exists(job->in, file->name, ".xz"))
+        failure_record("%s; unpack %s.xz with 'xz -dk'", failure_message(), file->name);
+    return false;
+}
+
 bool open_input(const Job *job, const DataFile *file, NpyReader *reader)
 {
     char *path = input_path(job, file);
     const bool opened = open_array(job, path, npy_type_of(file->record), file->shape, reader);
     free(path);
-    if (!opened && !exists(job->in, file->name, "") && exists(job->in, file->name, ".xz"))
-        failure_record("%s; unpack %s.xz with 'xz -dk'", failure_message(), file->name);
-    return opened;
+    return opened || advise_unpacking(job, file);
 }
 
 bool read_into_buffer(const NpyReader *reader, uint64_t first, uint64_t count,
@@ -146,8 +153,18 @@ static bool load_plain_file(const char *path, tpcgpu_buffer *buffer)
     return loaded;
 }
 
-static bool load_input(const Job *job, const DataFile *file, tpcgpu_buffer *buffer)
+static bool load_pages(Job *job, tpcgpu_buffer *buffer)
 {
+    char *path = input_path(job, &PAGES_FILE);
+    const bool loaded =
+        read_page_file(path, job_setting(job, "skip_bad_pages") != 0, buffer, &job->page_loss);
+    free(path);
+    return loaded || advise_unpacking(job, &PAGES_FILE);
+}
+
+static bool load_input(Job *job, const DataFile *file, tpcgpu_buffer *buffer)
+{
+    if (file == &PAGES_FILE) return load_pages(job, buffer);
     if (!file->name) return load_plain_file(job->in, buffer);
     NpyReader reader;
     const bool loaded = open_input(job, file, &reader) &&
@@ -203,6 +220,7 @@ static bool same_file(const char *a, const char *b)
 static bool spares_inputs(const Job *job, const char *output)
 {
     bool is_input = same_file(job->options->given[OPTION_GAIN], output) ||
+                    same_file(job->mapping.source, output) ||
                     same_file(job->options->given[OPTION_DETECTOR], output);
     for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++) {
         char *path = input_path(job, job->step->inputs[i]);

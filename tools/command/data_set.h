@@ -6,7 +6,7 @@
 #include "npy/reader.h"
 #include "npy/writer.h"
 
-extern const DataFile DIGITS_FILE, CLUSTERS_FILE, CLUSTER_COUNTS_FILE;
+extern const DataFile PAGES_FILE, DIGITS_FILE, CLUSTERS_FILE, CLUSTER_COUNTS_FILE;
 
 /* Lists of names, which end with NULL. */
 extern const char *const DIGIT_LABEL_FILES[], *const CLUSTER_LABEL_FILES[];

@@ -45,6 +45,11 @@ static bool check_format(const Job *job, const char *step_name)
     return !strcmp(format, "o2") || USAGE_FAILURE("unknown format '%s': pass --format o2", format);
 }
 
+static bool handles_pages(const Step *step)
+{
+    return step->inputs[0] == &PAGES_FILE || step->outputs[0] == &PAGES_FILE;
+}
+
 static bool open_detector(Job *job)
 {
     const char *path = job->options->given[OPTION_DETECTOR],
@@ -53,7 +58,9 @@ static bool open_detector(Job *job)
     return (path ? detector_file_load(path, &job->detector)
                  : succeeded(tpcgpu_detector_create(NULL, &job->detector))) &&
            succeeded(tpcgpu_detector_describe(job->detector, &job->geometry)) &&
-           (!gain || load_gain(job, gain));
+           (!gain || load_gain(job, gain)) &&
+           (!handles_pages(job->step) ||
+            mapping_load(&job->mapping, job->options->given[OPTION_MAPPING], job->detector));
 }
 
 static bool apply_settings(Job *job)
@@ -74,11 +81,12 @@ bool job_open(Job *job, const char *step_name)
 {
     if (!check_format(job, step_name)) return false;
     if (!*job->in || (job->out && !*job->out)) return USAGE_FAILURE("a path is empty");
+    summary_text(job->summary, "step", step_name);
     if (job->step->choose && !job->step->choose(job)) return false;
+    if (!job->step->processor) return open_detector(job);
     settings_warn_of_unread(job->options, job->step->processor);
     if (!open_detector(job) || !open_context(job->options->given[OPTION_BACKEND], &job->context))
         return false;
-    summary_text(job->summary, "step", step_name);
     summary_text(job->summary, "backend", context_info(job->context).backend);
     summary_text(job->summary, "device", context_info(job->context).device_name);
     return succeeded(job->step->create(job)) && apply_settings(job);
@@ -113,7 +121,8 @@ void job_close(Job *job)
 {
     output_close(&job->output);
     arrays_destroy(&job->arrays);
-    job->step->destroy(job);
+    if (job->processor) job->step->destroy(job);
+    mapping_free(&job->mapping);
     tpcgpu_detector_destroy(job->detector);
     tpcgpu_context_destroy(job->context);
 }

@@ -8,15 +8,19 @@
 #include <xxhash.h>
 
 #include "base/output.h"
+#include "mapping.h"
 #include "options.h"
+#include "page_file.h"
 
 enum { MAX_INPUTS = 5, MAX_OUTPUTS = 4 };
 
 typedef enum Shape {
     SHAPE_LIST,
-    SHAPE_PER_ROW,   /* (sectors, rows) */
-    SHAPE_PER_PAD,   /* (sectors, pads of a sector) */
-    SHAPE_PER_LAYER, /* (any number, silicon layers) */
+    SHAPE_PER_ROW,    /* (sectors, rows) */
+    SHAPE_PER_PAD,    /* (sectors, pads of a sector) */
+    SHAPE_PER_LAYER,  /* (any number, silicon layers) */
+    SHAPE_PER_STREAM, /* (sectors, streams of raw pages) */
+    SHAPE_PAGES,      /* (any number, bytes of a page) */
 } Shape;
 
 typedef struct DataFile {
@@ -34,7 +38,8 @@ typedef struct Arrays {
 typedef struct Job Job;
 
 typedef struct Step {
-    uint32_t processor; /* TPCGPU_FOR_* */
+    uint32_t
+        processor; /* TPCGPU_FOR_*; without one, the job has no context and only run_in_pieces */
     tpcgpu_status (*create)(Job *job);
     tpcgpu_status (*set)(Job *job, const char *name, double value);
     tpcgpu_status (*destroy)(Job *job);
@@ -83,6 +88,8 @@ struct Job {
     tpcgpu_context *context;
     tpcgpu_detector *detector;
     tpcgpu_geometry geometry;
+    Mapping mapping; /* if the step reads or writes raw pages */
+    PageFileLoss page_loss;
     void *processor;
     Arrays arrays; /* in host memory */
     Output output;

@@ -22,11 +22,20 @@ const Command COMMANDS[] = {
      "its writes hits.npy, roads.npy and truth.npy. Its presets are small (3,000 roads) and\n"
      "bench (4 M, 1.2 GB).\n",
      command_simulate, NULL},
-    {"clusterize", "IN OUT", 2, TAKES(GAIN) | TAKES(NO_LABELS) | TAKES(PIECE_MB),
-     "find the clusters in TPC digits",
-     "Reads IN/digits.npy. Writes OUT/clusters.npy and OUT/cluster_counts.npy.\n"
-     "If IN has digit_labels.npy and digit_label_offsets.npy, it also writes cluster_labels.npy\n"
-     "and cluster_label_offsets.npy.\n",
+    {"decode", "IN OUT", 2, TAKES(MAPPING), "turn raw pages into digits",
+     "IN is a directory with zs_pages.npy, that file, or a plain file of pages. Writes\n"
+     "OUT/digits.npy, sorted. Versions 3 and 4 need a channel map.\n",
+     command_step, &DECODE},
+    {"encode", "IN OUT", 2, TAKES(MAPPING) | TAKES(PAGE_VERSION), "turn digits into raw pages",
+     "Reads IN/digits.npy. Writes OUT/zs_pages.npy and OUT/zs_page_counts.npy. Versions 3 and 4\n"
+     "need a channel map. Of the settings it reads first_orbit.\n",
+     command_step, &ENCODE},
+    {"clusterize", "IN OUT", 2,
+     TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(NO_LABELS) | TAKES(PIECE_MB),
+     "find the clusters in TPC digits or raw pages",
+     "Reads IN/digits.npy, or raw pages as decode does. Writes OUT/clusters.npy and\n"
+     "OUT/cluster_counts.npy. If the digits have digit_labels.npy and digit_label_offsets.npy, it\n"
+     "also writes cluster_labels.npy and cluster_label_offsets.npy.\n",
      command_step, &CLUSTERIZE},
     {"compress", "IN FILE --format o2", 2, TAKES(FORMAT) | TAKES(BZ),
      "compress clusters with the track model",
@@ -41,8 +50,9 @@ const Command COMMANDS[] = {
      "Reads IN/hits.npy and IN/roads.npy. Writes OUT/tracks.npy, with a record for each road.\n",
      command_step, &FIT_ITS},
     {"bench", "STEP IN", 2,
-     TAKES(RUNS) | TAKES(ONLY) | TAKES(GAIN) | TAKES(NO_LABELS) | TAKES(FORMAT) | TAKES(BZ),
-     "time one of the four commands above",
+     TAKES(RUNS) | TAKES(ONLY) | TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(NO_LABELS) |
+         TAKES(FORMAT) | TAKES(BZ),
+     "time decode, or one of the four commands above",
      "Reads what the command named STEP reads, with its options, and writes nothing.\n"
      "device_ms has input and output in the back end's memory, and host_ms in pinned host memory.\n"
      "Both are medians of warm runs. Every run's output must have the same hash.\n",
@@ -59,7 +69,8 @@ const Command *find_command(const char *name)
 static void print_overview(void)
 {
     puts("usage: tpcgpu COMMAND [OPTIONS]\n\n"
-         "Finds and compresses TPC clusters and fits silicon tracks, on GPUs and CPUs.\n"
+         "Decodes TPC data, finds and compresses clusters and fits silicon tracks, on GPUs and "
+         "CPUs.\n"
          "IN and OUT are directories of .npy files.\n\nCommands:");
     for (const Command *command = COMMANDS; command->name; command++)
         printf("  %-10s %-22s %s\n", command->name, command->operands, command->purpose);
@@ -74,7 +85,7 @@ static void print_help(const Command *command)
     printf("usage: tpcgpu %s %s\n       %s\n%s%s\nOptions:\n", command->name, command->operands,
            command->purpose, *command->details ? "\n" : "", command->details);
     options_print_help(command->options | COMMON_OPTIONS);
-    if (!command->step) return;
+    if (!command->step || !command->step->processor) return;
     puts("\nSettings:");
     settings_print_help(command->step->processor);
 }
@@ -95,6 +106,9 @@ static bool run_command(const Command *command, const Options *options)
 
 static bool dispatch(const Options *options)
 {
+    if (options->given[OPTION_VERSION] && options->word_count &&
+        !strcmp(options->words[0], "encode"))
+        return USAGE_FAILURE("--version is the program's; that of the pages is --page-version N");
     if (options->given[OPTION_VERSION]) return printf("tpcgpu %s\n", tpcgpu_version());
     const bool help_word = options->word_count && !strcmp(options->words[0], "help");
     const bool help = help_word || options->given[OPTION_HELP];

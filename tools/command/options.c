@@ -13,6 +13,10 @@
 static const struct {
     const char *name, *value, *help;
 } TABLE[OPTIONS] = {
+    [OPTION_FROM] = {"from", "digits|pages", "what to read if IN has both (digits)"},
+    [OPTION_MAPPING] = {"mapping", "PATH",
+                        "the channel map: a .npy file, O2's tables or made-up ($O2_ROOT)"},
+    [OPTION_PAGE_VERSION] = {"page-version", "N", "the format of the pages, from 1 to 4 (4)"},
     [OPTION_GAIN] = {"gain", "FILE", "a .npy file with a gain factor for every pad"},
     [OPTION_NO_LABELS] = {"no-labels", NULL, "leave the digits' Monte Carlo labels out"},
     [OPTION_PIECE_MB] = {"piece-mb", "MB", "hold about this much of the digits at a time (512)"},

@@ -104,7 +104,7 @@ bool command_settings(const Command *self, const Options *options, json_t *summa
              "Change a setting with `--set NAME=VALUE`, or with a processor's `_set` function.\n"
              "`tpcgpu settings --markdown` prints this page from the library's table.");
     for (const Command *command = COMMANDS; command->name; command++) {
-        if (!command->step) continue;
+        if (!command->step || !command->step->processor) continue;
         const uint32_t processor = command->step->processor;
         if (json) {
             json_object_set_new(summary, command->name, describe_as_json(processor));

@@ -6,7 +6,10 @@ static bool run_whole(Job *job)
 {
     NpyWriter files[MAX_OUTPUTS];
     report_progress("reading", 0);
-    if (!load_inputs(job, TPCGPU_MEMORY_HOST) || !create_output_files(job, files)) return false;
+    if (!load_inputs(job, TPCGPU_MEMORY_HOST) ||
+        !job_create_outputs(job, TPCGPU_MEMORY_HOST, &job->arrays) ||
+        !create_output_files(job, files))
+        return false;
     report_progress("processing", 1.0 / 3);
     if (!job->step->run(job, &job->arrays)) return false;
     report_progress("writing", 2.0 / 3);
@@ -25,7 +28,7 @@ bool command_step(const Command *self, const Options *options, json_t *summary)
                .out = options->words[2],
                .summary = summary};
     const bool done = job_open(&job, self->name) &&
-                      job_create_outputs(&job, TPCGPU_MEMORY_HOST, &job.arrays) &&
+
                       (job.step->run_in_pieces ? job.step->run_in_pieces : run_whole)(&job) &&
                       output_commit(&job.output);
     if (done) {

@@ -1,5 +1,6 @@
 #include "npy/reader.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { CHUNK_BYTES = 1 << 20 };
@@ -70,6 +71,15 @@ bool npy_read(const NpyReader *reader, uint64_t first, uint64_t count, void *rec
         return read_transposed(reader, first, count, records);
     return reader->conversion.identical ? read_stored(reader, first, count, records)
                                         : read_converted(reader, first, count, records);
+}
+
+void npy_blame_shape(const NpyReader *reader)
+{
+    failure_record("%s has the shape (", reader->file.path);
+    for (int axis = 0; axis < reader->header.rank; axis++)
+        failure_record("%s%s%" PRIu64, failure_message(), axis ? ", " : "",
+                       reader->header.shape[axis]);
+    failure_record("%s)", failure_message());
 }
 
 void npy_close(NpyReader *reader)

@@ -17,6 +17,9 @@ bool npy_open(NpyReader *reader, const char *path, const NpyType *type);
 /* Reads `count` records from index `first` on, both counted in C order over all axes. */
 bool npy_read(const NpyReader *reader, uint64_t first, uint64_t count, void *records);
 
+/* Begins a failure with "FILE has the shape (...)", for the caller to go on. */
+void npy_blame_shape(const NpyReader *reader);
+
 /* Also takes a zeroed reader. */
 void npy_close(NpyReader *reader);
 

@@ -44,11 +44,16 @@ NPY_DEFINE_TYPE(NPY_ITS_TRACK, tpcgpu_its_track, STATE(""), STATE("outer_"), FLO
 
 const NpyType *npy_type_of(tpcgpu_record record)
 {
-    static const NpyType *const TYPES[] = {
-        [TPCGPU_RECORD_BYTE] = &NPY_U8,         [TPCGPU_RECORD_U32] = &NPY_U32,
-        [TPCGPU_RECORD_U64] = &NPY_U64,         [TPCGPU_RECORD_I32] = &NPY_I32,
-        [TPCGPU_RECORD_DIGIT] = &NPY_DIGIT,     [TPCGPU_RECORD_CLUSTER] = &NPY_CLUSTER,
-        [TPCGPU_RECORD_TRACK] = &NPY_TRACK,     [TPCGPU_RECORD_TRACK_HIT] = &NPY_TRACK_HIT,
-        [TPCGPU_RECORD_ITS_HIT] = &NPY_ITS_HIT, [TPCGPU_RECORD_ITS_TRACK] = &NPY_ITS_TRACK};
+    static const NpyType *const TYPES[] = {[TPCGPU_RECORD_BYTE] = &NPY_U8,
+                                           [TPCGPU_RECORD_PAGE] = &NPY_U8,
+                                           [TPCGPU_RECORD_U32] = &NPY_U32,
+                                           [TPCGPU_RECORD_U64] = &NPY_U64,
+                                           [TPCGPU_RECORD_I32] = &NPY_I32,
+                                           [TPCGPU_RECORD_DIGIT] = &NPY_DIGIT,
+                                           [TPCGPU_RECORD_CLUSTER] = &NPY_CLUSTER,
+                                           [TPCGPU_RECORD_TRACK] = &NPY_TRACK,
+                                           [TPCGPU_RECORD_TRACK_HIT] = &NPY_TRACK_HIT,
+                                           [TPCGPU_RECORD_ITS_HIT] = &NPY_ITS_HIT,
+                                           [TPCGPU_RECORD_ITS_TRACK] = &NPY_ITS_TRACK};
     return TYPES[record];
 }
