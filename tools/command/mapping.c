@@ -60,12 +60,12 @@ static bool read_directory(Mapping *mapping, const char *directory)
 static bool read_path(Mapping *mapping, const char *path)
 {
     struct stat status;
-    const bool exists = !stat(path, &status);
-    if (exists && S_ISDIR(status.st_mode)) return read_directory(mapping, path);
+    const bool is_made_up = !strcmp(path, MADE_UP_MAPPING);
+    if (!is_made_up && !stat(path, &status) && S_ISDIR(status.st_mode))
+        return read_directory(mapping, path);
     mapping->source = must_format("%s", path);
-    if (exists || strcmp(path, "made-up") != 0) return read_array(path, mapping->map);
-    made_up_channel_map(0, mapping->map);
-    return true;
+    if (is_made_up) made_up_channel_map(0, mapping->map);
+    return is_made_up || read_array(path, mapping->map);
 }
 
 static bool install(const Mapping *mapping, tpcgpu_detector *detector)

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <tpcgpu/detector.h>
 
+/* In place of a path: a map for those who have no O2. */
+#define MADE_UP_MAPPING "made-up"
+
 typedef struct Mapping {
     char *source;  /* where it was found; NULL if there is none */
     char *absence; /* why there is none, and how to give one */

@@ -141,8 +141,8 @@ static bool wire(Table *table, uint8_t *entry, uint32_t row, uint32_t pad)
 static bool read_line(Table *table, const char *line)
 {
     const Fields fields = split(line);
-    if (!fields.count || *fields.at[0].text == '#') return true;
-    if (fields.numbers < COLUMNS / 2) {
+    if (!fields.count) return true;
+    if (fields.numbers < COLUMNS / 2 || *fields.at[0].text == '#') {
         table->last_title = table->line;
         return true;
     }
