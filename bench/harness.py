@@ -16,6 +16,7 @@ Summary = dict[str, Any]
 DIGIT = np.dtype(
     [("time", "<u4"), ("charge", "<f4"), ("sector", "u1"), ("row", "u1"), ("pad", "<u2")]
 )
+LABELLED_CLUSTERS = ("clusters", "cluster_counts", "cluster_label_offsets", "cluster_labels")
 
 
 class CheckError(Exception):
@@ -72,3 +73,24 @@ def canonical_hash(clusters: NDArray[Any], counts: NDArray[Any]) -> str:
 
 def data_set_hash(folder: Path) -> str:
     return canonical_hash(np.load(folder / "clusters.npy"), np.load(folder / "cluster_counts.npy"))
+
+
+def canonical_label_hash(
+    clusters: NDArray[Any], counts: NDArray[Any], offsets: NDArray[Any], labels: NDArray[Any]
+) -> str:
+    """The SHA-256 of the offsets as u4, then of the labels, with each row in canonical order."""
+    offset_digest, label_digest = hashlib.sha256(bytes(4)), hashlib.sha256()
+    ends = np.cumsum(counts, dtype=np.int64)
+    for first, end in zip(ends - counts.ravel(), ends, strict=True):
+        order = canonical_order(clusters[first:end])
+        bounds = offsets[first : end + 1].astype(np.int64)
+        lengths = np.diff(bounds)[order]
+        new_ends = bounds[0] + np.cumsum(lengths)
+        moves = np.repeat(bounds[1:][order] - new_ends, lengths)
+        offset_digest.update(new_ends.astype("<u4").tobytes())
+        label_digest.update(labels[np.arange(bounds[0], bounds[-1]) + moves].tobytes())
+    return f"{offset_digest.hexdigest()} {label_digest.hexdigest()}"
+
+
+def data_set_label_hash(folder: Path) -> str:
+    return canonical_label_hash(*(np.load(folder / f"{stem}.npy") for stem in LABELLED_CLUSTERS))

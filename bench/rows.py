@@ -72,6 +72,10 @@ def time_per_digit(summary: Summary) -> float:
     return float(summary["device_ms"] / summary["digits"])
 
 
+def device_time(summary: Summary) -> float:
+    return float(summary["device_ms"])
+
+
 def growth(workload: str, group: str, title: str) -> list[Row]:
     return [
         against_bench(workload, group, f"{title}, time per digit", workload, 1.15, time_per_digit),
@@ -135,11 +139,24 @@ ROWS = [
         None,
     ),
     against_bench("clusterize-pp", "gpu", "clusterize pp, time per digit", "pp", 2, time_per_digit),
+    on_gpu("pages-host", "raw pages to clusters, host to host", "pages", "host_ms", 12, 56.0, 9),
+    against_bench("pages", "gpu", "raw pages to clusters, time", "pages", 1.5, device_time),
+    against_bench("labels", "gpu", "clusterize with labels, time", "labels", 3, device_time),
     on_gpu("compress", "compress, on the device", "compress", "device_ms", 2.5, 14.9, 0.2),
     on_gpu("decompress", "decompress, on the device", "decompress", "device_ms", 2.5, None, 0.2),
     on_gpu("decompress-host", "decompress, host to host", "decompress", "host_ms", 7, 14.0, None),
     on_gpu("fit-its", "fit-its, on the device", "fit-its", "device_ms", 1.4, 17.9, 0.57),
     *on_cpu("clusterize", "bench", "digits", 60, 3.5, 11.9),
+    Row(
+        "pages-threads",
+        "cpu",
+        f"raw pages to clusters, {THREADS} threads",
+        "s",
+        ("pages",),
+        lambda m: device_time(m.cpu("pages", THREADS)) / 1000,
+        0.5,
+        6.8,
+    ),
     *on_cpu("compress", "compress", "clusters", 25, 4.6, 8.3),
     *on_cpu("decompress", "decompress", "clusters", 25, 9.7, 10.7),
     *on_cpu("fit-its", "fit-its", "roads", 2.5, 0.15, 12.1),
@@ -152,7 +169,7 @@ ROWS = [
         "two digits 200,000 bins apart, time",
         "sparse",
         0.1,
-        lambda s: s["device_ms"],
+        device_time,
     ),
     Row(
         "pieces",

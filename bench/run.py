@@ -3,13 +3,14 @@
 
 The CPU's output is checked first: against O2's hashes, by a round trip, or against the simulation's
 truth. Every timed run must then give the same bytes. Without ROWS it runs the groups gpu, cpu and
-growth, or only cpu on a machine without a GPU. These need 20 GB in the work directory, and the
+growth, or only cpu on a machine without a GPU. These need 25 GB in the work directory, and the
 group huge (128 orbits) 50 GB more, with 35 GB of host and of device memory.
 """
 
 import argparse
 import json
 import multiprocessing
+import os
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -64,12 +65,12 @@ class Timer:
         return self.summaries.setdefault(f"{workload}, files", self.workloads[workload].reference)
 
 
-def prepare(tpcgpu: Tpcgpu, rows: list[Row], work: Path) -> dict[str, Workload]:
+def prepare(tpcgpu: Tpcgpu, rows: list[Row], work: Path, mapping: str) -> dict[str, Workload]:
     """All of it ends before the first timing begins."""
     names = sorted({name for row in rows for name in row.workloads})
     print(f"making and checking {', '.join(names)}", file=sys.stderr)
     with ProcessPoolExecutor(4, multiprocessing.get_context("spawn")) as processes:
-        workloads = Workloads(replace(tpcgpu, backend="cpu"), work, processes)
+        workloads = Workloads(replace(tpcgpu, backend="cpu"), work, processes, names, mapping)
         started = {name: workloads.start(name) for name in names}
         return {name: future.result() for name, future in started.items()}
 
@@ -81,7 +82,7 @@ def measure(arguments: argparse.Namespace, work: Path) -> tuple[Results, bool]:
         ["cpu"] if tpcgpu("info")["backend"] == "cpu" else ["gpu", "cpu", "growth"]
     )
     rows = [row for row in ROWS if row.name in names or row.group in names]
-    timer = Timer(tpcgpu, prepare(tpcgpu, rows, work), rows, arguments.runs)
+    timer = Timer(tpcgpu, prepare(tpcgpu, rows, work, arguments.mapping), rows, arguments.runs)
     values: dict[str, float] = {}
     results: Results = {"values": values, "devices": timer.devices, "summaries": timer.summaries}
     for row in rows:
@@ -118,6 +119,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--tpcgpu", type=Path, default=built, help="the command (build/bin/tpcgpu)")
     parser.add_argument("--backend", default="auto", help="for the rows that are not the CPU's")
     parser.add_argument("--work", type=Path, help="keep the inputs here, and use those that are")
+    parser.add_argument(
+        "--mapping",
+        default=os.environ.get("O2_ROOT") or "made-up",
+        help="the channel map of the raw pages ($O2_ROOT, or else made-up)",
+    )
     parser.add_argument("--runs", type=int, help="timed runs of every row (1 to 7, by its cost)")
     parser.add_argument("--json", type=Path, help="write the results to this file")
     parser.add_argument("--load", type=Path, nargs="+", help="take such files, and measure nothing")

@@ -1,7 +1,7 @@
 """Makes the benchmarks' inputs, and checks what the CPU back end computes from them."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import o2_input
-from harness import DIGIT, Summary, Tpcgpu, data_set_hash, require
+from harness import DIGIT, Summary, Tpcgpu, data_set_hash, data_set_label_hash, require
 
 ORBIT_BINS = 445.5
 SECOND_SEED = 5  # its frame is as busy as the default seed's
@@ -24,6 +24,11 @@ O2_HASHES = {
     "pp": "a1e94404bfc67db364f78f35a5431a591d3987097bd01bf9ca0c2564a7fcbc26 "
     "4c2e2d5d0f52823d46d1a65e565fd370124c0a38f151d3d54e8a02a8fc76eccb",
 }
+# Of O2's labels for bench, as data_set_label_hash gives them.
+O2_LABEL_HASH = (
+    "15ceda25ee4dbe1cdea9c8dd069eb0e93592ef8f86abcf4d9cad625dc1ccdddd "
+    "297370aa2dbcf3e6504cff544e0569763e0c3a1b94452618792aded5ad027499"
+)
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,11 @@ class Workloads:
     NumPy works in other processes: a child starts with its parent's peak of memory as its own.
     """
 
-    def __init__(self, cpu: Tpcgpu, work: Path, processes: Executor) -> None:
+    def __init__(
+        self, cpu: Tpcgpu, work: Path, processes: Executor, wanted: Collection[str], mapping: str
+    ) -> None:
         self.cpu, self.work, self.processes = cpu, work, processes
+        self.wanted, self.mapping = wanted, mapping
         self.threads = ThreadPoolExecutor(max_workers=32)
         self.started: dict[str, Future[Any]] = {}
         self.lock = Lock()
@@ -101,7 +109,12 @@ class Workloads:
             return
         out = self.work / f"{name}.partial"
         out.mkdir(parents=True, exist_ok=True)
-        if name in O2_HASHES:
+        if name == "labels":
+            self.cpu("simulate", "tpc", "bench", out, "--labels")
+        elif name == "bench" and "labels" in self.wanted:  # the same digits
+            (out / "digits.npy").unlink(missing_ok=True)
+            (out / "digits.npy").symlink_to(Path("..", self.input("labels").name, "digits.npy"))
+        elif name in O2_HASHES:
             self.cpu("simulate", "tpc", name, out)
         elif name.endswith("-orbits"):
             bins = round(int(name.removesuffix("-orbits")) * ORBIT_BINS)
@@ -125,6 +138,8 @@ class Workloads:
                 "round trip", self.round_trip, "compress"
             ).result()
             return both[name]
+        if name == "pages":
+            return self.prepare_pages()
         source, out = self.input(name), self.work / f"{name}.out"
         arguments = ("fit-its", source, "--bz", -5) if name == "fit-its" else ("clusterize", source)
         reference = self.cpu(*arguments, out)
@@ -133,10 +148,31 @@ class Workloads:
         elif name in O2_HASHES:
             found = self.processes.submit(data_set_hash, out).result()
             require(found == O2_HASHES[name], f"the clusters of {name} are not O2's")
+        elif name == "labels":
+            clusters = self.processes.submit(data_set_hash, out)
+            labels = self.processes.submit(data_set_label_hash, out)
+            require(clusters.result() == O2_HASHES["bench"], "labelled clusters are not O2's")
+            require(labels.result() == O2_LABEL_HASH, "the labels are not O2's")
         elif name == "sparse":
             require(reference["clusters"] == 2, "two lone digits did not give two clusters")
         shutil.rmtree(out)
         return Workload(arguments, reference)
+
+    def prepare_pages(self) -> Workload:
+        """They are encoded anew, since those in `work` may be of another channel map."""
+        pages, out = self.work / "pages", self.work / "pages.out"
+        mapping = ("--mapping", self.mapping)
+        encoded = self.cpu("encode", self.input("bench"), pages, *mapping)
+        reference = self.cpu("clusterize", pages, out, *mapping)
+        if encoded["rounded_charges"] or encoded["saturated_charges"]:
+            self.cpu("decode", pages, out, *mapping)
+            from_digits = self.cpu("clusterize", out, out)
+        else:
+            from_digits = self.start("bench").result().reference
+        same = reference["output_hash"] == from_digits["output_hash"]
+        require(same, "the clusters of the pages are not those of their digits")
+        shutil.rmtree(out)
+        return Workload(("clusterize", pages, *mapping), reference)
 
     def round_trip(self, name: str) -> dict[str, Workload]:
         source, flat, out = self.input(name), self.work / "flat.o2", self.work / f"{name}.out"
