@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Takes data that is not part of the project through the command, on one back end.
 
-TPCGPU_TEST_DATA names a directory with any of clusterize/ and compress/, which hold O2's results,
-and external/, which holds other experiments' samples and their convert.py.
+TPCGPU_TEST_DATA names a directory with any of raw/, clusterize/ and compress/, which hold O2's
+results, mapping/, which holds ALICE's channel map, and external/, which holds other experiments'
+samples and their convert.py.
 """
 
 import argparse
@@ -38,6 +39,7 @@ def convert_samples(external: Path, converted: Path) -> None:
 def run_cases(command: Path, backend: str, data: Path, converted: Path, work: Path) -> bool:
     import o2_results
     import other_experiments
+    import raw_pages
     from comparison import Case, Comparison
     from harness import CheckError, Tpcgpu
 
@@ -48,7 +50,7 @@ def run_cases(command: Path, backend: str, data: Path, converted: Path, work: Pa
             skip(str(error))
         raise
 
-    cases = o2_results.cases(data)
+    cases = o2_results.cases(data) | raw_pages.cases(data)
     if (data / "external").exists():
         convert_samples(data / "external", converted)
         cases |= other_experiments.cases(converted)

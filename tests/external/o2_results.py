@@ -13,7 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from comparison import Case, Comparison
-from harness import canonical_hash, data_set_hash, require
+from harness import (
+    LABELLED_CLUSTERS,
+    canonical_hash,
+    canonical_label_hash,
+    data_set_hash,
+    data_set_label_hash,
+    require,
+)
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -66,7 +73,11 @@ def clusterize(folder: Path, comparison: Comparison) -> str:
     out = comparison.run("clusterize", source, "out", *gain, **settings)
     expected = canonical_hash(arrays["clusters"], arrays["cluster_counts"])
     require(data_set_hash(out) == expected, "the clusters are not O2's")
-    return f"{len(arrays['clusters'])} clusters are O2's"
+    if "cluster_labels" not in arrays:
+        return f"{len(arrays['clusters'])} clusters are O2's"
+    expected = canonical_label_hash(*(arrays[stem] for stem in LABELLED_CLUSTERS))
+    require(data_set_label_hash(out) == expected, "the labels are not O2's")
+    return f"{len(arrays['clusters'])} clusters and {len(arrays['cluster_labels'])} labels are O2's"
 
 
 def write_flat(columns: Arrays, o2: dict[str, Any]) -> bytes:
