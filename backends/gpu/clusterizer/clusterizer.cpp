@@ -2,6 +2,7 @@
  * again if the report asks for more room or for a sort. */
 #include "gpu/clusterizer/pass_memory.h"
 #include "gpu/clusterizer/sort.h"
+#include "gpu/labels/labeller.h"
 #include "gpu/processor.h"
 
 namespace gpu::finder {
@@ -30,7 +31,7 @@ uint64_t sector_end(const tpcgpu_digit *digits, uint64_t within, uint64_t count)
 class Clusterizer {
 public:
     using Job = tpcgpu_clusterizer_job;
-    explicit Clusterizer(const Device &device) : device_(device) {}
+    explicit Clusterizer(const Device &device) : device_(device), labeller_(device, workspace_) {}
 
     tpcgpu_status start(const Job &job)
     {
@@ -47,6 +48,7 @@ private:
     {
         if (status == TPCGPU_OK || status == TPCGPU_ERROR_CAPACITY) return status;
         memory_.forget_uploads();
+        labeller_.forget_needs();
         wanted_ = {};
         return status;
     }
@@ -56,6 +58,8 @@ private:
         TRY(memory_.configure(device_, job, pass_));
         TRY(host_report_.reserve(device_, 1));
         digits_ = *job.digits;
+        unfit_clusters_ = 0;
+        labeller_.begin(job);
         const uint64_t guess = digits_.length / digits_per_cluster;
         if (job.clusters->can_grow && job.clusters->capacity < guess / 2)
             TRY(reserve_output(job, guess));
@@ -73,7 +77,8 @@ private:
             TRY(act_on_report(job, *host_report_.data(), is_done));
             if (!is_done) TRY(queue_frame(job));
         }
-        return deliver(job, host_report_.data()->clusters);
+        TRY(deliver(job, host_report_.data()->clusters));
+        return labeller_.deliver(host_report_.data()->clusters);
     }
 
     const tpcgpu_digit *digits() const { return static_cast<const tpcgpu_digit *>(digits_.data); }
@@ -84,12 +89,26 @@ private:
         return services->resize(job.clusters, 0);
     }
 
+    /* If it cannot grow, the labels' buffers are still to say what they need. So the frame runs
+     * once more, into the stand-in, and fails at the end. */
+    tpcgpu_status grow_output(const Job &job, uint64_t clusters)
+    {
+        const tpcgpu_status status = reserve_output(job, clusters);
+        if (status != TPCGPU_ERROR_CAPACITY || !job.cluster_labels) return status;
+        unfit_clusters_ = clusters;
+        return TPCGPU_OK;
+    }
+
     tpcgpu_status choose_outputs(const Job &job)
     {
         pass_.clusters = static_cast<tpcgpu_cluster *>(job.clusters->data);
         pass_.cluster_capacity = min_u64(job.clusters->capacity, digits_.length);
         pinned_output_ = job.clusters->memory == TPCGPU_MEMORY_PINNED ? pass_.clusters : nullptr;
-        if (job.clusters->memory != TPCGPU_MEMORY_DEVICE) {
+        if (unfit_clusters_) {
+            pass_.cluster_capacity = unfit_clusters_;
+            pinned_output_ = nullptr;
+        }
+        if (job.clusters->memory != TPCGPU_MEMORY_DEVICE || unfit_clusters_) {
             TRY(stand_in_.reserve(device_, pass_.cluster_capacity));
             pass_.clusters = stand_in_.data();
         }
@@ -113,8 +132,9 @@ private:
         return memory_.provide(device_, room, pass_);
     }
 
-    tpcgpu_status queue_search(const tpcgpu_digit *digits, uint64_t count)
+    tpcgpu_status queue_search(const tpcgpu_digit *digits, uint64_t first, uint64_t count)
     {
+        TRY(labeller_.stage(first, count));
         pass_.digits = digits;
         pass_.digit_count = count;
         return find_slab_starts(device_, pass_);
@@ -130,6 +150,7 @@ private:
         TRY(plan_tiles(device_, pass_));
         TRY(find(device_, pass_));
         TRY(gather(device_, pass_, workspace_));
+        TRY(labeller_.queue_pass(pass_));
         return pinned_output_ ? download(device_, pass_, pinned_output_, overlaps_upload)
                               : TPCGPU_OK;
     }
@@ -143,7 +164,7 @@ private:
             count <= device_piece_digits ? 1 : divide_up(count, device_piece_digits - sector);
         const uint64_t step = divide_up(count, pieces);
         TRY(make_room(device_piece_digits));
-        TRY(queue_search(digits(), count));
+        TRY(queue_search(digits(), 0, count));
         for (uint64_t begin = 0; begin < count; begin += step)
             TRY(queue_pass(begin, begin + step, false));
         return TPCGPU_OK;
@@ -170,7 +191,7 @@ private:
             TRY(copy(device_.upload, staged, digits() + begin, count * sizeof *staged));
             TRY(order(device_, device_.stream, device_.upload));
             TRY(order(device_, device_.upload, device_.stream));
-            TRY(queue_search(staged, count));
+            TRY(queue_search(staged, begin, count));
             TRY(queue_pass(0, count, piece + 1 < pieces));
         }
         return TPCGPU_OK;
@@ -179,6 +200,7 @@ private:
     tpcgpu_status queue_frame(const Job &job)
     {
         TRY(choose_outputs(job));
+        TRY(labeller_.open_frame(pass_));
         if (digits_.length == 0) {
             *host_report_.data() = {};
         } else {
@@ -186,6 +208,7 @@ private:
                                                        : queue_host_pieces());
             TRY(copy(device_.stream, host_report_.data(), pass_.report, sizeof(Report)));
         }
+        TRY(labeller_.close_frame());
         /* A copy to memory that is not pinned would wait for the whole frame. */
         return job.counts->memory == TPCGPU_MEMORY_HOST ? TPCGPU_OK : deliver_counts(job);
     }
@@ -198,7 +221,7 @@ private:
             TRY(sorter_.sort(device_, job, pass_, workspace_));
             digits_.data = const_cast<tpcgpu_digit *>(sorter_.sorted());
             digits_.memory = TPCGPU_MEMORY_DEVICE;
-            return TPCGPU_OK;
+            return labeller_.follow_sort(sorter_.order());
         }
         const Room &needed = report.needed, &room = pass_.room;
         if (needed.digits > MAX_SECTOR_DIGITS + device_piece_digits) return fail_crowded_sector();
@@ -209,9 +232,9 @@ private:
         }
         /* Room for slabs costs time, so a sparse frame's is not kept for long. */
         if (needed.slabs < wanted_.slabs / 4) wanted_.slabs = needed.slabs + needed.slabs / 8;
-        if (report.clusters > pass_.cluster_capacity) return reserve_output(job, report.clusters);
-        is_done = true;
-        return TPCGPU_OK;
+        TRY(labeller_.name_fault());
+        if (report.clusters > pass_.cluster_capacity) return grow_output(job, report.clusters);
+        return labeller_.make_room(report.clusters, is_done);
     }
 
     tpcgpu_status deliver_counts(const Job &job) const
@@ -235,11 +258,13 @@ private:
     Pass pass_ = {};
     tpcgpu_array digits_ = {}; /* the job's, or their sorted copy */
     Room wanted_ = {};         /* by the latest frame that had too little */
+    uint64_t unfit_clusters_ = 0;
     bool is_queued_ = false;
     tpcgpu_cluster *pinned_output_ = nullptr;
     PassMemory memory_;
     DigitSorter sorter_;
     Workspace workspace_;
+    labels::Labeller labeller_;
     ScratchArray<tpcgpu_digit> staging_;
     ScratchArray<tpcgpu_cluster> stand_in_;
     StagedOutput<uint32_t> counts_;

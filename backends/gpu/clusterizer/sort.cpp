@@ -86,6 +86,7 @@ tpcgpu_status DigitSorter::sort(const Device &device, const tpcgpu_clusterizer_j
     TRY(launch<make_keys>(device.stream, striding_grid(device, count, threads), sort));
     TRY(sort_pairs(device, workspace, sort.keys, sort.indices, count, CELL_KEY_BITS));
     TRY(run_check<reorder_and_find_duplicates>(device, job, sort, fail_duplicate_digit));
+    order_ = sort.indices.current;
     services->log(device.context, TPCGPU_LOG_INFO, SORTED_NOTE);
     return TPCGPU_OK;
 }

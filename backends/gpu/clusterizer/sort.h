@@ -12,11 +12,13 @@ public:
     tpcgpu_status sort(const Device &device, const tpcgpu_clusterizer_job &job, const Pass &pass,
                        Workspace &workspace);
     const tpcgpu_digit *sorted() const { return sorted_.data(); }
+    const uint64_t *order() const { return order_; } /* each sorted digit's index in the job */
 
 private:
     StagedInput<tpcgpu_digit> input_;
     ScratchArray<uint64_t> keys_and_indices_, fault_;
     ScratchArray<tpcgpu_digit> sorted_;
+    const uint64_t *order_ = nullptr;
 };
 
 } // namespace gpu::finder
