@@ -49,6 +49,18 @@ MATHS uint32_t count_set_bits(uint32_t bits) { return __popc(bits); }
 MATHS uint32_t count_set_bits(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
 #endif
 
+/* Hints: into the last cache, and into the first. AMD's cards have no such instruction. */
+#if defined(__CUDA_ARCH__)
+MATHS void prefetch(const void *p) { asm volatile("prefetch.global.L2 [%0];" ::"l"(p)); }
+MATHS void prefetch_near(const void *p) { asm volatile("prefetch.global.L1 [%0];" ::"l"(p)); }
+#elif defined(__HIP__)
+MATHS void prefetch(const void *) {}
+MATHS void prefetch_near(const void *) {}
+#else
+MATHS void prefetch(const void *p) { __builtin_prefetch(p); }
+MATHS void prefetch_near(const void *p) { __builtin_prefetch(p); }
+#endif
+
 /* These need a bit to be set. */
 #if defined(__CUDA_ARCH__)
 MATHS uint32_t lowest_set_bit(uint64_t bits) { return __ffsll((long long)bits) - 1; }

@@ -34,6 +34,19 @@ private:
 template <class T>
 using PinnedArray = ScratchArray<T, TPCGPU_MEMORY_PINNED>;
 
+/* Hands out parts of one allocation. Without one, it only adds up their sizes. */
+struct Carver {
+    uint8_t *base;
+    uint64_t bytes;
+
+    template <class T>
+    void take(T *&array, uint64_t length)
+    {
+        array = base ? reinterpret_cast<T *>(base + bytes) : nullptr;
+        bytes += round_up(length * sizeof(T), 256);
+    }
+};
+
 /* An input where kernels can read it: in place if it is on the device, or else as a copy. */
 template <class T>
 class StagedInput {

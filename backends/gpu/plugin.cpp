@@ -131,6 +131,7 @@ tpcgpu_backend make_table()
     tpcgpu_backend backend = {TPCGPU_BACKEND_ABI, GPU_NAME, open_device,  close_device,
                               allocate,           release,  check_memory, copy_and_wait,
                               synchronize_device, {}};
+    backend.processors[TPCGPU_PROCESSOR_DECODER] = decoder_table();
     backend.processors[TPCGPU_PROCESSOR_CLUSTERIZER] = clusterizer_table();
 
     backend.processors[TPCGPU_PROCESSOR_O2_COMPRESSOR] = o2_compressor_table();

@@ -63,6 +63,7 @@ private:
     Processor processor_;
 };
 
+const tpcgpu_processor_table *decoder_table();
 const tpcgpu_processor_table *clusterizer_table();
 
 const tpcgpu_processor_table *o2_compressor_table();

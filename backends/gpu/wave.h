@@ -15,6 +15,18 @@ GPU_DEVICE uint64_t global_index()
 }
 GPU_DEVICE uint64_t global_size() { return uint64_t(block_count()) * block_size(); }
 
+/* The last index in [begin, end) for which `holds`, or begin - 1; it holds up to some index. */
+template <class Condition>
+GPU_DEVICE int32_t last_that(uint32_t begin, uint32_t end, Condition holds)
+{
+    while (begin < end) {
+        const uint32_t middle = (begin + end) / 2;
+        if (holds(middle)) begin = middle + 1;
+        else end = middle;
+    }
+    return int32_t(begin) - 1;
+}
+
 /* How many lanes of `mask` come before this one. */
 GPU_DEVICE uint32_t lanes_before(WaveMask mask)
 {

@@ -138,8 +138,6 @@ T load_once(const T *p)
     return *p;
 }
 
-inline void prefetch(const void *) {}
-
 } // namespace gpu
 
 #endif

@@ -19,14 +19,14 @@ enum {
 enum { LINK_BY_ROW = 15, LINK_BY_CARD = 21, LINK_DENSE = 22, ZERO_SUPPRESSED = 2 };
 enum { HAS_TRIGGER = 1, HAS_LONG_SPAN = 2, CONTINUES = 4, DESCRIPTOR_MAGIC = 0xFD };
 
-MATHS uint32_t byte_at(const uint32_t *words, uint32_t offset)
+MATHS uint32_t byte_at(const void *data, uint32_t offset)
 {
-    return ((const uint8_t *)words)[offset];
+    return ((const uint8_t *)data)[offset];
 }
 
-MATHS uint32_t two_bytes_at(const uint32_t *words, uint32_t offset)
+MATHS uint32_t two_bytes_at(const void *data, uint32_t offset)
 {
-    const uint8_t *bytes = (const uint8_t *)words + offset;
+    const uint8_t *bytes = (const uint8_t *)data + offset;
     return bytes[0] | (uint32_t)bytes[1] << 8;
 }
 

@@ -27,9 +27,9 @@ MATHS bool has_room(const Cursor *at, uint32_t bytes) { return at->offset + byte
 typedef void SampleVisitor(void *visit, uint32_t cell, uint32_t sample);
 
 /* In every layout, a sample lies in exactly two bytes. */
-MATHS uint32_t sample_at(const uint32_t *words, uint32_t bit, uint32_t bits)
+MATHS uint32_t sample_at(const void *data, uint32_t bit, uint32_t bits)
 {
-    return two_bytes_at(words, bit / 8) >> bit % 8 & ((1u << bits) - 1);
+    return two_bytes_at(data, bit / 8) >> bit % 8 & ((1u << bits) - 1);
 }
 
 MATHS uint32_t packed_bytes(uint32_t samples, uint32_t bits) { return (samples * bits + 7) / 8; }
@@ -178,6 +178,12 @@ MATHS uint32_t lowest_bytes(uint32_t word, int32_t bytes)
            word;
 }
 
+MATHS uint32_t card_header_bytes(const uint32_t *words, uint32_t offset)
+{
+    const uint32_t start = two_bytes_at(words, offset);
+    return start & ALL_GROUPS_FOLLOW ? 1 + CARD_GROUPS : 2 + count_set_bits(start & 0xFFC0);
+}
+
 /* Reads 16 bytes, whatever the header's length. A page's descriptor leaves room for that. */
 MATHS CardHeader card_header_at(const uint32_t *words, uint32_t offset)
 {
@@ -242,7 +248,7 @@ MATHS void visit_dense_record(const RawTables *tables, uint32_t stream, const ui
     const uint32_t first_header = offset + DENSE_START_BYTES;
     uint32_t headers_end = first_header;
     for (uint32_t i = dense_cards(words, offset); i > 0; i--)
-        headers_end += card_header_at(words, headers_end).bytes;
+        headers_end += card_header_bytes(words, headers_end);
     for (uint32_t next = first_header, bit = 8 * headers_end; next < headers_end;) {
         const CardHeader header = card_header_at(words, next);
         const uint16_t *cells = tables->channel_cell + first_channel(stream, header.card);

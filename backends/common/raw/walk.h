@@ -29,6 +29,7 @@ typedef struct PageWalk {
 typedef struct __attribute__((aligned(8))) CheckedPage {
     const uint32_t *words;
     uint64_t first_span;
+    uint32_t index; /* in the caller's list */
     uint16_t spans, samples; /* both 0 unless it is to be decoded */
     uint8_t kind, sector, stream;
     bool has_lost_record;
@@ -110,6 +111,21 @@ MATHS bool measure_record(const RawTables *tables, const PageHead *head, uint32_
     return is_sound;
 }
 
+/* Each header says where the next one is, so without this every one would wait for memory. */
+MATHS void look_ahead(const Cursor *at)
+{
+    const char *here = (const char *)at->words + at->offset;
+#ifndef AHEAD
+#define AHEAD 3
+#endif
+    UNROLL
+    for (uint32_t bytes = 0; bytes < 96; bytes += 32)
+        if ((AHEAD & 1) && has_room(at, bytes + 32)) prefetch_near(here + bytes + 32);
+    UNROLL
+    for (uint32_t bytes = 256; bytes < 512; bytes += 128)
+        if ((AHEAD & 2) && has_room(at, bytes)) prefetch(here + bytes);
+}
+
 MATHS bool walk_records(const RawTables *tables, const PageWalk *walk, const PageHead *head,
                         CheckedPage *checked)
 {
@@ -119,6 +135,7 @@ MATHS bool walk_records(const RawTables *tables, const PageWalk *walk, const Pag
     for (uint32_t index = 0; index < head->records; index++) {
         const bool is_cut = head->flags & CONTINUES && index + 1 == head->records;
         if (is_cut && !stitch_record(walk, head, &at, flaw)) return false;
+        look_ahead(&at);
         RecordSpan span;
         if (!measure_record(tables, head, checked->stream, index, &at, &span, flaw))
             return flaw->kind == NO_FLAW &&
@@ -155,7 +172,7 @@ MATHS bool fits_frame(const RawRules *rules, const PageWalk *walk, const PageHea
     return true;
 }
 
-/* `checked` has its words, its first span and the flaw that read_head() left. A page of a version
+/* `checked` has its words, first span and index, and the flaw that read_head() left. A page of a version
  * that cannot be read passes without records: whether that matters depends on the frame's version.
  */
 MATHS void check_page(const RawRules *rules, const RawTables *tables, const PageWalk *walk,
@@ -174,12 +191,12 @@ MATHS void check_page(const RawRules *rules, const RawTables *tables, const Page
     checked->spans = checked->samples = 0;
 }
 
-MATHS Record record_of(const CheckedPage *page, uint32_t index, const Stitch *stitch,
+MATHS Record record_of(const CheckedPage *page, const Stitch *stitch,
                        RecordSpan span)
 {
     Record record;
     record.words = span.offset < HEADER_BYTES ? stitch->words : page->words;
-    record.page = index;
+    record.page = page->index;
     record.offset = span.offset;
     record.stream = page->stream;
     record.version = page->kind;

@@ -13,8 +13,10 @@ static void read_heads(void *argument, uint64_t task, uint32_t worker)
     const PageReader *reader = argument;
     CheckedPage *pages = reader->pages.data;
     PageHead *heads = reader->heads.data;
-    for (uint64_t i = task * TASK_PAGES; i < task_end(reader, task); i++)
+    for (uint64_t i = task * TASK_PAGES; i < task_end(reader, task); i++) {
+        pages[i].index = (uint32_t)i;
         heads[i] = read_head(&reader->rules, pages[i].words, &pages[i].flaw);
+    }
 }
 
 static void walk_pages(void *argument, uint64_t task, uint32_t worker)

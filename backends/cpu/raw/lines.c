@@ -70,7 +70,7 @@ static void sort_records(void *argument, uint64_t sector, uint32_t worker)
         for (uint32_t i = 0; i < pages[*page].spans; i++) {
             const RecordSpan span = spans[pages[*page].first_span + i];
             records[--starts[span.time - own->first_time].record] = record_of(
-                &pages[*page], *page, (const Stitch *)reader->stitches.data + *page, span);
+                &pages[*page], (const Stitch *)reader->stitches.data + *page, span);
         }
 }
 

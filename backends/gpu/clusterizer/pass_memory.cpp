@@ -33,19 +33,6 @@ void cut_rows(Tiling &tiling, uint32_t slab_bins, TileShape shape)
     }
 }
 
-/* Hands out parts of one allocation. Without one, it only adds up their sizes. */
-struct Carver {
-    uint8_t *base;
-    uint64_t bytes;
-
-    template <class T>
-    void take(T *&array, uint64_t length)
-    {
-        array = base ? reinterpret_cast<T *>(base + bytes) : nullptr;
-        bytes += round_up(length * sizeof(T), 256);
-    }
-};
-
 /* What is cleared before a frame comes first, and ends at the piece. */
 uint64_t carve(Pass &pass, uint8_t *base)
 {

@@ -5,18 +5,6 @@ namespace {
 
 constexpr uint32_t threads = 256;
 
-/* The last index in [begin, end) for which `holds`, or begin - 1; it holds up to some index. */
-template <class Condition>
-GPU_DEVICE int32_t last_that(uint32_t begin, uint32_t end, Condition holds)
-{
-    while (begin < end) {
-        const uint32_t middle = (begin + end) / 2;
-        if (holds(middle)) begin = middle + 1;
-        else end = middle;
-    }
-    return int32_t(begin) - 1;
-}
-
 GPU_DEVICE bool has_maxima(const Pass &pass, const Tile &tile)
 {
     for (uint32_t batch = tile.first_batch; batch < tile.first_batch + tile.batches; batch++)

@@ -1,0 +1,116 @@
+/* The decoding of a batch: all pages of some sectors.
+ *
+ *   check_pages      a thread walks each page, checks it, and counts its records into their lines
+ *   list_lines       sums those counts, and puts each record into its line's part of one list
+ *   expand           turns the lines of some of the sectors into sorted digits
+ *   mark_duplicates  finds the pages that repeat a cell; only after expand has met such a cell
+ *
+ * The host guesses how much room a batch needs. If that is too little the kernels report the truth,
+ * and the rest of the attempt does nothing.
+ */
+#ifndef TPCGPU_GPU_RAW_BATCH_H
+#define TPCGPU_GPU_RAW_BATCH_H
+
+#include "common/raw/verdict.h"
+#include "common/raw/walk.h"
+#include "gpu/algorithms.h"
+#include "gpu/wave.h"
+
+namespace gpu::raw {
+
+/* Pages that follow each other in the caller's list and in device memory. Ordinals count pages in
+ * the order of the runs. */
+struct Run {
+    const tpcgpu_page *pages;
+    const tpcgpu_page *previous, *next; /* in the list; nullptr if there is none in the batch */
+    uint32_t first_index, first_ordinal, count;
+};
+
+struct Range {
+    uint32_t begin, end;
+};
+
+/* Digits over records, so that one atomic addition and one scan serve both. */
+constexpr uint32_t record_count_bits = 30;
+constexpr uint64_t max_records = (uint64_t(1) << record_count_bits) - 1,
+                   max_digits = UINT64_MAX >> record_count_bits;
+MATHS uint32_t records_in(uint64_t sum) { return uint32_t(sum & max_records); }
+MATHS uint64_t digits_in(uint64_t sum) { return sum >> record_count_bits; }
+
+/* Lines are expanded in groups, which never straddle two sectors. */
+constexpr uint32_t group_lines = 4;
+
+struct ListedRecord {
+    Record record;
+    uint32_t line;
+    uint32_t digits_before; /* in its line */
+};
+
+/* What a batch needs, and has. */
+struct Room {
+    uint64_t spans;
+    uint32_t bins; /* lines for each sector */
+};
+
+/* Cleared before an attempt, and read by the host after it. */
+struct Report {
+    PageTally tally;
+    uint64_t first_bad; /* inverted: its index over its ordinal */
+    Room needed;
+    uint64_t most_digits;     /* that one expansion had to write */
+    uint32_t is_abandoned;    /* for lack of room, or for a page outside its batch's sectors */
+    uint32_t has_duplicates;
+
+    uint64_t taken_spans;     /* in the latest batch */
+    uint64_t written_digits;  /* by the latest expansion */
+};
+
+struct Batch {
+    RawRules rules;
+    const RawTables *tables;
+    const Run *runs;
+    Range run_range, ordinals, sectors;
+    Room room;
+
+    Report *report;
+    CheckedPage *pages;        /* of the frame, by ordinal */
+    uint32_t *duplicate_times; /* of the frame, by index */
+    Stitch *stitches;
+    RecordSpan *spans;
+    uint64_t *line_sums, *line_starts;
+    ListedRecord *records;
+};
+
+MATHS uint32_t line_of(const Batch &batch, uint32_t sector, uint32_t time)
+{
+    return (sector - batch.sectors.begin) * batch.room.bins + time;
+}
+
+/* Calls `action` with the first line of each of the block's groups that has a record. Blocks share
+ * the records evenly, and a group goes with its first, so empty time costs nothing. */
+template <class Action>
+GPU_DEVICE void for_each_group(const Batch &batch, Range sectors, Action action)
+{
+    const auto first_record = [&](uint32_t line) { return records_in(batch.line_starts[line]); };
+    const uint32_t first = first_record(line_of(batch, sectors.begin, 0));
+    const uint64_t count = first_record(line_of(batch, sectors.end, 0)) - first;
+    const uint32_t end = first + uint32_t(count * (block_index() + 1) / block_count());
+    for (uint32_t next = first + uint32_t(count * block_index() / block_count()); next < end;) {
+        const uint32_t line = batch.records[next].line / group_lines * group_lines;
+        const bool is_own = first_record(line) == next;
+        next = first_record(line + group_lines);
+        if (is_own) action(line);
+    }
+}
+
+/* Each queues its kernels in the device's stream. */
+tpcgpu_status check_pages(const Device &device, const Batch &batch);
+tpcgpu_status list_lines(const Device &device, const Batch &batch, Workspace &workspace);
+tpcgpu_status mark_duplicates(const Device &device, const Batch &batch);
+/* Writes nothing unless there is room for all. */
+tpcgpu_status expand(const Device &device, const Batch &batch, Range sectors, tpcgpu_digit *digits,
+                     uint64_t room);
+
+} // namespace gpu::raw
+
+#endif

@@ -1,0 +1,149 @@
+#include "gpu/raw/reader.h"
+
+#include <cinttypes>
+
+namespace gpu::raw {
+namespace {
+
+/* First guesses. A frame that proves them wrong runs twice, and the next one is ready for it. */
+constexpr uint64_t spans_per_page = 80, spare_spans = 1 << 14;
+constexpr uint32_t usual_bins = 1 << 14;
+
+uint64_t carve(Batch &batch, uint64_t frame_pages, uint64_t pages, uint64_t sectors, uint8_t *base)
+{
+    Carver carver = {base, 0};
+    carver.take(batch.report, 1);
+    carver.take(batch.pages, frame_pages);
+    carver.take(batch.stitches, pages);
+    carver.take(batch.spans, batch.room.spans);
+    carver.take(batch.records, batch.room.spans);
+    carver.take(batch.line_sums, sectors * batch.room.bins + 1);
+    carver.take(batch.line_starts, sectors * batch.room.bins + 1);
+    return carver.bytes;
+}
+
+} // namespace
+
+tpcgpu_status PageReader::upload_tables()
+{
+    if (has_tables_ && job_.raw->wiring_version == wiring_version_) return TPCGPU_OK;
+    TRY(host_tables_.reserve(device_, 1));
+    TRY(tables_.reserve(device_, 1));
+    raw_tables_fill(host_tables_.data(), &job_);
+    has_tables_ = true;
+    wiring_version_ = job_.raw->wiring_version;
+    return copy(device_.stream, tables_.data(), host_tables_.data(), sizeof(RawTables));
+}
+
+tpcgpu_status PageReader::begin(const tpcgpu_decoder_job &job, uint32_t time_end, bool in_batches)
+{
+    job_ = job;
+    duplicates_ = Duplicates::unknown;
+    TRY(upload_tables());
+    TRY(host_report_.reserve(device_, 1));
+    TRY(duplicate_times_.reserve(device_, job.raw->pages));
+    TRY(upload_.plan(device_, *job.raw, job.plane->sectors, in_batches));
+    batch_.rules = raw_rules(&job, time_end);
+    batch_.tables = tables_.data();
+    batch_.runs = upload_.runs();
+    batch_.duplicate_times = duplicate_times_.data();
+    static_assert(NO_DUPLICATE == 0xFFFFFFFF);
+    return fill(device_.stream, batch_.duplicate_times, 0xFF, job.raw->pages * sizeof(uint32_t));
+}
+
+tpcgpu_status PageReader::provide()
+{
+    uint64_t pages = 0, sectors = 0;
+    for (uint32_t i = 0; i < batch_count(); i++) {
+        pages = max_u64(pages, plan(i).ordinals.end - plan(i).ordinals.begin);
+        sectors = max_u64(sectors, plan(i).sectors.end - plan(i).sectors.begin);
+    }
+    const uint32_t bins = min_u32(max_u32(usual_bins, wanted_.bins), batch_.rules.time_end);
+    batch_.room = {min_u64(max_u64(pages * spans_per_page + spare_spans, wanted_.spans), max_records),
+                   uint32_t(round_up(bins, group_lines))};
+    TRY(arrays_.reserve(device_, carve(batch_, job_.raw->pages, pages, sectors, nullptr)));
+    carve(batch_, job_.raw->pages, pages, sectors, arrays_.data());
+    return fill(device_.stream, batch_.report, 0, sizeof(Report));
+}
+
+tpcgpu_status PageReader::open_attempt()
+{
+    TRY(provide());
+    if (duplicates_ != Duplicates::suspected) return TPCGPU_OK;
+    TRY(queue_batch(0));
+    TRY(mark_duplicates(device_, batch_));
+    return fill(device_.stream, batch_.report, 0, offsetof(Report, needed));
+}
+
+tpcgpu_status PageReader::queue_batch(uint32_t batch)
+{
+    batch_.run_range = plan(batch).runs;
+    batch_.ordinals = plan(batch).ordinals;
+    batch_.sectors = plan(batch).sectors;
+    TRY(upload_.send(device_, batch));
+    TRY(check_pages(device_, batch_));
+    return list_lines(device_, batch_, workspace_);
+}
+
+tpcgpu_status PageReader::queue_digits(Range sectors, tpcgpu_digit *digits, uint64_t room) const
+{
+    return expand(device_, batch_, sectors, digits, room);
+}
+
+tpcgpu_status PageReader::close_attempt() const
+{
+    return copy(device_.stream, host_report_.data(), batch_.report, sizeof(Report));
+}
+
+tpcgpu_status PageReader::fetch_first_bad()
+{
+    if (!report().tally.kinds[PAGE_IS_BAD]) return TPCGPU_OK;
+    CheckedPage page = {};
+    TRY(copy_now(device_, &page, batch_.pages + uint32_t(~report().first_bad), sizeof page));
+    first_bad_ = {page.index, page.flaw};
+    return TPCGPU_OK;
+}
+
+tpcgpu_status PageReader::ask_for_room()
+{
+    const Room &needed = report().needed;
+    if (needed.spans > max_records || report().tally.digits > max_digits)
+        return FAIL(TPCGPU_ERROR_MEMORY,
+                    "a GPU takes at most %" PRIu64 " records and %" PRIu64 " samples in a frame's pages",
+                    max_records, max_digits);
+    /* Room for time costs time, so a long frame's is not kept for long. */
+    if (report().is_abandoned || needed.bins < wanted_.bins / 4) wanted_.bins = needed.bins + needed.bins / 8;
+    if (report().is_abandoned) wanted_.spans = needed.spans + needed.spans / 8;
+    return TPCGPU_OK;
+}
+
+bool PageReader::suspect_duplicates()
+{
+    if (duplicates_ == Duplicates::marked) return false;
+    duplicates_ = Duplicates::suspected;
+    return true;
+}
+
+tpcgpu_status PageReader::judge(bool &must_repeat)
+{
+    TRY(ask_for_room());
+    must_repeat = report().is_abandoned;
+    if (!must_repeat) {
+        if (duplicates_ == Duplicates::suspected) duplicates_ = Duplicates::marked;
+        TRY(fetch_first_bad());
+        TRY(judge_pages(&batch_.rules, &report().tally, &first_bad_, &must_repeat));
+    }
+    if (!must_repeat && report().has_duplicates) {
+        if (!suspect_duplicates()) return fail_changed_pages();
+        must_repeat = true;
+    }
+    return must_repeat ? upload_.join_batches(device_) : TPCGPU_OK;
+}
+
+void PageReader::forget()
+{
+    has_tables_ = false;
+    wanted_ = {};
+}
+
+} // namespace gpu::raw
