@@ -123,7 +123,8 @@ static bool find_pages(const PlainFile *file, bool may_lose, Places *places, Pag
         }
         blame_page(file, places, offset);
         if (!may_lose) return false;
-        /* From within the page before, whose distance may have led past the next. */
+        /* Without a header here, the distance of the page before may have led past the next. */
+        if (has_header(file, offset)) searched = offset + 1;
         const uint64_t next = search_page(file, searched);
 
         if (!places->count && next == file->bytes) return false;
