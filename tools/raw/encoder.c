@@ -137,8 +137,8 @@ static void flush_bins(SectorWork *work, uint32_t time)
         RawBin *bin = &work->bins[s];
         RawStream *stream = &work->streams[s];
         if (!bin->lit_lanes) continue;
-        /* O2 takes the frame's first orbit from a sector's first page. */
-        if (s == 0 && !stream->page_count && orbit_of_bin(time)) add_empty_page(stream);
+        /* O2 takes the frame's first orbit from a stream's first page. */
+        if (!stream->page_count && orbit_of_bin(time)) add_empty_page(stream);
         raw_write_bin(stream, time, bin);
         for (; bin->lit_lanes; bin->lit_lanes &= bin->lit_lanes - 1) {
             RawLane *lane = &bin->lanes[__builtin_ctz(bin->lit_lanes)];

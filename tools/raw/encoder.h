@@ -16,7 +16,8 @@ typedef struct RawFormat {
     const uint8_t *channel_map;      /* for versions 3 and 4: one that the detector would accept */
 } RawFormat;
 
-/* The pages of one sector, grouped by stream. A stream without digits has one empty page. */
+/* The pages of one sector, grouped by stream. A stream without digits in the first orbit begins
+ * with an empty page. */
 typedef struct RawSector {
     tpcgpu_page *pages; /* to be freed */
     uint64_t page_count;

@@ -159,7 +159,7 @@ static uint8_t *put_card_header(uint8_t *to, uint32_t card, const RawLane *lane)
     for (uint32_t group = 0; group < CARD_GROUPS; group++)
         groups |= (uint32_t)(channel_group(lane, group) != 0) << group;
     const bool all = groups == (1u << CARD_GROUPS) - 1;
-    *to++ = (uint8_t)(card | groups >> 8 << 6 | (all ? ALL_GROUPS_BIT : 0));
+    *to++ = (uint8_t)(card | (all ? ALL_GROUPS_BIT : groups >> 8 << 6));
     if (!all) *to++ = (uint8_t)groups;
     for (; groups; groups &= groups - 1)
         *to++ = channel_group(lane, (uint32_t)__builtin_ctz(groups));
