@@ -54,6 +54,7 @@ foreach(suite ${suites})
 endforeach()
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 target_link_libraries(test_o2 PRIVATE tpcgpu_common PkgConfig::Zlib) # for the format's constants
+target_link_libraries(test_raw PRIVATE tpcgpu_raw)
 
 add_runs(selftest tpcgpu_command selftest --backend)
 
