@@ -50,9 +50,12 @@ MATHS uint32_t most_spans(const PageHead *head)
     return min_u32(head->records, (head->end - head->begin) / 6 + 1);
 }
 
+/* An empty page, or one of another data type, has no part of a record. */
 MATHS bool share_link_and_orbit(const uint32_t *a, const uint32_t *b)
 {
-    return a && b && page_source(a) == page_source(b) && page_orbit(a) == page_orbit(b);
+    return a && b && page_source(a) == page_source(b) && page_orbit(a) == page_orbit(b) &&
+           page_data_type(a) == page_data_type(b) && page_used_size(a) != HEADER_BYTES &&
+           page_used_size(b) != HEADER_BYTES;
 }
 
 MATHS bool counters_follow(const uint32_t *a, const uint32_t *b)
