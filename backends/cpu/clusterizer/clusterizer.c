@@ -2,19 +2,20 @@
 #include <stdlib.h>
 
 #include "common/labels/faults.h"
-#include "cpu/clusterizer/search.h"
+#include "cpu/clusterizer/from_pages.h"
 #include "cpu/clusterizer/sort.h"
 
 typedef struct Clusterizer {
     Search search;
     SortedDigits sorted;
+    PageSearch pages;
 } Clusterizer;
 
 static tpcgpu_status create(tpcgpu_device *device, void **state)
 {
     Clusterizer *finder = calloc(1, sizeof *finder);
     if (!finder) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
-    finder->search.device = device;
+    finder->search.device = finder->pages.reader.device = device;
     *state = finder;
     return TPCGPU_OK;
 }
@@ -23,6 +24,7 @@ static void destroy(void *state)
 {
     Clusterizer *finder = state;
     scratch_release(finder->search.device->context, &finder->sorted.memory);
+    page_search_release(&finder->pages);
     search_release(&finder->search);
     free(finder);
 }
@@ -63,9 +65,11 @@ static tpcgpu_status search_digits(Clusterizer *finder, const tpcgpu_clusterizer
     return search_in_any_order(finder, job, &labels);
 }
 
-static tpcgpu_status run(void *state, const void *job)
+static tpcgpu_status run(void *state, const void *untyped_job)
 {
     Clusterizer *finder = state;
+    const tpcgpu_clusterizer_job *job = untyped_job;
+    if (job->raw) return search_pages(&finder->pages, &finder->search, job);
     TRY(search_digits(finder, job));
     return search_end(&finder->search);
 }

@@ -3,8 +3,7 @@
 
 #include "common/clusterizer/faults.h"
 
-/* Enough for every thread to have many tasks, and little enough to stay near the caches. */
-enum { PIECE_DIGITS_PER_THREAD = 1 << 20, SECTOR_SLABS = TPCGPU_MAX_TIME_BINS / SLAB_BINS };
+enum { SECTOR_SLABS = TPCGPU_MAX_TIME_BINS / SLAB_BINS };
 
 static tpcgpu_status update_gains(Search *search, const tpcgpu_clusterizer_job *job)
 {

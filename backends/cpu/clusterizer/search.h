@@ -5,6 +5,9 @@
 
 #include "cpu/labels/piece_labels.h"
 
+/* Enough for every thread to have many tasks, and little enough to stay near the caches. */
+enum { PIECE_DIGITS_PER_THREAD = 1 << 20 };
+
 /* Starts zeroed but for `device`, and keeps its memory from frame to frame. */
 typedef struct Search {
     const tpcgpu_device *device;

@@ -84,39 +84,7 @@ void gather_tiles(Pass pass)
     }
 }
 
-struct Download {
-    const Report *report;
-    const Piece *piece;
-    const uint32_t *from;
-    uint32_t *to;
-    uint64_t capacity;
-};
-
-/* Each wave writes whole, aligned lines: anything less wastes the bus that the upload needs. */
-GPU_KERNEL(threads, 1) void copy_to_host(Download download)
-{
-    constexpr uint32_t line_words = max_wave_size;
-    if (download.report->clusters > download.capacity) return;
-    const uint64_t begin = download.piece->clusters_before * cluster_words,
-                   end = download.report->clusters * cluster_words;
-    const uint64_t lead =
-        reinterpret_cast<uintptr_t>(download.to + begin) / sizeof(uint32_t) % line_words;
-    for (uint64_t i = global_index(); i < lead + (end - begin); i += global_size())
-        if (i >= lead) download.to[begin + i - lead] = download.from[begin + i - lead];
-}
-
 } // namespace
-
-tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned,
-                       bool overlaps_upload)
-{
-    /* Writes in bursts hold up the read requests of an upload, and a trickle does not. */
-    const uint64_t blocks = overlaps_upload ? 4 : 64;
-    const Download arguments = {pass.report, pass.piece,
-                                reinterpret_cast<const uint32_t *>(pass.clusters),
-                                reinterpret_cast<uint32_t *>(pinned), pass.cluster_capacity};
-    return launch<copy_to_host>(device.stream, {blocks, threads}, arguments);
-}
 
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace)
 {

@@ -227,16 +227,14 @@ GPU_DEVICE void mark_suspect(const Pass &pass, uint32_t row)
 }
 
 /* Each queues its kernels in the device's stream. */
-tpcgpu_status find_slab_starts(const Device &device, const Pass &pass); /* once for its digits */
+/* Once for its digits. `counted`, unless nullptr, is where the device has their true number. */
+tpcgpu_status find_slab_starts(const Device &device, const Pass &pass, const uint64_t *counted);
 tpcgpu_status plan_slabs(const Device &device, const Pass &pass);
 tpcgpu_status pack(const Device &device, const Pass &pass);
 tpcgpu_status find_noise(const Device &device, const Pass &pass);
 tpcgpu_status plan_tiles(const Device &device, const Pass &pass);
 tpcgpu_status find(const Device &device, const Pass &pass);
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace);
-/* Copies the piece's clusters on to pinned memory. Only the device knows how many there are. */
-tpcgpu_status download(const Device &device, const Pass &pass, tpcgpu_cluster *pinned,
-                       bool overlaps_upload);
 
 /* The slots that find's blocks may claim and leave unused. */
 uint64_t spare_slots(const Device &device);

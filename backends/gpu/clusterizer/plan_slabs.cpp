@@ -26,10 +26,10 @@ GPU_DEVICE uint64_t sector_and_time(uint32_t sector, uint32_t time)
 /* The first digit that is not before `key`. A step probes several places, since its cost is the
  * latency of memory. The result ascends with the key even if the digits do not, so every digit
  * falls into exactly one slab, where pack checks it. */
-GPU_DEVICE uint64_t search(const Pass &pass, uint64_t key)
+GPU_DEVICE uint64_t search(const Pass &pass, uint64_t count, uint64_t key)
 {
     constexpr uint32_t ways = 8;
-    uint64_t low = 0, high = pass.digit_count;
+    uint64_t low = 0, high = count;
     while (low < high) {
         const uint64_t step = (high - low) / ways + 1;
         uint32_t first_not_before = ways - 1;
@@ -45,14 +45,21 @@ GPU_DEVICE uint64_t search(const Pass &pass, uint64_t key)
     return low;
 }
 
-GPU_KERNEL(search_threads, 1) void search_slabs(Pass pass)
+struct Search {
+    Pass pass;
+    const uint64_t *counted;
+};
+
+GPU_KERNEL(search_threads, 1) void search_slabs(Search arguments)
 {
+    const Pass &pass = arguments.pass;
+    const uint64_t count = arguments.counted ? *arguments.counted : pass.digit_count;
     const uint32_t slabs = pass.sectors * pass.slabs.per_sector, index = uint32_t(global_index());
     if (index > slabs) return;
     const uint32_t begin = slab_time(pass, index % pass.slabs.per_sector).begin;
     pass.slab_starts[index] =
-        index == slabs ? pass.digit_count
-                       : search(pass, sector_and_time(index / pass.slabs.per_sector, begin));
+        index == slabs ? count
+                       : search(pass, count, sector_and_time(index / pass.slabs.per_sector, begin));
 }
 
 /* Two sums in a word, to halve the scans. */
@@ -149,11 +156,11 @@ GPU_KERNEL(list_threads, 1) void list_slabs(Pass pass)
 
 } // namespace
 
-tpcgpu_status find_slab_starts(const Device &device, const Pass &pass)
+tpcgpu_status find_slab_starts(const Device &device, const Pass &pass, const uint64_t *counted)
 {
     const uint64_t starts = uint64_t(pass.sectors) * pass.slabs.per_sector + 1;
     return launch<search_slabs>(device.stream, {divide_up(starts, search_threads), search_threads},
-                                pass);
+                                Search{pass, counted});
 }
 
 tpcgpu_status plan_slabs(const Device &device, const Pass &pass)

@@ -1,5 +1,6 @@
-/* Reads a frame's pages for a processor. An attempt is open_attempt(); for each batch, queue_batch()
- * and then queue_digits() for its sectors; close_attempt(); and judge() once the stream is idle. */
+/* Reads a frame's pages for a processor. An attempt is open_attempt(); for each batch,
+ * queue_batch() and then queue_digits() for its sectors; close_attempt(); and judge() once the
+ * stream is idle. */
 #ifndef TPCGPU_GPU_RAW_READER_H
 #define TPCGPU_GPU_RAW_READER_H
 
@@ -7,8 +8,8 @@
 
 namespace gpu::raw {
 
-/* In 10 bits each, or with a long record that continues in the next page. */
-constexpr uint64_t most_page_samples = 6500;
+/* As if it held only samples of 10 bits. That exceeds 12-bit ones with a record that continues. */
+constexpr uint64_t most_page_samples = PAGE_BYTES * 8 / 10;
 
 class PageReader {
 public:
