@@ -13,5 +13,8 @@ endif()
 add_executable(find_clusters find_clusters.c)
 target_link_libraries(find_clusters PRIVATE tpcgpu::tpcgpu)
 
+add_executable(clusterize_pages clusterize_pages.c)
+target_link_libraries(clusterize_pages PRIVATE tpcgpu::tpcgpu)
+
 add_executable(compress_clusters compress_clusters.cpp)
 target_link_libraries(compress_clusters PRIVATE tpcgpu::tpcgpu)

@@ -6,12 +6,6 @@
 
 enum { ALICE_PADS = 14560 };
 
-static tpcgpu_digit *frame_digits(uint64_t *length)
-{
-    simulate_frame();
-    return load_records("frame/digits.npy", &NPY_DIGIT, length);
-}
-
 START_TEST(a_bad_digit_is_named_by_its_index_in_the_file)
 {
     static const char *const CAUSES[] = {"sector", "row", "pad", "time", "charge", "duplicate"};

@@ -76,6 +76,13 @@ double printed_number(const char *key)
     return strtod(strstr(printed, label) + length, NULL);
 }
 
+char *printed_hash(const char *text)
+{
+    const char *key = strstr(text, "output_hash");
+    ck_assert_msg(key, "no output_hash in: %.2000s", text);
+    return must_format("%.31s", key);
+}
+
 void write_text(const char *path, const char *text)
 {
     FILE *file = fopen(path, "w");
@@ -115,4 +122,10 @@ void simulate_frame(void)
     static uint64_t length;
     if (!digits) digits = simulated_digits(simulation, &length);
     write_array("frame", "digits.npy", &NPY_DIGIT, 0, digits, length);
+}
+
+tpcgpu_digit *frame_digits(uint64_t *length)
+{
+    simulate_frame();
+    return load_records("frame/digits.npy", &NPY_DIGIT, length);
 }

@@ -21,6 +21,9 @@ void assert_printed(const char *text);
 /* The number after "key": in what the latest line printed. */
 double printed_number(const char *key);
 
+/* The key output_hash and its value in what a line printed, to be freed. */
+char *printed_hash(const char *text);
+
 void write_text(const char *path, const char *text);
 void write_array(const char *directory, const char *name, const NpyType *type, uint32_t columns,
                  const void *records, uint64_t length);
@@ -31,8 +34,13 @@ void write_raw_npy(const char *path, int version, const char *dictionary, const 
 
 /* Writes the data set `frame`, of some 9,000 digits in sectors 0, 7 and 35. */
 void simulate_frame(void);
+tpcgpu_digit *frame_digits(uint64_t *length); /* does that, and gives the digits, to be freed */
 
 void add_step_tests(Suite *suite);
+void add_label_tests(Suite *suite);
+void add_page_step_tests(Suite *suite);
+void add_page_file_tests(Suite *suite);
+void add_mapping_tests(Suite *suite);
 void add_usage_tests(Suite *suite);
 void add_input_tests(Suite *suite);
 void add_output_tests(Suite *suite);

@@ -106,9 +106,7 @@ END_TEST
 
 static char *bench_hash(const char *arguments, const char *options)
 {
-    const char *printed = SUCCEEDS("tpcgpu bench %s --runs 1 --json %s", arguments, options);
-    assert_printed("output_hash");
-    return must_format("%.31s", strstr(printed, "output_hash"));
+    return printed_hash(SUCCEEDS("tpcgpu bench %s --runs 1 --json %s", arguments, options));
 }
 
 START_TEST(bench_times_and_hashes)
