@@ -101,7 +101,11 @@ START_TEST(a_plain_file_is_followed_by_its_distances)
     SUCCEEDS("tpcgpu decode plain back && cmp frame/digits.npy back/digits.npy");
 
     const char *skipping = "tpcgpu decode plain kept --set skip_bad_pages=1 --json";
-    const uint16_t wrong[] = {63, 65, PAGE_BYTES + 4, UINT16_MAX};
+    uint8_t *bytes = load_records("raw/zs_pages.npy", &NPY_U8, NULL);
+    uint16_t used;
+    memcpy(&used, bytes + PAGE_BYTES + USED_SIZE, sizeof used);
+    free(bytes);
+    const uint16_t wrong[] = {63, 65, PAGE_BYTES + 4, used + PAGE_BYTES, UINT16_MAX};
     for (size_t i = 0; i < COUNT(wrong); i++) {
         char *place = must_format("page 1, at byte %ld", write_plain(9, wrong[i]));
         FAILS(place, "tpcgpu decode plain out");
