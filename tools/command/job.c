@@ -82,7 +82,11 @@ bool job_open(Job *job, const char *step_name)
     if (!check_format(job, step_name)) return false;
     if (!*job->in || (job->out && !*job->out)) return USAGE_FAILURE("a path is empty");
     summary_text(job->summary, "step", step_name);
-    if (job->step->choose && !job->step->choose(job)) return false;
+    return (!job->step->choose || job->step->choose(job)) && job_start(job);
+}
+
+bool job_start(Job *job)
+{
     if (!job->step->processor) return open_detector(job);
     settings_warn_of_unread(job->options, job->step->processor);
     if (!open_detector(job) || !open_context(job->options->given[OPTION_BACKEND], &job->context))

@@ -98,6 +98,7 @@ struct Job {
 
 /* The caller sets the first five members, and closes the job even after a failure. */
 bool job_open(Job *job, const char *step_name);
+bool job_start(Job *job); /* the part of that which neither checks usage nor looks at the input */
 void job_close(Job *job);
 
 /* Makes empty buffers for the step's outputs. */

@@ -14,7 +14,7 @@ enum { MAX_SETTINGS = 4 };
 /* Its input is the result of the trial before it, or what `make` makes of that. */
 typedef struct Trial {
     const char *name;
-    const char *command;
+    const Step *step;
     SampleMaker *make;
     uint64_t hash; /* of the result; a failure prints the one that it got */
     Assignment settings[MAX_SETTINGS];
@@ -22,19 +22,26 @@ typedef struct Trial {
 
 /* clang-format off */
 static const Trial TRIALS[] = {
-    {"fit",               "fit-its",    make_roads,           0x1885a4b149a6edd5, {{0}}},
-    {"fit_at_low_field",  "fit-its",    make_roads,           0x254991dbe92da3bd, {{"bz_kilogauss", 2}}},
-    {"noisy_pads",        "clusterize", make_digits,          0x912fb90c133007e8,
+    {"fit",               &FIT_ITS,           make_roads,           0x1885a4b149a6edd5, {{0}}},
+    {"fit_at_low_field",  &FIT_ITS,           make_roads,           0x254991dbe92da3bd,
+     {{"bz_kilogauss", 2}}},
+    {"decode_version_1",  &DECODE,            make_pages_1,         0x9c1f4d6fcdd01139, {{0}}},
+    {"decode_version_2",  &DECODE,            make_pages_2,         0x59e80ed79d492dee, {{0}}},
+    {"decode_version_3",  &DECODE,            make_pages_3,         0x59e80ed79d492dee, {{0}}},
+    {"decode_version_4",  &DECODE,            make_pages_4,         0x59e80ed79d492dee, {{0}}},
+    {"clusterize_pages",  &CLUSTERIZE_PAGES,  make_pages_4,         0x0460bd415f49a35f, {{0}}},
+    {"labels",            &CLUSTERIZE_LABELS, make_labelled_digits, 0x5d24428a84add40b, {{0}}},
+    {"noisy_pads",        &CLUSTERIZE,        make_digits,          0x912fb90c133007e8,
      {{"noisy_run", 6}, {"noisy_all_pads", 1}}},
-    {"unsorted_digits",   "clusterize", make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
-    {"clusterize",        "clusterize", make_digits,          0x67edd502ba4c877d, {{0}}},
-    {"compress",          "compress",   NULL,                 0x59a51d66f995a130, {{0}}},
-    {"decompress",        "decompress", NULL,                 0x1db82776c6d63019, {{0}}},
-    {"compress_tracks",   "compress",   make_tracks,          0x9025a100fe454acc, {{0}}},
-    {"decompress_tracks", "decompress", NULL,                 0x1919e7637f3548ab, {{0}}},
-    {"compress_lossy",    "compress",   make_tracks,          0x50cbacd5e7c22e19,
+    {"unsorted_digits",   &CLUSTERIZE,        make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
+    {"clusterize",        &CLUSTERIZE,        make_digits,          0x67edd502ba4c877d, {{0}}},
+    {"compress",          &COMPRESS,          NULL,                 0x59a51d66f995a130, {{0}}},
+    {"decompress",        &DECOMPRESS,        NULL,                 0x1db82776c6d63019, {{0}}},
+    {"compress_tracks",   &COMPRESS,          make_tracks,          0x9025a100fe454acc, {{0}}},
+    {"decompress_tracks", &DECOMPRESS,        NULL,                 0x1919e7637f3548ab, {{0}}},
+    {"compress_lossy",    &COMPRESS,          make_tracks,          0x50cbacd5e7c22e19,
      {{"charge_bits", 4}, {"width_bits", 3}, {"reject", 1}, {"sort_order", 3}}},
-    {"decompress_lossy",  "decompress", NULL,                 0x6db74c45ac010048, {{0}}},
+    {"decompress_lossy",  &DECOMPRESS,        NULL,                 0x6db74c45ac010048, {{0}}},
 };
 /* clang-format on */
 enum { TRIAL_COUNT = COUNT(TRIALS) };
@@ -83,17 +90,13 @@ static bool run_in(Job *job, tpcgpu_memory memory, const Trial *trial, const Sam
 static bool run_trial(const Trial *trial, const char *backend, Sample *sample)
 {
     Trial copy = *trial;
-    Options options = {.given = {[OPTION_BACKEND] = backend, [OPTION_FORMAT] = "o2"},
+    Options options = {.given = {[OPTION_BACKEND] = backend, [OPTION_MAPPING] = MADE_UP_MAPPING},
                        .settings = copy.settings};
     while (options.setting_count < MAX_SETTINGS && trial->settings[options.setting_count].name)
         options.setting_count++;
-    Job job = {.step = find_command(trial->command)->step,
-               .options = &options,
-               .in = trial->name,
-               .summary = json_object()};
+    Job job = {.step = trial->step, .options = &options, .summary = json_object()};
     Sample result = {0};
-    const bool passed = job_open(&job, trial->command) &&
-                        (!trial->make || trial->make(&job.geometry, sample)) &&
+    const bool passed = job_start(&job) && (!trial->make || trial->make(&job.geometry, sample)) &&
                         run_in(&job, TPCGPU_MEMORY_DEVICE, trial, sample, &result) &&
                         run_in(&job, TPCGPU_MEMORY_PINNED, trial, sample, &result);
     job_close(&job);

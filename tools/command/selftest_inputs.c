@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "clusterize.h"
+#include "raw/encoder.h"
+#include "raw/made_up_map.h"
 #include "simulate/its.h"
 #include "simulate/tpc.h"
 
-enum { DIGITS = 0, ITS_HITS = 0, ITS_ROADS = 1 };
+enum { PAGES = 0, ITS_HITS = 0, ITS_ROADS = 1 };
 enum { CLUSTERS, COUNTS, TRACKS, HITS };
 enum { ROADS = 5000, PATCH_ROWS = 3, PATCH_BINS = 100, MIN_HITS = 3 };
 enum { MAX_STEP = 6 * 64 }; /* between a chain's clusters, in their units of pad and time */
@@ -28,29 +31,88 @@ static bool add_patch(const tpcgpu_geometry *geometry, RecordSink *digits)
     return true;
 }
 
-bool make_digits(const tpcgpu_geometry *geometry, Sample *sample)
+static bool simulate_sectors(const tpcgpu_geometry *geometry, uint64_t sectors, Sample *sample)
 {
     TpcSimulation simulation;
     if (!tpc_simulation_preset("small", &simulation)) return false;
-    simulation.sectors = 1 << 0 | 1 << 1 | 1 << 17 | 1 << 18;
+    simulation.sectors = sectors;
     TpcFrame frame = {0};
     const bool made = simulate_tpc(&simulation, &frame) && add_patch(geometry, &frame.digits);
     free(frame.particles.records);
-    *sample = (Sample){{[DIGITS] = frame.digits}, 1};
+    *sample = (Sample){{[IN_DIGITS] = frame.digits}, 1};
     return made;
+}
+
+bool make_digits(const tpcgpu_geometry *geometry, Sample *sample)
+{
+    return simulate_sectors(geometry, 1 << 0 | 1 << 1 | 1 << 17 | 1 << 18, sample);
+}
+
+static bool make_few_digits(const tpcgpu_geometry *geometry, Sample *sample)
+{
+    return simulate_sectors(geometry, 1 << 1, sample);
 }
 
 bool make_reversed_digits(const tpcgpu_geometry *geometry, Sample *sample)
 {
     if (!make_digits(geometry, sample)) return false;
-    tpcgpu_digit *low = sample->arrays[DIGITS].records;
-    for (tpcgpu_digit *high = low + sample->arrays[DIGITS].length - 1; low < high; low++, high--) {
+    tpcgpu_digit *low = sample->arrays[IN_DIGITS].records;
+    for (tpcgpu_digit *high = low + sample->arrays[IN_DIGITS].length - 1; low < high;
+         low++, high--) {
         const tpcgpu_digit saved = *low;
         *low = *high;
         *high = saved;
     }
     return true;
 }
+
+/* Neighbours share some labels, and some differ only in the flags of their top bits. */
+bool make_labelled_digits(const tpcgpu_geometry *geometry, Sample *sample)
+{
+    RecordSink *labels = &sample->arrays[IN_LABELS], *offsets = &sample->arrays[IN_LABEL_OFFSETS];
+    bool made = make_few_digits(geometry, sample) && SINK_APPEND(offsets, &labels->length, 1);
+    const tpcgpu_digit *digits = sample->arrays[IN_DIGITS].records;
+    for (uint64_t i = 0; made && i < sample->arrays[IN_DIGITS].length; i++) {
+        const uint64_t list[] = {digits[i].time / 2, i << 62 | digits[i].pad / 3, i};
+        made = SINK_APPEND(labels, list, (i + 1) % (COUNT(list) + 1)) &&
+               SINK_APPEND(offsets, &labels->length, 1);
+    }
+    sample->count = IN_LABEL_OFFSETS + 1;
+    return made;
+}
+
+static bool make_pages(const tpcgpu_geometry *geometry, uint32_t version, Sample *sample)
+{
+    uint8_t map[TPCGPU_CHANNEL_MAP_BYTES];
+    made_up_channel_map(0, map);
+    RawEncoder *encoder = raw_encoder_create(&(RawFormat){.version = version, .channel_map = map});
+    Sample source = {0};
+    bool made = encoder && make_few_digits(geometry, &source);
+    const tpcgpu_digit *digits = source.arrays[IN_DIGITS].records;
+    const uint64_t length = source.arrays[IN_DIGITS].length;
+    for (uint64_t first = 0, end = 0; made && first < length; first = end) {
+        while (end < length && digits[end].sector == digits[first].sector) end++;
+        RawSector sector;
+        made = raw_encode_sector(encoder, digits[first].sector, digits + first, end - first,
+                                 &sector) &&
+               SINK_APPEND(&sample->arrays[PAGES], sector.pages, sector.page_count);
+        free(sector.pages);
+    }
+    sample->count = PAGES + 1;
+    sample_free(&source);
+    free(encoder);
+    return made;
+}
+
+#define DEFINE_PAGE_MAKER(version)                                             \
+    bool make_pages_##version(const tpcgpu_geometry *geometry, Sample *sample) \
+    {                                                                          \
+        return make_pages(geometry, version, sample);                          \
+    }
+DEFINE_PAGE_MAKER(1)
+DEFINE_PAGE_MAKER(2)
+DEFINE_PAGE_MAKER(3)
+DEFINE_PAGE_MAKER(4)
 
 typedef struct Chainer {
     const tpcgpu_geometry *geometry;
