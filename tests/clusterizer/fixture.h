@@ -65,5 +65,6 @@ void add_fault_tests(Suite *suite);
 void add_call_tests(Suite *suite);
 void add_label_tests(Suite *suite);
 void add_label_call_tests(Suite *suite);
+void add_label_list_tests(Suite *suite);
 
 #endif

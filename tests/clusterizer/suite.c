@@ -11,5 +11,6 @@ Suite *make_suite(void)
     add_call_tests(suite);
     add_label_tests(suite);
     add_label_call_tests(suite);
+    add_label_list_tests(suite);
     return suite;
 }
