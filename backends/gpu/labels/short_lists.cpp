@@ -10,6 +10,9 @@ constexpr uint32_t threads = 256, blocks = 5;
 constexpr uint32_t max_length = 8;
 static_assert(max_length < List::is_deferred);
 
+/* A wave is as slow as its largest cluster, so a tile's clusters are sorted by size, in batches. */
+constexpr uint32_t batch_clusters = 4 * threads, size_classes = min_wave_size;
+
 /* 32 cells of a line. Their labels are consecutive, so the first one's place and each cell's count
  * find them all. The counts are in planes, a bit of each in a word. */
 struct alignas(16) Cells {
@@ -21,20 +24,30 @@ struct alignas(16) Cells {
 
 constexpr uint32_t tile_words = tile_lines * band_columns / Cells::count;
 
-struct Shared {
-    Cells cells[tile_words];
-    uint32_t line_digits[tile_lines][2]; /* from the period's first */
-    uint32_t row_clusters[band_rows][2];
-    uint32_t clusters_before_row[band_rows + 1];
-    uint32_t row_column[band_rows];
-    int32_t step_distance[WINDOW_CELLS];
-};
-
 struct Tile {
     Period period;
     uint32_t first_row, rows;
     uint64_t first_label;
+    const uint64_t *labels; /* from that one on */
 };
+
+struct Shared {
+    Cells cells[tile_words];
+    Tile tile;
+    uint32_t line_digits[tile_lines][2]; /* from the period's first */
+    uint32_t row_first_cluster[band_rows];
+    uint32_t clusters_before_row[band_rows + 1];
+    uint32_t row_column[band_rows];
+    int32_t step_distance[WINDOW_CELLS];
+    uint32_t class_clusters[size_classes];
+    uint32_t taken_clusters;
+    uint16_t by_size[batch_clusters]; /* a cluster's number in the batch, over its row */
+};
+
+GPU_DEVICE const Footprint *footprints_of(const Pass &pass)
+{
+    return pass.footprints + pass.piece->clusters_before;
+}
 
 GPU_DEVICE uint32_t find_digit(const Pass &pass, const Tile &tile, uint32_t line, bool is_end)
 {
@@ -52,34 +65,40 @@ GPU_DEVICE uint32_t find_cluster(const Pass &pass, const Tile &tile, uint32_t ba
     const uint32_t row = tile.period.sector * pass.rows + tile.first_row + band_row;
     const uint32_t first = pass.row_starts[row] - uint32_t(pass.piece->clusters_before);
     const uint32_t time = tile.period.begin + (is_end ? period_bins : 0);
-    const Footprint *footprints = pass.footprints + pass.piece->clusters_before;
+    const Footprint *footprints = footprints_of(pass);
     return first_not(first, first + pass.counts[row],
                      [=](uint32_t i) { return footprints[i].peak >> FOOTPRINT_PAD_BITS < time; });
 }
 
+/* For a whole wave: two lanes find the two ends of each row. */
+GPU_DEVICE void open_rows(const Pass &pass, const Tile &tile)
+{
+    static_assert(2 * band_rows <= min_wave_size);
+    Shared &s = shared<Shared>();
+    const uint32_t row = lane_index() / 2;
+    const bool is_end = lane_index() % 2;
+    const uint32_t cluster = find_cluster(pass, tile, row, is_end);
+    const uint32_t through_row = wave_inclusive_sum(is_end ? cluster : 0 - cluster);
+    if (lane_index() == 0) {
+        s.tile = tile;
+        s.clusters_before_row[0] = 0;
+    }
+    if (row >= tile.rows) return;
+    const RowLayout *rows = pass.layout->row + tile.first_row;
+    if (is_end) s.row_column[row] = rows[row].first_column - rows[0].first_column;
+    if (is_end) s.clusters_before_row[row + 1] = through_row;
+    else s.row_first_cluster[row] = cluster;
+}
+
 GPU_DEVICE void open_tile(const Pass &pass, const Tile &tile)
 {
+    static_assert(2 * tile_lines + max_wave_size <= threads);
     Shared &s = shared<Shared>();
     for (uint32_t i = thread_index(); i < tile_words; i += threads)
         s.cells[i] = {{}, Cells::is_empty};
-    const RowLayout *rows = pass.layout->row + tile.first_row;
-    if (thread_index() < tile.rows)
-        s.row_column[thread_index()] = rows[thread_index()].first_column - rows[0].first_column;
-    for (uint32_t i = thread_index(); i < 2 * (tile_lines + band_rows); i += threads) {
-        const uint32_t line = i / 2, row = line - tile_lines;
-        if (line < tile_lines) s.line_digits[line][i % 2] = find_digit(pass, tile, line, i % 2);
-        else s.row_clusters[row][i % 2] = find_cluster(pass, tile, row, i % 2);
-    }
-}
-
-GPU_DEVICE void count_clusters()
-{
-    Shared &s = shared<Shared>();
-    const uint32_t row = lane_index();
-    const uint32_t count = row < band_rows ? s.row_clusters[row][1] - s.row_clusters[row][0] : 0;
-    const uint32_t through_row = wave_inclusive_sum(count);
-    if (row == 0) s.clusters_before_row[0] = 0;
-    if (row < band_rows) s.clusters_before_row[row + 1] = through_row;
+    const uint32_t line = thread_index() / 2, is_end = thread_index() % 2;
+    if (line < tile_lines) s.line_digits[line][is_end] = find_digit(pass, tile, line, is_end);
+    if (thread_index() >= threads - wave_size) open_rows(pass, tile);
 }
 
 struct Digit {
@@ -87,46 +106,51 @@ struct Digit {
     uint64_t first_label, end_label;
 };
 
-/* Returns whether its offsets are valid. */
-GPU_DEVICE bool enter_digit(const Pass &pass, const Tile &tile, uint32_t line, const Digit &digit)
+GPU_DEVICE void enter_digit(const Tile &tile, uint32_t line, const Digit &digit)
 {
-    const Source &source = pass.source;
-    if (digit.first_label < tile.first_label || digit.end_label < digit.first_label ||
-        digit.end_label > source.end_label)
-        return false;
     Shared &s = shared<Shared>();
     const uint32_t cell =
         line * band_columns + s.row_column[digit.place.row() - tile.first_row] + digit.place.pad();
     Cells &cells = s.cells[cell / Cells::count];
+    const uint32_t bit = 1u << cell % Cells::count;
     const uint64_t count = digit.end_label - digit.first_label,
-                   first = digit.first_label - tile.first_label + 1;
-    const bool fits = count < 1 << Cells::planes && first < INT32_MAX;
-    atomic_min(&cells.first, fits ? uint32_t(first) : Cells::is_crowded);
+                   before = digit.first_label - tile.first_label;
+    const bool fits = count < 1 << Cells::planes && before < 1u << 31;
+    atomic_min(&cells.first, fits ? uint32_t(before) + 1 : Cells::is_crowded);
+    atomic_or(&cells.plane[0], count & 1 ? bit : 0);
+    if (count < 2) return;
     UNROLL
-    for (uint32_t plane = 0; plane < Cells::planes; plane++)
-        if (count >> plane & 1) atomic_or(&cells.plane[plane], 1u << cell % Cells::count);
-    prefetch(source.labels + (digit.first_label - source.first_label));
-    return true;
+    for (uint32_t plane = 1; plane < Cells::planes; plane++)
+        atomic_or(&cells.plane[plane], count >> plane & 1 ? bit : 0);
 }
 
 /* A wave takes a line at a time. Returns whether all offsets are valid. */
-GPU_DEVICE bool enter_digits(const Pass &pass, const Tile &tile)
+GPU_DEVICE bool enter_digits(const Pass &pass, const Tile tile)
 {
     constexpr uint32_t in_flight = 4;
-    const tpcgpu_digit *digits = pass.digits + tile.period.first_digit;
-    const uint64_t *offsets = pass.source.offsets + tile.period.first_digit;
-    bool are_valid = tile.first_label >= pass.source.first_label;
+    uint32_t are_valid = tile.first_label >= pass.source.first_label;
     for (uint32_t line = wave_index(); line < tile_lines; line += threads / wave_size) {
-        const uint32_t *range = shared<Shared>().line_digits[line], end = range[1];
-        for (uint32_t first = range[0] + lane_index(); first < end;
-             first += in_flight * wave_size) {
+        const uint32_t *range = shared<Shared>().line_digits[line];
+        const uint64_t first = tile.period.first_digit + range[0] + lane_index();
+        const tpcgpu_digit *digits = pass.digits + first;
+        const uint64_t *offsets = pass.source.offsets + first;
+        constexpr int step = wave_size, round = in_flight * step;
+        ROLLED
+        for (int left = int(range[1] - range[0] - lane_index()); left > 0;
+             left -= round, digits += round, offsets += round) {
             Digit loaded[in_flight] = {};
             UNROLL
-            for (uint32_t k = 0, i = first; k < in_flight; k++, i += wave_size)
-                if (i < end) loaded[k] = {Place::of(digits[i]), offsets[i], offsets[i + 1]};
+            for (int i = 0; i < round; i += step)
+                if (i < left) loaded[i / step] = {Place::of(digits[i]), offsets[i], offsets[i + 1]};
             UNROLL
-            for (uint32_t k = 0, i = first; k < in_flight; k++, i += wave_size)
-                if (i < end) are_valid &= enter_digit(pass, tile, line, loaded[k]);
+            for (int i = 0; i < round; i += step) {
+                if (i >= left) break;
+                const Digit &digit = loaded[i / step];
+                are_valid &= (tile.first_label <= digit.first_label) &
+                             (digit.first_label <= digit.end_label) &
+                             (digit.end_label <= pass.source.end_label);
+                enter_digit(tile, line, digit);
+            }
         }
     }
     return are_valid;
@@ -135,17 +159,17 @@ GPU_DEVICE bool enter_digits(const Pass &pass, const Tile &tile)
 /* Gives the labels of a footprint's cells, in the order of their visits. */
 struct Walk {
     uint32_t peak;
-    uint32_t steps; /* a bit for each that is left */
+    uint32_t steps; /* a bit for each that is left; the highest is next */
     uint32_t next, end;
-    bool is_crowded;
+    uint32_t least_first; /* tells whether any cell was crowded */
 
     GPU_DEVICE static Walk of(uint32_t peak, uint32_t cells)
     {
         uint32_t steps = 0;
         UNROLL
         for (int step = 0; step < WINDOW_CELLS; step++)
-            steps |= (cells >> visited_cell(step) & 1) << step;
-        return {peak, steps, 0, 0, false};
+            if (cells & 1u << visited_cell(step)) steps |= 1u << (WINDOW_CELLS - 1 - step);
+        return {peak, steps, 0, 0, Cells::is_empty};
     }
 
     GPU_DEVICE bool is_over() const { return steps == 0 && next == end; }
@@ -153,21 +177,22 @@ struct Walk {
     GPU_DEVICE void enter_next_cell()
     {
         const Shared &s = shared<Shared>();
-        const uint32_t cell = peak + s.step_distance[lowest_bit(steps)], bit = cell % Cells::count;
+        const uint32_t step = highest_set_bit(steps), cell = peak + s.step_distance[step];
         const Cells cells = s.cells[cell / Cells::count];
-        steps &= steps - 1;
-        uint32_t before = 0, count = 0;
+        steps ^= 1u << step;
+        uint32_t through_cell = 0, count = 0;
         UNROLL
-        for (uint32_t plane = 0; plane < Cells::planes; plane++) {
-            before += count_bits(cells.plane[plane] & ((1u << bit) - 1)) << plane;
-            count += (cells.plane[plane] >> bit & 1) << plane;
+        for (uint32_t plane = Cells::planes; plane-- > 0;) {
+            const uint32_t up_to_cell = cells.plane[plane] << ~cell % Cells::count;
+            through_cell = 2 * through_cell + count_bits(up_to_cell);
+            count = 2 * count + (up_to_cell >> 31);
         }
-        is_crowded |= cells.first == Cells::is_crowded;
-        next = cells.first + before - 1;
-        end = is_crowded ? next : next + count;
+        least_first = min_u32(least_first, cells.first);
+        end = cells.first + through_cell - 1;
+        next = cells.first == Cells::is_crowded ? end : end - count;
     }
 
-    /* Gives none at a cell that has none. */
+    /* Leaves `label` as it is at a cell that has none. */
     GPU_DEVICE bool take(const uint64_t *labels, uint64_t &label)
     {
         if (next == end && steps != 0) enter_next_cell();
@@ -177,39 +202,71 @@ struct Walk {
     }
 };
 
+/* The latest label comes first, since registers cannot be indexed. */
 struct ShortList {
-    uint64_t label[max_length];
+    uint64_t particle[max_length];
+    uint64_t marks;  /* a byte for each */
     uint32_t length; /* beyond max_length if it has overflowed */
 
-    GPU_DEVICE void add(uint64_t candidate)
+    /* Unused places repeat the first particle, so a search need not know the length. */
+    GPU_DEVICE static ShortList of(uint64_t label)
     {
+        ShortList list = {{}, label >> PARTICLE_BITS, 1};
         UNROLL
-        for (uint32_t i = 0; i < max_length; i++) {
-            if (i == length) break;
-            if (is_same_particle(label[i], candidate)) return;
+        for (uint64_t &each : list.particle) each = particle_of(label);
+        return list;
+    }
+
+    GPU_DEVICE bool lacks(uint64_t candidate, uint32_t first, uint32_t end) const
+    {
+        bool differs = true;
+        UNROLL
+        for (uint32_t i = first; i < end; i++) differs &= particle[i] != candidate;
+        return differs;
+    }
+
+    GPU_DEVICE void add(uint64_t label)
+    {
+        constexpr uint32_t usual_length = 3;
+        const uint64_t candidate = particle_of(label);
+        if (!lacks(candidate, 0, usual_length)) return;
+        if (length >= usual_length) {
+            if (!lacks(candidate, usual_length, max_length)) return;
+            UNROLL
+            for (uint32_t i = max_length - 1; i >= usual_length; i--) particle[i] = particle[i - 1];
         }
-        /* The latest comes first, since registers cannot be indexed. */
         UNROLL
-        for (uint32_t i = max_length - 1; i > 0; i--) label[i] = label[i - 1];
-        label[0] = candidate;
+        for (uint32_t i = usual_length - 1; i > 0; i--) particle[i] = particle[i - 1];
+        particle[0] = candidate;
+        marks = marks << 8 | label >> PARTICLE_BITS;
         length++;
+    }
+
+    GPU_DEVICE uint64_t label(uint32_t i) const
+    {
+        return particle[i] | marks >> 8 * i << PARTICLE_BITS;
     }
 };
 
-/* Returns whether the list is whole. */
-GPU_DEVICE bool collect(Walk walk, const uint64_t *labels, ShortList &list)
+GPU_DEVICE ShortList collect(Walk &walk, const uint64_t *labels)
 {
+    uint64_t first = 0;
+    while (!walk.take(labels, first))
+        if (walk.is_over()) return {};
+    ShortList list = ShortList::of(first);
+
+    /* A label that is not replaced is added again, which changes nothing. */
     constexpr uint32_t in_flight = 4;
+    uint64_t loaded[in_flight];
+    UNROLL
+    for (uint64_t &label : loaded) label = first;
     while (!walk.is_over()) {
-        uint64_t label[in_flight] = {};
-        bool is_taken[in_flight];
         UNROLL
-        for (uint32_t i = 0; i < in_flight; i++) is_taken[i] = walk.take(labels, label[i]);
+        for (uint64_t &label : loaded) walk.take(labels, label);
         UNROLL
-        for (uint32_t i = 0; i < in_flight; i++)
-            if (is_taken[i]) list.add(label[i]);
+        for (const uint64_t label : loaded) list.add(label);
     }
-    return !walk.is_crowded && list.length <= max_length;
+    return list;
 }
 
 /* For a whole wave. Returns the list's place. */
@@ -222,24 +279,58 @@ GPU_DEVICE uint64_t put_in_pool(const Pass &pass, const ShortList &list)
     const uint64_t end = shuffle(claimed, wave_size - 1) + through_lane;
     UNROLL
     for (uint32_t i = 0; i < max_length; i++)
-        if (i < list.length && end <= pass.room.pool) pass.pool[end - 1 - i] = list.label[i];
+        if (i < list.length && end <= pass.room.pool) pass.pool[end - 1 - i] = list.label(i);
     return end - list.length;
 }
 
-/* For a whole wave. `number` counts the tile's clusters, and may be beyond them. */
-GPU_DEVICE void make_list(const Pass &pass, const Tile &tile, uint32_t number)
+/* The index in the piece of the tile's cluster with that number. */
+GPU_DEVICE uint32_t cluster_of(uint32_t number, uint32_t row)
 {
     const Shared &s = shared<Shared>();
-    const uint32_t row = list_holding(s.clusters_before_row, tile.rows, number);
-    const uint32_t cluster = s.row_clusters[row][0] + (number - s.clusters_before_row[row]);
+    return s.row_first_cluster[row] + (number - s.clusters_before_row[row]);
+}
+
+/* Lists a batch's clusters in `by_size`, the largest first. */
+GPU_DEVICE void sort_batch(const Pass &pass, const Tile &tile, uint32_t first, uint32_t count)
+{
+    constexpr uint32_t share = batch_clusters / threads;
+    Shared &s = shared<Shared>();
+    uint32_t row[share] = {}, size_class[share] = {}, rank[share] = {};
+    UNROLL
+    for (uint32_t k = 0, i = thread_index(); k < share; k++, i += threads) {
+        if (i >= count) break;
+        row[k] = list_holding(s.clusters_before_row, tile.rows, first + i);
+        size_class[k] = count_bits(~footprints_of(pass)[cluster_of(first + i, row[k])].cells);
+    }
+    UNROLL
+    for (uint32_t k = 0, i = thread_index(); k < share; k++, i += threads)
+        if (i < count) rank[k] = atomic_add(&s.class_clusters[size_class[k]], 1);
+    barrier();
+    const uint32_t in_class = s.class_clusters[lane_index() % size_classes];
+    const uint32_t before_class = wave_inclusive_sum(in_class) - in_class;
+    UNROLL
+    for (uint32_t k = 0, i = thread_index(); k < share; k++, i += threads) {
+        const uint32_t place = shuffle(before_class, size_class[k]) + rank[k];
+        if (i < count) s.by_size[place] = uint16_t(i * band_rows + row[k]);
+    }
+    barrier();
+}
+
+/* For a whole wave. */
+GPU_DEVICE void make_list(const Pass &pass, const Tile &tile, uint32_t number, uint32_t row,
+                          bool is_cluster)
+{
+    const uint32_t cluster = cluster_of(number, row);
     ShortList list = {};
     bool is_whole = false;
-    if (number < s.clusters_before_row[band_rows]) {
-        const Footprint footprint = pass.footprints[pass.piece->clusters_before + cluster];
+    if (is_cluster) {
+        const Footprint footprint = footprints_of(pass)[cluster];
         const uint32_t line = (footprint.peak >> FOOTPRINT_PAD_BITS) - tile.period.begin + reach,
-                       column = s.row_column[row] + footprint.peak % (1 << FOOTPRINT_PAD_BITS);
-        is_whole = collect(Walk::of(line * band_columns + column, footprint.cells),
-                           pass.source.labels + (tile.first_label - pass.source.first_label), list);
+                       pad = footprint.peak % (1 << FOOTPRINT_PAD_BITS);
+        const uint32_t peak = line * band_columns + shared<Shared>().row_column[row] + pad;
+        Walk walk = Walk::of(peak, footprint.cells);
+        list = collect(walk, tile.labels);
+        is_whole = walk.least_first != Cells::is_crowded && list.length <= max_length;
         if (!is_whole) {
             list.length = 0;
             pass.deferred[atomic_add(&pass.piece->deferred, 1)] = cluster;
@@ -251,22 +342,42 @@ GPU_DEVICE void make_list(const Pass &pass, const Tile &tile, uint32_t number)
     if (is_whole) pass.lists[cluster] = List::at(place, list.length);
 }
 
+GPU_DEVICE void work_on_batch(const Pass &pass, const Tile &tile, uint32_t first, uint32_t count)
+{
+    Shared &s = shared<Shared>();
+    if (thread_index() == 0) s.taken_clusters = 0;
+    sort_batch(pass, tile, first, count);
+    if (thread_index() < size_classes) s.class_clusters[thread_index()] = 0;
+    for (;;) {
+        const uint32_t taken =
+            shuffle(lane_index() == 0 ? atomic_add(&s.taken_clusters, wave_size) : 0, 0);
+        if (taken >= count) break;
+        const bool is_cluster = taken + lane_index() < count;
+        const uint32_t entry = is_cluster ? s.by_size[taken + lane_index()] : 0;
+        make_list(pass, tile, first + entry / band_rows, entry % band_rows, is_cluster);
+    }
+    barrier();
+}
+
 GPU_DEVICE void work_on_tile(const Pass &pass, const Period &period, uint32_t band)
 {
     const uint32_t first_row = pass.bands.first_row[band];
-    const Tile tile = {period, first_row, pass.bands.first_row[band + 1] - first_row,
-                       pass.source.offsets[period.first_digit]};
-    open_tile(pass, tile);
+    const Source &source = pass.source;
+    const uint64_t first_label = source.offsets[period.first_digit];
+    /* Within the source even if the offset is faulty, which enter_digits then finds. */
+    const uint64_t *labels = source.labels + (min_u64(first_label, source.end_label) -
+                                              min_u64(first_label, source.first_label));
+    open_tile(pass,
+              {period, first_row, pass.bands.first_row[band + 1] - first_row, first_label, labels});
     barrier();
-    if (wave_index() == 0) count_clusters();
+    const Tile &tile = shared<Shared>().tile; /* where it takes no registers */
+    const uint32_t clusters = shared<Shared>().clusters_before_row[tile.rows];
     if (barrier_any(!enter_digits(pass, tile))) {
         if (thread_index() == 0) atomic_or(&pass.report->has_faulty_offset, 1);
         return;
     }
-    const uint32_t clusters = shared<Shared>().clusters_before_row[band_rows];
-    for (uint32_t first = wave_index() * wave_size; first < clusters; first += threads)
-        make_list(pass, tile, first + lane_index());
-    barrier();
+    for (uint32_t first = 0; first < clusters; first += batch_clusters)
+        work_on_batch(pass, tile, first, min_u32(clusters - first, batch_clusters));
 }
 
 GPU_KERNEL(threads, blocks) void short_lists(Pass pass)
@@ -274,10 +385,11 @@ GPU_KERNEL(threads, blocks) void short_lists(Pass pass)
     const uint32_t tiles = pass.piece->periods * pass.bands.count;
     if (block_index() >= tiles) return;
     if (thread_index() < WINDOW_CELLS) {
-        const int cell = visited_cell(int(thread_index()));
+        const int cell = visited_cell(WINDOW_CELLS - 1 - int(thread_index()));
         shared<Shared>().step_distance[thread_index()] =
             (cell / 5 - 2) * int(band_columns) + cell % 5 - 2;
     }
+    if (thread_index() < size_classes) shared<Shared>().class_clusters[thread_index()] = 0;
     for (uint32_t tile = block_index(); tile < tiles; tile += block_count())
         work_on_tile(pass, pass.periods[tile / pass.bands.count], tile % pass.bands.count);
 }
