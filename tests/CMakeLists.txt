@@ -54,7 +54,15 @@ foreach(suite ${suites})
 endforeach()
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 target_link_libraries(test_o2 PRIVATE tpcgpu_common PkgConfig::Zlib) # for the format's constants
-target_link_libraries(test_raw PRIVATE tpcgpu_raw)
+
+# What the suite of raw pages shares with the fuzzer, and with the tests of the API.
+tpcgpu_glob(judge_sources tests/raw_judge *.c)
+add_library(tpcgpu_raw_judge STATIC ${judge_sources} fuzz/input.c)
+target_include_directories(tpcgpu_raw_judge PUBLIC .)
+target_link_libraries(tpcgpu_raw_judge PUBLIC tpcgpu_raw)
+target_link_libraries(test_raw PRIVATE tpcgpu_raw_judge)
+target_link_libraries(test_api PRIVATE tpcgpu_raw_judge)
+add_subdirectory(fuzz)
 
 add_runs(selftest tpcgpu_command selftest --backend)
 

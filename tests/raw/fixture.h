@@ -2,8 +2,8 @@
 #ifndef TPCGPU_TESTS_RAW_FIXTURE_H
 #define TPCGPU_TESTS_RAW_FIXTURE_H
 
-#include "raw/judge.h"
 #include "raw/regions.h"
+#include "raw_judge/judge.h"
 #include "support/inputs.h"
 
 /* For ALICE with the made-up map. It lasts for a case, so each frame meets used scratch memory. */
@@ -61,5 +61,6 @@ void add_sweep_tests(Suite *suite);
 void add_list_tests(Suite *suite);
 void add_calibration_tests(Suite *suite);
 void add_call_tests(Suite *suite);
+void add_replay_tests(Suite *suite);
 
 #endif

@@ -13,5 +13,6 @@ Suite *make_suite(void)
     add_list_tests(suite);
     add_calibration_tests(suite);
     add_call_tests(suite);
+    add_replay_tests(suite);
     return suite;
 }

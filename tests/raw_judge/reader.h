@@ -1,8 +1,8 @@
 /* A decoder and a cluster finder on one context, with their results brought to the host. */
-#ifndef TPCGPU_TESTS_RAW_READER_H
-#define TPCGPU_TESTS_RAW_READER_H
+#ifndef TPCGPU_TESTS_RAW_JUDGE_READER_H
+#define TPCGPU_TESTS_RAW_JUDGE_READER_H
 
-#include "raw/frame.h"
+#include "raw_judge/frame.h"
 
 typedef struct Reader {
     tpcgpu_context *context;

@@ -1,4 +1,4 @@
-#include "raw/judge.h"
+#include "raw_judge/judge.h"
 
 #include "raw/made_up_map.h"
 

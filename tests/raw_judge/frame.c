@@ -1,4 +1,4 @@
-#include "raw/frame.h"
+#include "raw_judge/frame.h"
 
 void push_digit(DigitList *digits, tpcgpu_digit digit)
 {

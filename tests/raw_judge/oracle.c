@@ -1,4 +1,4 @@
-#include "raw/oracle.h"
+#include "raw_judge/oracle.h"
 
 #include "raw/regions.h"
 

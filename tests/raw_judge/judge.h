@@ -1,9 +1,9 @@
 /* What must hold for any frame, well-formed or not. The tests and the fuzzer both demand it. */
-#ifndef TPCGPU_TESTS_RAW_JUDGE_H
-#define TPCGPU_TESTS_RAW_JUDGE_H
+#ifndef TPCGPU_TESTS_RAW_JUDGE_JUDGE_H
+#define TPCGPU_TESTS_RAW_JUDGE_JUDGE_H
 
-#include "raw/oracle.h"
-#include "raw/reader.h"
+#include "raw_judge/oracle.h"
+#include "raw_judge/reader.h"
 
 typedef struct Judge {
     tpcgpu_detector *detector;

@@ -1,4 +1,4 @@
-#include "raw/reader.h"
+#include "raw_judge/reader.h"
 
 #include <stdio.h>
 

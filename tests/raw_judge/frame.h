@@ -1,6 +1,6 @@
 /* Digits and pages on the host. Nothing here uses Check, so that the fuzzer can share it. */
-#ifndef TPCGPU_TESTS_RAW_FRAME_H
-#define TPCGPU_TESTS_RAW_FRAME_H
+#ifndef TPCGPU_TESTS_RAW_JUDGE_FRAME_H
+#define TPCGPU_TESTS_RAW_JUDGE_FRAME_H
 
 #include <stdlib.h>
 #include <string.h>

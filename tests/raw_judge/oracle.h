@@ -1,8 +1,8 @@
 /* A plain decoder, written from the formats' description and sharing no code with the library. */
-#ifndef TPCGPU_TESTS_RAW_ORACLE_H
-#define TPCGPU_TESTS_RAW_ORACLE_H
+#ifndef TPCGPU_TESTS_RAW_JUDGE_ORACLE_H
+#define TPCGPU_TESTS_RAW_JUDGE_ORACLE_H
 
-#include "raw/frame.h"
+#include "raw_judge/frame.h"
 
 typedef struct Readout {
     uint32_t sectors;

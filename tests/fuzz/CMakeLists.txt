@@ -1,0 +1,16 @@
+# The target is always compiled, and linked with libFuzzer in the build that ./run makes.
+add_library(tpcgpu_fuzz_target OBJECT target.c)
+target_link_libraries(tpcgpu_fuzz_target PUBLIC tpcgpu_raw_judge)
+
+add_executable(fuzz_seeds seeds.c)
+target_link_libraries(fuzz_seeds PRIVATE tpcgpu_raw_judge)
+
+if(TPCGPU_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_pages)
+  target_link_libraries(fuzz_pages PRIVATE tpcgpu_fuzz_target)
+  target_link_options(fuzz_pages PRIVATE -fsanitize=fuzzer)
+  # Only the library's coverage is to guide it.
+  foreach(target tpcgpu_fuzz_target tpcgpu_raw_judge)
+    target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endforeach()
+endif()
