@@ -29,9 +29,9 @@ static void walk_pages(void *argument, uint64_t task, uint32_t worker)
 
 static void locate_pages(const tpcgpu_raw_input *raw, CheckedPage *next)
 {
-    for (const tpcgpu_array *array = raw->arrays; array < raw->arrays + raw->array_count; array++)
-        for (uint64_t i = 0; i < array->length; i++)
-            next++->words = ((const tpcgpu_page *)array->data)[i].words;
+    for (uint64_t array = 0; array < raw->array_count; array++)
+        for (uint64_t i = 0; i < raw->arrays[array].length; i++)
+            next++->words = ((const tpcgpu_page *)raw->arrays[array].data)[i].words;
 }
 
 static tpcgpu_status share_out_spans(PageReader *reader)
