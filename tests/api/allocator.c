@@ -1,7 +1,9 @@
 /* All processors on a caller's allocator, which counts and can fail. */
 #include "api/cases.h"
+#include "raw/made_up_map.h"
+#include "raw_judge/frame.h"
 
-enum { MOST_BLOCKS = 256, BUFFERS = 9 };
+enum { MOST_BLOCKS = 256, BUFFERS = 11 };
 
 /* Takes its memory from buffers of the suite's context, so it serves any back end. The callbacks
  * must not call the library on their own context, and do not. */
@@ -35,22 +37,55 @@ static void release(void *user, tpcgpu_memory memory, void *data, uint64_t bytes
 
 typedef struct Chain {
     tpcgpu_context *context;
+    tpcgpu_decoder *decoder;
     tpcgpu_clusterizer *finder;
     tpcgpu_o2_compressor *compressor;
     tpcgpu_o2_decompressor *decompressor;
     tpcgpu_its_fitter *fitter;
     tpcgpu_buffer *buffers[BUFFERS];
     SimulatedRoads roads;
+    Frame frame;
 } Chain;
 
-enum { DIGITS, CLUSTERS, COUNTS, FLAT, DECODED, DECODED_COUNTS, HITS, ROADS, TRACKS };
+enum {
+    DIGITS,
+    CLUSTERS,
+    COUNTS,
+    FLAT,
+    DECODED,
+    DECODED_COUNTS,
+    HITS,
+    ROADS,
+    TRACKS,
+    PAGES,
+    FROM_PAGES
+};
+
+/* Two clusters, in one page that comes twice. */
+static void open_page_readers(Chain *chain)
+{
+    tpcgpu_digit digits[] = {{7, 50, 1, 2, 3}, {90, 60, 1, 2, 3}};
+    uint8_t map[TPCGPU_CHANNEL_MAP_BYTES];
+    made_up_channel_map(0, map);
+    chain->frame = encode_frame((RawFormat){4, 0, NULL, map}, (DigitList){digits, 2, 0}, false);
+    push_page(&chain->frame, chain->frame.pages);
+
+    tpcgpu_detector *detector;
+    ASSERT_OK(tpcgpu_detector_create(NULL, &detector));
+    ASSERT_OK(tpcgpu_detector_set_channel_map(detector, map, sizeof map));
+    ASSERT_OK(tpcgpu_decoder_create(chain->context, detector, &chain->decoder));
+    ASSERT_OK(tpcgpu_clusterizer_create(chain->context, detector, &chain->finder));
+    ASSERT_OK(tpcgpu_decoder_set(chain->decoder, "skip_bad_pages", 1));
+    ASSERT_OK(tpcgpu_clusterizer_set(chain->finder, "skip_bad_pages", 1));
+    tpcgpu_detector_destroy(detector);
+}
 
 static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
 {
     static const tpcgpu_record RECORDS[BUFFERS] = {
-        TPCGPU_RECORD_DIGIT,   TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,
-        TPCGPU_RECORD_BYTE,    TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,
-        TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,     TPCGPU_RECORD_ITS_TRACK};
+        TPCGPU_RECORD_DIGIT,     TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,     TPCGPU_RECORD_BYTE,
+        TPCGPU_RECORD_CLUSTER,   TPCGPU_RECORD_U32,     TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,
+        TPCGPU_RECORD_ITS_TRACK, TPCGPU_RECORD_PAGE,    TPCGPU_RECORD_CLUSTER};
     const tpcgpu_context_options options = {.struct_size = sizeof options,
                                             .backend = test_backend,
                                             .threads = 2,
@@ -61,7 +96,7 @@ static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
     simulation.roads = 10;
     Chain chain = {.roads = simulated_roads(simulation)};
     ASSERT_OK(tpcgpu_context_create(&options, &chain.context));
-    ASSERT_OK(tpcgpu_clusterizer_create(chain.context, NULL, &chain.finder));
+    open_page_readers(&chain);
     ASSERT_OK(tpcgpu_o2_compressor_create(chain.context, NULL, &chain.compressor));
     ASSERT_OK(tpcgpu_o2_decompressor_create(chain.context, NULL, &chain.decompressor));
     ASSERT_OK(tpcgpu_its_fitter_create(chain.context, NULL, &chain.fitter));
@@ -73,13 +108,28 @@ static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
 static void close_chain(Chain *chain, const Allocator *allocator)
 {
     tpcgpu_context_destroy(chain->context);
+    tpcgpu_decoder_destroy(chain->decoder);
     tpcgpu_clusterizer_destroy(chain->finder);
     tpcgpu_o2_compressor_destroy(chain->compressor);
     tpcgpu_o2_decompressor_destroy(chain->decompressor);
     tpcgpu_its_fitter_destroy(chain->fitter);
     for (int i = 0; i < BUFFERS; i++) tpcgpu_buffer_destroy(chain->buffers[i]);
     free_simulated_roads(&chain->roads);
+    free(chain->frame.pages);
     for (int i = 0; i < MOST_BLOCKS; i++) ck_assert_ptr_null(allocator->blocks[i]);
+}
+
+static tpcgpu_status read_pages(const Chain *chain)
+{
+    tpcgpu_buffer *const *b = chain->buffers;
+    const tpcgpu_pages pages = {sizeof pages, &b[PAGES], 1};
+    const tpcgpu_digits digits = {.struct_size = sizeof digits, .digits = b[DIGITS]};
+    const tpcgpu_clusters clusters = {
+        .struct_size = sizeof clusters, .clusters = b[FROM_PAGES], .counts = b[COUNTS]};
+    tpcgpu_status status = tpcgpu_buffer_write(b[PAGES], chain->frame.pages, chain->frame.count);
+    if (!status) status = tpcgpu_decoder_run(chain->decoder, &pages, &digits);
+    if (!status) ck_assert_uint_eq(buffer_info(b[DIGITS]).length, 2);
+    return status ? status : tpcgpu_clusterizer_run_pages(chain->finder, &pages, &clusters);
 }
 
 static tpcgpu_status run_chain(const Chain *chain)
@@ -94,7 +144,8 @@ static tpcgpu_status run_chain(const Chain *chain)
                                      .clusters = b[DECODED],
                                      .counts = b[DECODED_COUNTS]};
     const tpcgpu_its_roads roads = {sizeof roads, b[HITS], b[ROADS]};
-    tpcgpu_status status = tpcgpu_buffer_write(b[DIGITS], UNSORTED, COUNT(UNSORTED));
+    tpcgpu_status status = read_pages(chain);
+    if (!status) status = tpcgpu_buffer_write(b[DIGITS], UNSORTED, COUNT(UNSORTED));
     if (!status) status = tpcgpu_clusterizer_run(chain->finder, &digits, &clusters);
     if (!status) status = tpcgpu_o2_compressor_run(chain->compressor, &clusters, NULL, b[FLAT]);
     if (!status) status = tpcgpu_o2_decompressor_run(chain->decompressor, b[FLAT], &decoded);
@@ -106,6 +157,7 @@ static tpcgpu_status run_chain(const Chain *chain)
     if (status) return status;
     ck_assert_uint_eq(buffer_info(b[DECODED]).length, 2);
     assert_same_bytes(b[DECODED], b[CLUSTERS]);
+    assert_same_bytes(b[FROM_PAGES], b[CLUSTERS]);
     ck_assert_uint_eq(buffer_info(b[TRACKS]).length, 10);
     return TPCGPU_OK;
 }

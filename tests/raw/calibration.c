@@ -39,6 +39,20 @@ START_TEST(only_versions_3_and_4_need_a_map)
 }
 END_TEST
 
+START_TEST(a_stray_page_needs_no_map)
+{
+    Judge *judge = new_judge(NULL);
+    ASSERT_OK(tpcgpu_detector_set_channel_map(judge->detector, NULL, 0));
+    Frame frame = {0};
+    for (uint32_t sector = 0; sector < 3; sector++)
+        push_specimen(&frame, sector ? 2 : 4, sector, 1);
+    ASSERT_DONE(judge_digits(judge, &frame));
+    ck_assert_uint_eq(judge->skipping.report.skipped[TPCGPU_PAGE_VERSION], 1);
+    close_judge(judge);
+    free(frame.pages);
+}
+END_TEST
+
 START_TEST(a_map_is_replaced_between_frames)
 {
     Judge *judge = new_judge(NULL);
@@ -50,7 +64,7 @@ START_TEST(a_map_is_replaced_between_frames)
         ASSERT_OK(install_map(judge));
         free(frame.pages);
         frame = encode_frame((RawFormat){4, 0, NULL, judge->channel_map}, digits, false);
-        assert_gives(judge, &frame, digits);
+        assert_gives_clusters(judge, &frame, digits);
     }
 
     /* A started call keeps its map, and its input outlives its handle. */
@@ -138,7 +152,7 @@ START_TEST(another_detector_has_its_own_map)
     ASSERT_OK(install_map(judge));
     Frame frame =
         encode_frame((RawFormat){version, 0, judge->detector, judge->channel_map}, digits, true);
-    assert_gives(judge, &frame, digits);
+    assert_gives_clusters(judge, &frame, digits);
 
     frame.count = 0;
     push_specimen(&frame, 2, 0, 1);
@@ -163,12 +177,12 @@ START_TEST(gains_apply_to_pages)
     Judge *judge = new_judge(NULL);
     float *gain = allocate_zeroed(pads, sizeof *gain);
     ASSERT_OK(tpcgpu_detector_set_gain(judge->detector, gain, pads));
-    assert_gives(judge, &frame, digits);
+    assert_gives_clusters(judge, &frame, digits);
     ck_assert_uint_eq(clusters_found(judge), 0);
 
     for (size_t i = 0; i < pads; i++) gain[i] = 0.21f * (float)(i % 11);
     ASSERT_OK(tpcgpu_detector_set_gain(judge->detector, gain, pads));
-    assert_gives(judge, &frame, digits);
+    assert_gives_clusters(judge, &frame, digits);
     ck_assert_uint_gt(clusters_found(judge), 0);
     close_judge(judge);
     free(gain);
@@ -196,7 +210,7 @@ START_TEST(settings_apply_to_pages)
             tpcgpu_clusterizer_set(judge->tested.finder, SETTINGS[i].name, SETTINGS[i].value));
         ASSERT_OK(
             tpcgpu_clusterizer_set(judge->reference.finder, SETTINGS[i].name, SETTINGS[i].value));
-        assert_gives(judge, &frame, digits);
+        assert_gives_clusters(judge, &frame, digits);
         ck_assert_msg(clusters_found(judge) != before, "%s changes nothing", SETTINGS[i].name);
         before = clusters_found(judge);
     }
@@ -209,11 +223,12 @@ END_TEST
 void add_calibration_tests(Suite *suite)
 {
     TCase *calibration = add_raw_case(suite, "calibration", "");
-    tcase_add_loop_test(calibration, only_versions_3_and_4_need_a_map, 1, 5);
-    tcase_add_test(calibration, a_map_is_replaced_between_frames);
-    tcase_add_test(calibration, a_bad_map_is_refused_and_the_old_one_stays);
-    tcase_add_test(calibration, a_sector_may_be_too_large_for_a_map);
-    tcase_add_loop_test(calibration, another_detector_has_its_own_map, 0, 3);
-    tcase_add_loop_test(calibration, gains_apply_to_pages, 0, 2);
-    tcase_add_test(calibration, settings_apply_to_pages);
+    add_shared_test(calibration, only_versions_3_and_4_need_a_map, 1, 5);
+    add_shared_test(calibration, a_stray_page_needs_no_map, 0, 1);
+    add_shared_test(calibration, a_map_is_replaced_between_frames, 0, 1);
+    add_shared_test(calibration, a_bad_map_is_refused_and_the_old_one_stays, 0, 1);
+    add_shared_test(calibration, a_sector_may_be_too_large_for_a_map, 0, 1);
+    add_shared_test(calibration, another_detector_has_its_own_map, 0, 3);
+    add_shared_test(calibration, gains_apply_to_pages, 0, 2);
+    add_shared_test(calibration, settings_apply_to_pages, 0, 1);
 }

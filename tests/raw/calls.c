@@ -201,15 +201,15 @@ START_TEST(frames_leave_no_trace)
 {
     const DigitList digits = busy_digits(4), few = {digits.at + digits.count - 50, 40, 0};
     Frame large = alice_frame(_i ? 4 : 2, digits), small = alice_frame(_i ? 4 : 2, few);
-    assert_gives(alice, &large, digits);
-    assert_gives(alice, &small, few);
+    assert_gives_clusters(alice, &large, digits);
+    assert_gives_clusters(alice, &small, few);
 
     push_frame(&large, alice_frame(_i ? 4 : 2, few));
     prepare_reader(&alice->tested, &large, false);
     tpcgpu_pages pages = upload_frame(test_context, &large);
     ASSERT_FAILS(run_into(&pages, alice->tested.digits.digits), TPCGPU_ERROR_DATA, "duplicate");
     ASSERT_FAILS(run_into(&pages, alice->tested.clusters.clusters), TPCGPU_ERROR_DATA, "duplicate");
-    assert_gives(alice, &small, few);
+    assert_gives_clusters(alice, &small, few);
     free_upload(&pages);
     free(large.pages);
     free(small.pages);
@@ -236,11 +236,11 @@ END_TEST
 void add_call_tests(Suite *suite)
 {
     TCase *calls = add_raw_case(suite, "calls", "");
-    tcase_add_loop_test(calls, a_wrapped_output_is_one_too_small, 0, 6);
-    tcase_add_test(calls, two_started_calls_share_their_pages);
-    tcase_add_test(calls, wrong_arguments_are_named);
-    tcase_add_test(calls, every_cause_has_a_name);
-    tcase_add_test(calls, skipped_pages_are_logged_once);
-    tcase_add_loop_test(calls, frames_leave_no_trace, 0, 2);
-    tcase_add_loop_test(calls, threads_do_not_matter, 0, 2);
+    add_shared_test(calls, a_wrapped_output_is_one_too_small, 0, 6);
+    add_shared_test(calls, two_started_calls_share_their_pages, 0, 1);
+    add_shared_test(calls, wrong_arguments_are_named, 0, 1);
+    add_shared_test(calls, every_cause_has_a_name, 0, 1);
+    add_shared_test(calls, skipped_pages_are_logged_once, 0, 1);
+    add_shared_test(calls, frames_leave_no_trace, 0, 2);
+    add_shared_test(calls, threads_do_not_matter, 0, 2);
 }

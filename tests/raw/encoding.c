@@ -28,7 +28,7 @@ START_TEST(charges_are_rounded_halves_up_and_saturate)
     ck_assert_uint_eq(sector.rounded, 4);
     ck_assert_uint_eq(sector.saturated, 2);
     const Frame frame = {.pages = sector.pages, .count = sector.page_count, .first_orbit = 77};
-    assert_gives(alice, &frame, (DigitList){expected, COUNT(expected), 0});
+    assert_gives(&frame, (DigitList){expected, COUNT(expected), 0});
     free(sector.pages);
 }
 END_TEST
@@ -96,8 +96,8 @@ END_TEST
 void add_encoder_tests(Suite *suite)
 {
     TCase *encoder = add_raw_case(suite, "encoder", "");
-    tcase_add_loop_test(encoder, charges_are_rounded_halves_up_and_saturate, 1, 5);
-    tcase_add_loop_test(encoder, every_stream_begins_in_the_first_orbit, 1, 5);
+    add_shared_test(encoder, charges_are_rounded_halves_up_and_saturate, 1, 5);
+    add_shared_test(encoder, every_stream_begins_in_the_first_orbit, 1, 5);
     tcase_add_test(encoder, what_cannot_be_encoded_is_refused);
     tcase_add_test(encoder, a_made_up_card_serves_a_strip_of_its_region);
 }

@@ -15,6 +15,23 @@ TCase *add_raw_case(Suite *suite, const char *name, const char *tags)
     return test_case;
 }
 
+bool is_short_run(void) { return !strncmp(test_backend, "emu", 3) && getenv("CK_EXCLUDE_TAGS"); }
+
+void add_shared_test(TCase *test_case, const TTest *test, int begin, int end)
+{
+    static unsigned turn;
+    for (int i = begin; i < end; i++)
+        if (!is_short_run() || turn++ % 2 == !strcmp(test_backend, "emu64"))
+            tcase_add_loop_test(test_case, test, i, i + 1);
+}
+
+void assert_judged(const Frame *frame)
+{
+    static unsigned frames;
+    const bool with_clusters = !is_short_run() || frames++ % 13 == 0;
+    ASSERT_DONE(with_clusters ? judge_clusters(alice, frame) : judge_digits(alice, frame));
+}
+
 void light_box(DigitList *digits, Box box, Random *random)
 {
     for (uint32_t time = box.first_bin; time < box.first_bin + box.bins; time++)
@@ -41,7 +58,14 @@ Frame alice_frame(uint32_t version, DigitList digits)
     return encode_frame((RawFormat){version, 0, NULL, alice->channel_map}, digits, false);
 }
 
-void assert_gives(Judge *judge, const Frame *frame, DigitList digits)
+void assert_gives(const Frame *frame, DigitList digits)
+{
+    assert_judged(frame);
+    ck_assert_str_eq(alice->strict.message, "");
+    ASSERT_DONE(same_digits(alice->strict.digits, digits));
+}
+
+void assert_gives_clusters(Judge *judge, const Frame *frame, DigitList digits)
 {
     ASSERT_DONE(judge_clusters(judge, frame));
     ck_assert_str_eq(judge->strict.message, "");
@@ -51,7 +75,7 @@ void assert_gives(Judge *judge, const Frame *frame, DigitList digits)
 void assert_skips(const Frame *frame, uint64_t pages, tpcgpu_page_fault cause, uint32_t page,
                   const char *words)
 {
-    ASSERT_DONE(judge_clusters(alice, frame));
+    assert_judged(frame);
     const char *message = alice->strict.message;
     const tpcgpu_page_report *report = &alice->skipping.report;
     char name[32];

@@ -10,6 +10,16 @@
 extern Judge *alice;
 TCase *add_raw_case(Suite *suite, const char *name, const char *tags);
 
+/* An emulator takes a twentieth of a second for the smallest call. So where "large" is left out, it
+ * has a short run: see the next two functions. */
+bool is_short_run(void);
+
+/* Like tcase_add_loop_test(). In their short runs the two emulators take turns. */
+void add_shared_test(TCase *test_case, const TTest *test, int begin, int end);
+
+/* judge_clusters() on `alice`. A short run has only some of the frames clusterized. */
+void assert_judged(const Frame *frame);
+
 /* Lights a share of the cells of a box, with charges that every version holds exactly if
  * `whole_charges`, and otherwise versions 2 to 4. The digits stay sorted if boxes are added in
  * order.
@@ -26,8 +36,11 @@ DigitList busy_digits(uint64_t seed);
 
 Frame alice_frame(uint32_t version, DigitList digits);
 
-/* The pages must be sound and give `digits`, and their clusters. */
-void assert_gives(Judge *judge, const Frame *frame, DigitList digits);
+/* The pages must be sound and give `digits`. */
+void assert_gives(const Frame *frame, DigitList digits);
+
+/* The same on any judge, and always with the clusters. */
+void assert_gives_clusters(Judge *judge, const Frame *frame, DigitList digits);
 
 /* Exactly `pages` are skipped, all for that cause. Without skipping, the error names `page`, and
  * has `words`. */

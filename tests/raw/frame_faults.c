@@ -163,7 +163,7 @@ START_TEST(pages_that_are_bad_in_themselves_are_named_first_and_do_not_vote)
     push_specimen(&frame, 2, 1, 1);
     set_field(&frame, push_specimen(&frame, 4, 2, 1), ZS_SAMPLES, 9);
     set_field(&frame, push_specimen(&frame, 4, 3, 1), ZS_MAGIC, 9);
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    assert_judged(&frame);
     ck_assert_ptr_nonnull(strstr(alice->strict.message, "page 3: samples"));
     const uint64_t expected[TPCGPU_MAX_PAGE_FAULTS] = {[TPCGPU_PAGE_VERSION] = 1,
                                                        [TPCGPU_PAGE_DUPLICATE] = 1,
@@ -189,16 +189,16 @@ END_TEST
 void add_frame_fault_tests(Suite *suite)
 {
     TCase *faults = add_raw_case(suite, "frame faults", "");
-    tcase_add_loop_test(faults, a_record_continues_in_the_wrong_page, 0, 8);
-    tcase_add_loop_test(faults, a_page_of_a_chain_never_came, 0, 3);
-    tcase_add_loop_test(faults, a_record_begins_in_an_empty_or_other_page, 0, 2);
-    tcase_add_test(faults, a_bad_page_in_a_chain_costs_only_its_own_records);
-    tcase_add_test(faults, a_page_without_records_cannot_continue);
-    tcase_add_loop_test(faults, a_page_comes_twice, 1, 5);
-    tcase_add_test(faults, a_chain_comes_twice);
-    tcase_add_loop_test(faults, two_pages_share_one_cell, 0, 8);
-    tcase_add_loop_test(faults, a_bad_page_makes_no_duplicates, 2, 5);
-    tcase_add_loop_test(faults, the_commonest_version_is_the_frames, 0, 4);
-    tcase_add_test(faults, pages_that_are_bad_in_themselves_are_named_first_and_do_not_vote);
-    tcase_add_loop_test(faults, every_page_is_bad, 0, 2);
+    add_shared_test(faults, a_record_continues_in_the_wrong_page, 0, 8);
+    add_shared_test(faults, a_page_of_a_chain_never_came, 0, 3);
+    add_shared_test(faults, a_record_begins_in_an_empty_or_other_page, 0, 2);
+    add_shared_test(faults, a_bad_page_in_a_chain_costs_only_its_own_records, 0, 1);
+    add_shared_test(faults, a_page_without_records_cannot_continue, 0, 1);
+    add_shared_test(faults, a_page_comes_twice, 1, 5);
+    add_shared_test(faults, a_chain_comes_twice, 0, 1);
+    add_shared_test(faults, two_pages_share_one_cell, 0, 8);
+    add_shared_test(faults, a_bad_page_makes_no_duplicates, 2, 5);
+    add_shared_test(faults, the_commonest_version_is_the_frames, 0, 4);
+    add_shared_test(faults, pages_that_are_bad_in_themselves_are_named_first_and_do_not_vote, 0, 1);
+    add_shared_test(faults, every_page_is_bad, 0, 2);
 }

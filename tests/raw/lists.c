@@ -13,7 +13,7 @@ START_TEST(any_buffers_in_any_memory)
     Frame frame = alice_frame(CASES[_i].version, digits);
     frame.buffer_pages = CASES[_i].buffer_pages;
     frame.memory = CASES[_i].memory;
-    assert_gives(alice, &frame, digits);
+    assert_gives(&frame, digits);
     free(frame.pages);
     free(digits.at);
 }
@@ -46,7 +46,7 @@ START_TEST(any_order_of_links_and_pages)
     Random random = {_i};
     const DigitList digits = busy_digits(2);
     const Frame frame = reordered(alice_frame(4 - _i / 2, digits), _i % 2 ? &random : NULL);
-    assert_gives(alice, &frame, digits);
+    assert_gives(&frame, digits);
     free(frame.pages);
     free(digits.at);
 }
@@ -160,10 +160,10 @@ END_TEST
 void add_list_tests(Suite *suite)
 {
     TCase *lists = add_raw_case(suite, "lists", "");
-    tcase_add_loop_test(lists, any_buffers_in_any_memory, 0, 6);
-    tcase_add_loop_test(lists, any_order_of_links_and_pages, 0, 6);
-    tcase_add_test(lists, another_link_may_not_come_inside_a_record);
-    tcase_add_loop_test(lists, empty_buffers_and_wrapped_ones_at_any_alignment, 0, 3);
+    add_shared_test(lists, any_buffers_in_any_memory, 0, 6);
+    add_shared_test(lists, any_order_of_links_and_pages, 0, 6);
+    add_shared_test(lists, another_link_may_not_come_inside_a_record, 0, 1);
+    add_shared_test(lists, empty_buffers_and_wrapped_ones_at_any_alignment, 0, 3);
     TCase *large = add_raw_case(suite, "large lists", "large");
     tcase_add_test(large, more_than_65535_pages_in_a_sector);
     tcase_add_test(large, more_than_four_gibibytes_of_pages);

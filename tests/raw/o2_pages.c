@@ -108,12 +108,18 @@ START_TEST(the_encoder_writes_the_bytes_of_o2s)
         if (get_field(&theirs, page, RDH_USED) == HEADER_BYTES) remove_page(&theirs, page);
     ck_assert_uint_eq(ours.count, theirs.count);
     for (uint32_t page = 0; page < ours.count; page++) {
+        /* O2 lets its counters run on through empty pages. */
         set_field(&ours, page, RDH_PACKET, get_field(&theirs, page, RDH_PACKET));
+        set_field(&ours, page, RDH_COUNTER, get_field(&theirs, page, RDH_COUNTER));
         /* O2 counts the unused end of a page of version 3 as used, but for an orbit's last. */
         if (_i == 3 && get_field(&theirs, page, RDH_USED) == PAGE_BYTES)
             set_field(&ours, page, RDH_USED, PAGE_BYTES);
     }
-    ck_assert(!memcmp(ours.pages, theirs.pages, ours.count * sizeof(tpcgpu_page)));
+    tpcgpu_pages a = upload_frame(reference_context, &ours),
+                 b = upload_frame(reference_context, &theirs);
+    assert_same_bytes(a.buffers[0], b.buffers[0]);
+    free_upload(&a);
+    free_upload(&b);
     free(ours.pages);
     free(theirs.pages);
     free(digits.at);
@@ -124,6 +130,6 @@ void add_o2_tests(Suite *suite)
 {
     TCase *o2 = add_raw_case(suite, "o2", "");
     tcase_add_test(o2, the_whole_frame_gives_o2s_digits_and_clusters);
-    tcase_add_loop_test(o2, the_other_versions_hold_the_same_samples, 0, 3);
-    tcase_add_loop_test(o2, the_encoder_writes_the_bytes_of_o2s, 3, 5);
+    add_shared_test(o2, the_other_versions_hold_the_same_samples, 0, 3);
+    add_shared_test(o2, the_encoder_writes_the_bytes_of_o2s, 3, 5);
 }

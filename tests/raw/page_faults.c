@@ -111,7 +111,7 @@ START_TEST(a_page_that_announces_too_late_a_time)
     Frame frame = {.bins = version == 2 ? 1354 : 1353};
     push_specimen(&frame, version, 0, 1);
     push_specimen(&frame, version, 0, 3);
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    assert_judged(&frame);
     ck_assert_str_eq(alice->strict.message, "");
     frame.bins--;
     assert_skips(&frame, 1, TPCGPU_PAGE_TIME, 1, version == 2 ? "span is 3," : "span is 1,");
@@ -150,9 +150,9 @@ END_TEST
 void add_fault_tests(Suite *suite)
 {
     TCase *faults = add_raw_case(suite, "page faults", "");
-    tcase_add_loop_test(faults, a_fault_is_named_or_counted, 0, COUNT(FAULTS));
-    tcase_add_loop_test(faults, a_sector_beyond_the_detector, 2, 5);
-    tcase_add_loop_test(faults, a_page_that_announces_too_late_a_time, 0, 2);
-    tcase_add_test(faults, a_page_from_before_the_first_orbit);
-    tcase_add_loop_test(faults, a_page_that_repeats_a_cell_of_its_own, 0, 2);
+    add_shared_test(faults, a_fault_is_named_or_counted, 0, COUNT(FAULTS));
+    add_shared_test(faults, a_sector_beyond_the_detector, 2, 5);
+    add_shared_test(faults, a_page_that_announces_too_late_a_time, 0, 2);
+    add_shared_test(faults, a_page_from_before_the_first_orbit, 0, 1);
+    add_shared_test(faults, a_page_that_repeats_a_cell_of_its_own, 0, 2);
 }

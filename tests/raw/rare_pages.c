@@ -36,7 +36,7 @@ static DigitList specimen_digits(uint32_t version)
 static void assert_gives_specimen(Frame frame, uint32_t version)
 {
     const DigitList digits = specimen_digits(version);
-    assert_gives(alice, &frame, digits);
+    assert_gives(&frame, digits);
     free(digits.at);
     free(frame.pages);
 }
@@ -120,7 +120,7 @@ START_TEST(empty_and_other_pages_are_left_out)
     set_field(&frame, push_specimen(&frame, _i, 10, 3), RDH_LINK, 20);
     for (uint32_t page = 0; page < frame.count; page++)
         memset(page_bytes(&frame, page) + HEADER_BYTES, 0xFF, 32);
-    assert_gives(alice, &frame, (DigitList){0});
+    assert_gives(&frame, (DigitList){0});
     ck_assert_uint_eq(alice->strict.report.version, 0);
 
     push_specimen(&frame, _i, 10, 3);
@@ -141,7 +141,7 @@ START_TEST(rows_and_runs_may_be_cut)
         const DigitList part = {(tpcgpu_digit *)DIGITS + STARTS[i], STARTS[i + 1] - STARTS[i], 0};
         push_frame(&frame, alice_frame(_i, part));
     }
-    assert_gives(alice, &frame, (DigitList){(tpcgpu_digit *)DIGITS, COUNT(DIGITS), 0});
+    assert_gives(&frame, (DigitList){(tpcgpu_digit *)DIGITS, COUNT(DIGITS), 0});
     free(frame.pages);
 }
 END_TEST
@@ -151,7 +151,7 @@ START_TEST(a_page_may_have_only_empty_time_bins)
     static const uint8_t MASKS[2 * 255] = {0};
     Frame frame = {0};
     push_draft(&frame, (Draft){.version = 2, .span = 255}, MASKS, sizeof MASKS);
-    assert_gives(alice, &frame, (DigitList){0});
+    assert_gives(&frame, (DigitList){0});
     ck_assert_uint_eq(alice->strict.report.decoded_pages, 1);
     free(frame.pages);
 }
@@ -164,7 +164,7 @@ static void assert_cuts_do_not_matter(const Record *record, uint32_t first_cut, 
     uint32_t cuts = 0;
     for (uint32_t cut = first_cut; cut <= record->size; cut += step, cuts++)
         push_cut_record(&frame, cuts % SECTORS, cuts / SECTORS * 2, record, cut);
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    assert_judged(&frame);
     ck_assert_str_eq(alice->strict.message, "");
 
     const DigitList digits = alice->strict.digits;
@@ -219,18 +219,18 @@ END_TEST
 void add_rare_page_tests(Suite *suite)
 {
     TCase *rare = add_raw_case(suite, "rare pages", "");
-    tcase_add_loop_test(rare, the_specimens_give_digits_worked_out_by_hand, 1, 5);
-    tcase_add_loop_test(rare, padding_may_fill_the_page, 1, 5);
-    tcase_add_loop_test(rare, header_version_6_and_fields_that_do_not_matter, 1, 5);
+    add_shared_test(rare, the_specimens_give_digits_worked_out_by_hand, 1, 5);
+    add_shared_test(rare, padding_may_fill_the_page, 1, 5);
+    add_shared_test(rare, header_version_6_and_fields_that_do_not_matter, 1, 5);
     tcase_add_test(rare, version_3_may_begin_later);
     tcase_add_test(rare, version_3_may_have_spare_data_words);
     tcase_add_test(rare, trigger_words_do_not_affect_the_digits);
-    tcase_add_loop_test(rare, empty_and_other_pages_are_left_out, 1, 5);
-    tcase_add_loop_test(rare, rows_and_runs_may_be_cut, 1, 5);
+    add_shared_test(rare, empty_and_other_pages_are_left_out, 1, 5);
+    add_shared_test(rare, rows_and_runs_may_be_cut, 1, 5);
     tcase_add_test(rare, a_page_may_have_only_empty_time_bins);
     tcase_add_test(rare, a_record_may_be_cut_at_any_byte);
     tcase_add_test(rare, the_longest_record_may_be_cut_near_either_end);
-    tcase_add_loop_test(rare, counters_may_wrap_inside_a_record, 0, 2);
+    add_shared_test(rare, counters_may_wrap_inside_a_record, 0, 2);
     tcase_add_test(add_raw_case(suite, "large rare pages", "large"),
                    the_longest_record_may_be_cut_anywhere);
 }

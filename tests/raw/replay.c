@@ -14,7 +14,7 @@ static size_t decode_hex(char *line)
 
 START_TEST(the_fuzzers_inputs_pass)
 {
-    const uint32_t step = strncmp(test_backend, "emu", 3) ? 1 : 16;
+    const uint32_t step = is_short_run() ? 32 : 1;
     FILE *file = fopen(data_path("raw/fuzz_inputs.txt"), "r");
     ck_assert_ptr_nonnull(file);
     char line[4096];
@@ -23,7 +23,8 @@ START_TEST(the_fuzzers_inputs_pass)
         if (number++ % step) continue;
         const Frame frame = frame_of_input(&(Readout){SECTORS, alice->channel_map},
                                            (const uint8_t *)line, decode_hex(line));
-        ck_assert_msg(judge_clusters(alice, &frame), "line %u: %s", number, failure_message());
+        ck_assert_msg((is_short_run() ? judge_digits : judge_clusters)(alice, &frame),
+                      "line %u: %s", number, failure_message());
         free(frame.pages);
     }
     fclose(file);

@@ -6,7 +6,7 @@ static uint32_t assert_round_trip(uint32_t version, uint32_t first_orbit, DigitL
 {
     const Frame frame =
         encode_frame((RawFormat){version, first_orbit, NULL, alice->channel_map}, digits, true);
-    assert_gives(alice, &frame, digits);
+    assert_gives(&frame, digits);
     ck_assert_uint_eq(alice->strict.report.version, digits.count ? version : 0);
     free(frame.pages);
     free(digits.at);
@@ -121,13 +121,13 @@ void add_round_trip_tests(Suite *suite)
 {
     TCase *trips = add_raw_case(suite, "round trips", "");
     tcase_add_test(trips, no_pages);
-    tcase_add_loop_test(trips, one_digit_in_the_last_cell, 1, 5);
-    tcase_add_loop_test(trips, blobs_far_apart_after_an_empty_first_orbit, 1, 5);
-    tcase_add_loop_test(trips, long_gaps_within_an_orbit, 1, 5);
+    add_shared_test(trips, one_digit_in_the_last_cell, 1, 5);
+    add_shared_test(trips, blobs_far_apart_after_an_empty_first_orbit, 1, 5);
+    add_shared_test(trips, long_gaps_within_an_orbit, 1, 5);
     tcase_add_loop_test(trips, every_pad_of_a_sector, 1, 5);
-    tcase_add_loop_test(trips, any_first_orbit, 0, 12);
+    add_shared_test(trips, any_first_orbit, 0, 12);
     tcase_add_loop_test(trips, several_pages_of_a_link, 1, 5);
-    tcase_add_loop_test(trips, random_frames, 0, 8);
+    add_shared_test(trips, random_frames, 0, 8);
 
     TCase *large = add_raw_case(suite, "large round trips", "large");
     tcase_add_loop_test(large, random_frames, 8, 32);

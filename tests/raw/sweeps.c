@@ -82,8 +82,8 @@ END_TEST
 
 void add_sweep_tests(Suite *suite)
 {
-    tcase_add_loop_test(add_raw_case(suite, "sweeps", ""),
-                        every_field_is_zero_its_maximum_and_one_off, 1, 5);
+    add_shared_test(add_raw_case(suite, "sweeps", ""), every_field_is_zero_its_maximum_and_one_off,
+                    1, 5);
     TCase *large = add_raw_case(suite, "large sweeps", "large");
     tcase_add_loop_test(large, every_bit_is_flipped, 1, 5);
     tcase_add_loop_test(large, every_field_on_either_side_of_a_cut, 0, 2);

@@ -91,7 +91,8 @@ static bool read_by_row(Reading *r)
 static bool is_wired(const Reading *r, uint32_t card)
 {
     return card < TPCGPU_REGION_CARDS &&
-           r->readout->channel_map[channel_map_index(r->region, card, 0)] != 255;
+           read_bits(r->readout->channel_map + channel_map_index(r->region, card, 0), 0, 32) !=
+               UINT32_MAX;
 }
 
 static bool link_has_card(const Reading *r, uint32_t card)
