@@ -48,6 +48,7 @@ typedef struct PackScratch {
     uint32_t records[BATCH_DIGITS + COPY_RECORDS];
     int32_t keys[1 + BATCH_DIGITS + COPY_RECORDS];
     uint16_t run_starts[BATCH_DIGITS + COPY_RECORDS];
+    uint32_t by_row[BATCH_DIGITS + TPCGPU_MAX_ROWS * COPY_RECORDS];
 } PackScratch;
 
 typedef struct PackTask {

@@ -1,4 +1,5 @@
 #include "cpu/clusterizer/batch.h"
+#include "cpu/stream.h"
 
 _Static_assert(BATCH_DIGITS + TPCGPU_MAX_ROWS * COPY_RECORDS <= UINT16_MAX,
                "a Segment has 16 bits");
@@ -138,16 +139,17 @@ bool ISA_NAME(pack_batch)(const PackTask *task, PackScratch *scratch)
     uint32_t next[TPCGPU_MAX_ROWS];
     if (!runs || !lay_out_rows(task, scratch, runs, next)) return false;
 
-    uint32_t *const records = task->records;
     for (uint32_t run = 0; run < runs; run++) {
         const uint32_t begin = scratch->run_starts[run], end = scratch->run_starts[run + 1];
         uint32_t *row_next = &next[key_row(scratch->keys[end])];
-        uint32_t *to = records + *row_next;
+        uint32_t *to = scratch->by_row + *row_next;
         *row_next += end - begin;
         __builtin_prefetch(to + 2 * (size_t)COPY_RECORDS, 1);
         for (uint32_t i = begin; i < end; i += COPY_RECORDS, to += COPY_RECORDS)
             memcpy(to, scratch->records + i, COPY_RECORDS * sizeof *to);
     }
+    stream_out(task->records, scratch->by_row,
+               batch_room(task->batch->digits, task->layout->rows) * sizeof(uint32_t));
     if (task->record_digits) note_digits(task, scratch, runs);
     return true;
 }

@@ -1,5 +1,6 @@
 /* The compressor's work on tracks: check the lists, gather the candidates, run the model. */
 #include "cpu/o2/compression.h"
+#include "cpu/stream.h"
 
 enum { PREFETCHED_HITS = 160, LINE_HITS = 64 / sizeof(tpcgpu_track_hit) };
 
@@ -115,7 +116,7 @@ typedef struct Batch {
 static Batch open_batch(O2Compression *call, O2Desk *desk, uint32_t first, uint32_t end)
 {
     const O2Input *input = &call->input;
-    Batch batch = {.spans = call->spans + first};
+    Batch batch = {.spans = call->spans + first, .points = desk->points, .shapes = desk->shapes};
     for (uint32_t index = first, hits = 0; index < end && hits < O2_BATCH_POINTS; index++) {
         prefetch_list(input, index + 1);
         const uint32_t length = check_list(call, index, desk->seen);
@@ -168,13 +169,13 @@ void o2_encode_tracks(void *argument, uint64_t task, uint32_t worker)
     O2Stored stored = {0, 0};
     for (uint32_t first = (uint32_t)task * O2_TASK_TRACKS; first < end;) {
         Batch batch = open_batch(call, desk, first, end);
-        const uint32_t base = atomic_fetch_add(&call->claimed, batch.candidates);
-        batch.points = call->points + base;
-        batch.shapes = call->shapes + base;
         if (!gather(call, desk->candidates, batch.candidates, batch.points, batch.shapes))
             for (uint32_t i = 0; i < batch.tracks; i++)
                 leave_out_clamped(call, &batch, &batch.spans[i]);
         follow(&course, batch.points, batch.spans, batch.tracks);
+        const uint32_t base = atomic_fetch_add(&call->claimed, batch.candidates);
+        stream_out(call->points + base, batch.points, batch.candidates * sizeof(O2Point));
+        stream_out(call->shapes + base, batch.shapes, batch.candidates * sizeof(O2Shape));
         for (O2Span *span = batch.spans; span < batch.spans + batch.tracks; span++) {
             take_clusters(call->is_taken, batch.shapes + span->first, span->length);
             span->first += base;

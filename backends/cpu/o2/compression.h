@@ -17,6 +17,8 @@ enum { O2_SEEN_BITS = 17 };
 /* One thread's room for a batch of tracks. */
 typedef struct O2Desk {
     tpcgpu_track_hit candidates[O2_BATCH_ROOM];
+    O2Point points[O2_BATCH_ROOM];
+    O2Shape shapes[O2_BATCH_ROOM];
     uint32_t seen[1 << O2_SEEN_BITS]; /* the hash set of one list's clusters */
 } O2Desk;
 
