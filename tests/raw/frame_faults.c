@@ -175,6 +175,16 @@ START_TEST(pages_that_are_bad_in_themselves_are_named_first_and_do_not_vote)
 }
 END_TEST
 
+START_TEST(a_wrong_version_is_named_before_a_duplicate)
+{
+    Frame frame = {0};
+    for (uint32_t page = 0; page < 3; page++) push_specimen(&frame, page < 2 ? 4 : 1, 0, 1);
+    assert_judged(&frame);
+    ck_assert_ptr_nonnull(strstr(alice->strict.message, "page 2: version"));
+    free(frame.pages);
+}
+END_TEST
+
 START_TEST(every_page_is_bad)
 {
     Frame frame = {0};
@@ -200,5 +210,6 @@ void add_frame_fault_tests(Suite *suite)
     add_shared_test(faults, a_bad_page_makes_no_duplicates, 2, 5);
     add_shared_test(faults, the_commonest_version_is_the_frames, 0, 4);
     add_shared_test(faults, pages_that_are_bad_in_themselves_are_named_first_and_do_not_vote, 0, 1);
+    add_shared_test(faults, a_wrong_version_is_named_before_a_duplicate, 0, 1);
     add_shared_test(faults, every_page_is_bad, 0, 2);
 }

@@ -175,11 +175,10 @@ static Kind kind_of_header(const Frame *frame, uint32_t page)
     const uint32_t version = get_field(frame, page, RDH_VERSION);
     const uint32_t used = get_field(frame, page, RDH_USED), link = get_field(frame, page, RDH_LINK);
     if (version < 6 || version > 7 || get_field(frame, page, RDH_SIZE) != HEADER_BYTES) return BAD;
-    if (used < HEADER_BYTES || used > PAGE_BYTES) return BAD;
     if (used == HEADER_BYTES) return EMPTY;
     if (get_field(frame, page, RDH_TYPE) != 2 || (link != 15 && link != 21 && link != 22))
         return OTHER;
-    return used < HEADER_BYTES + (link == 15 ? 8u : 16u) ? BAD : SOUND;
+    return used < HEADER_BYTES + (link == 15 ? 8u : 16u) || used > PAGE_BYTES ? BAD : SOUND;
 }
 
 /* Whether a record could pass from `page` to the next in the list, be they sound or not. */
@@ -297,15 +296,11 @@ static int compare_deliveries(const void *left, const void *right)
     return (a->page > b->page) - (a->page < b->page);
 }
 
-/* Marks as bad the pages of another version and the duplicates, and sorts the others' digits. */
-static DigitList keep_digits(Reading *readings, uint32_t pages, uint32_t version)
+/* Marks as bad the duplicates, and sorts the others' digits. */
+static DigitList keep_digits(Reading *readings, uint32_t pages)
 {
     size_t count = 0;
-    for (uint32_t page = 0; page < pages; page++) {
-        if (readings[page].kind == SOUND && readings[page].version != version)
-            readings[page].kind = BAD;
-        count += readings[page].digits.count;
-    }
+    for (uint32_t page = 0; page < pages; page++) count += readings[page].digits.count;
     Delivery *all = must_allocate(count + 1, sizeof *all);
     count = 0;
     for (uint32_t page = 0; page < pages; page++)
@@ -337,7 +332,10 @@ Verdict oracle_decode(const Readout *readout, const Frame *frame)
         readings[page] = read_page(readout, frame, page);
     Verdict verdict = {.version = commonest_version(readings, frame->count),
                        .named_page = first_faulty(readings, frame->count)};
-    verdict.digits = keep_digits(readings, frame->count, verdict.version);
+    for (Reading *r = readings; r < readings + frame->count; r++)
+        if (r->kind == SOUND && r->version != verdict.version) r->kind = BAD;
+    if (verdict.named_page == UINT32_MAX) verdict.named_page = first_faulty(readings, frame->count);
+    verdict.digits = keep_digits(readings, frame->count);
     if (verdict.named_page == UINT32_MAX) verdict.named_page = first_faulty(readings, frame->count);
     for (const Reading *r = readings; r < readings + frame->count; r++) {
         verdict.decoded_pages += r->kind == SOUND;
