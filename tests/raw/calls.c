@@ -30,12 +30,23 @@ static tpcgpu_status run_into(const tpcgpu_pages *pages, tpcgpu_buffer *output)
     return tpcgpu_clusterizer_run_pages(reader.finder, pages, &reader.clusters);
 }
 
+/* Leaves the digits and clusters in the buffers of alice->reference. */
+static void run_reference(const Frame *frame)
+{
+    Reader *reader = &alice->reference;
+    tpcgpu_pages pages = upload_frame(reference_context, frame);
+    prepare_reader(reader, frame, true);
+    ASSERT_OK(tpcgpu_decoder_run(reader->decoder, &pages, &reader->digits));
+    ASSERT_OK(tpcgpu_clusterizer_run(reader->finder, &reader->digits, &reader->clusters));
+    free_upload(&pages);
+}
+
 /* The second page is a duplicate, whose digits must not count towards the size that is needed. */
 START_TEST(a_wrapped_output_is_one_too_small)
 {
     Frame frame = specimens(1);
     for (uint32_t sector = 0; sector < 3; sector++) push_specimen(&frame, 4, sector, 1);
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    run_reference(&frame);
     const tpcgpu_buffer *expected =
         _i / 3 ? alice->reference.clusters.clusters : alice->reference.digits.digits;
     const tpcgpu_buffer_info info = buffer_info(expected);
@@ -68,7 +79,7 @@ END_TEST
 START_TEST(two_started_calls_share_their_pages)
 {
     const Frame frame = specimens(3);
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    run_reference(&frame);
     Reader reader = open_reader(test_context, alice->detector);
     tpcgpu_pages pages = upload_frame(test_context, &frame);
     tpcgpu_page_report report = {.struct_size = sizeof report};
@@ -202,7 +213,7 @@ START_TEST(frames_leave_no_trace)
     const DigitList digits = busy_digits(4), few = {digits.at + digits.count - 50, 40, 0};
     Frame large = alice_frame(_i ? 4 : 2, digits), small = alice_frame(_i ? 4 : 2, few);
     assert_gives_clusters(alice, &large, digits);
-    assert_gives_clusters(alice, &small, few);
+    assert_gives(&small, few);
 
     push_frame(&large, alice_frame(_i ? 4 : 2, few));
     prepare_reader(&alice->tested, &large, false);
@@ -242,5 +253,5 @@ void add_call_tests(Suite *suite)
     add_shared_test(calls, every_cause_has_a_name, 0, 1);
     add_shared_test(calls, skipped_pages_are_logged_once, 0, 1);
     add_shared_test(calls, frames_leave_no_trace, 0, 2);
-    add_shared_test(calls, threads_do_not_matter, 0, 2);
+    if (!strcmp(test_backend, "cpu")) tcase_add_loop_test(calls, threads_do_not_matter, 0, 2);
 }

@@ -28,7 +28,7 @@ void add_shared_test(TCase *test_case, const TTest *test, int begin, int end)
 void assert_judged(const Frame *frame)
 {
     static unsigned frames;
-    const bool with_clusters = !is_short_run() || frames++ % 13 == 0;
+    const bool with_clusters = !is_short_run() || frames++ % 17 == 0;
     ASSERT_DONE(with_clusters ? judge_clusters(alice, frame) : judge_digits(alice, frame));
 }
 

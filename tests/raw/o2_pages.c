@@ -129,7 +129,7 @@ END_TEST
 void add_o2_tests(Suite *suite)
 {
     TCase *o2 = add_raw_case(suite, "o2", "");
-    tcase_add_test(o2, the_whole_frame_gives_o2s_digits_and_clusters);
+    add_shared_test(o2, the_whole_frame_gives_o2s_digits_and_clusters, 0, 1);
     add_shared_test(o2, the_other_versions_hold_the_same_samples, 0, 3);
     add_shared_test(o2, the_encoder_writes_the_bytes_of_o2s, 3, 5);
 }

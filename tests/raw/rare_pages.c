@@ -157,7 +157,7 @@ START_TEST(a_page_may_have_only_empty_time_bins)
 }
 END_TEST
 
-/* Every cut has a sector or orbit of its own, and the last leaves the record whole. */
+/* Every cut has a sector or orbit of its own. One at the record's end leaves it whole. */
 static void assert_cuts_do_not_matter(const Record *record, uint32_t first_cut, uint32_t step)
 {
     Frame frame = {.memory = TPCGPU_MEMORY_DEVICE};
@@ -175,7 +175,7 @@ static void assert_cuts_do_not_matter(const Record *record, uint32_t first_cut, 
     free(frame.pages);
 }
 
-START_TEST(a_record_may_be_cut_at_any_byte) { assert_cuts_do_not_matter(&MIXED_RECORD, 1, 1); }
+START_TEST(a_record_may_be_cut_at_any_byte) { assert_cuts_do_not_matter(&MIXED_RECORD, _i, 2); }
 END_TEST
 
 static Record longest_record(void)
@@ -228,7 +228,7 @@ void add_rare_page_tests(Suite *suite)
     add_shared_test(rare, empty_and_other_pages_are_left_out, 1, 5);
     add_shared_test(rare, rows_and_runs_may_be_cut, 1, 5);
     tcase_add_test(rare, a_page_may_have_only_empty_time_bins);
-    tcase_add_test(rare, a_record_may_be_cut_at_any_byte);
+    add_shared_test(rare, a_record_may_be_cut_at_any_byte, 1, 3);
     tcase_add_test(rare, the_longest_record_may_be_cut_near_either_end);
     add_shared_test(rare, counters_may_wrap_inside_a_record, 0, 2);
     tcase_add_test(add_raw_case(suite, "large rare pages", "large"),

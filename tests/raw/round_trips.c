@@ -108,9 +108,9 @@ END_TEST
 
 START_TEST(simulated_collisions)
 {
-    TpcSimulation simulation = tpc_preset("pbpb");
+    TpcSimulation simulation = tpc_preset("pp");
     simulation.sectors = 1 << 2 | 1 << 29;
-    simulation.time_bins = 120;
+    simulation.time_bins = 500;
     DigitList digits = {0};
     digits.at = simulated_digits(simulation, &digits.count);
     assert_round_trip(_i, 0, digits);

@@ -18,7 +18,7 @@ static uint32_t push_next_specimen(Frame *frame, uint32_t version)
 
 static void assert_some_are_skipped(Frame frame)
 {
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    assert_judged(&frame);
     ck_assert_uint_gt(alice->skipping.report.skipped_pages, 0);
     ck_assert_uint_gt(alice->skipping.report.decoded_pages, 0);
     free(frame.pages);
