@@ -32,7 +32,7 @@ START_TEST(only_versions_3_and_4_need_a_map)
         assert_unreadable(judge, &frame, "channel map");
         ASSERT_OK(install_map(judge));
     }
-    ASSERT_DONE(judge_clusters(judge, &frame));
+    ASSERT_DONE(judge_digits(judge, &frame));
     ck_assert_uint_eq(judge->strict.report.decoded_pages, 1);
     close_judge(judge);
     free(frame.pages);
@@ -132,10 +132,10 @@ END_TEST
 START_TEST(another_detector_has_its_own_map)
 {
     static const struct {
-        uint32_t sectors, rows, pads, cards;
-    } SHAPES[] = {{2, 7, 101, 7}, {51, 256, 64, 190}, {1, 64, 256, 200}};
-    const uint32_t version = _i ? 4 : 3, pads = SHAPES[_i].pads, cells = SHAPES[_i].rows * pads;
-    Judge *judge = judge_with_even_rows(SHAPES[_i].sectors, SHAPES[_i].rows, pads);
+        uint32_t sectors, pads, cells, cards;
+    } SHAPES[] = {{2, 101, 707, 7}, {51, 64, 16384, 190}, {1, 256, 16384, 200}};
+    const uint32_t version = _i ? 4 : 3, pads = SHAPES[_i].pads, cells = SHAPES[_i].cells;
+    Judge *judge = judge_with_even_rows(SHAPES[_i].sectors, cells / pads, pads);
     memset(judge->channel_map, 255, sizeof judge->channel_map);
     Random random = {_i};
     DigitList digits = {0};
@@ -210,6 +210,7 @@ START_TEST(settings_apply_to_pages)
             tpcgpu_clusterizer_set(judge->tested.finder, SETTINGS[i].name, SETTINGS[i].value));
         ASSERT_OK(
             tpcgpu_clusterizer_set(judge->reference.finder, SETTINGS[i].name, SETTINGS[i].value));
+        if (is_short_run() && i + 1 < COUNT(SETTINGS)) continue;
         assert_gives_clusters(judge, &frame, digits);
         ck_assert_msg(clusters_found(judge) != before, "%s changes nothing", SETTINGS[i].name);
         before = clusters_found(judge);

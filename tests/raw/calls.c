@@ -148,7 +148,7 @@ START_TEST(wrong_arguments_are_named)
     ASSERT_FAILS(tpcgpu_clusterizer_run_pages(reader->finder, &pages, &labelled.clusters), error,
                  "label");
 
-    ASSERT_DONE(judge_clusters(alice, &frame));
+    assert_judged(&frame);
     ASSERT_OK(tpcgpu_buffer_resize(pages.buffers[0], 0)); /* no failed call holds it */
     tpcgpu_buffer_destroy(labelled.digits.labels);
     tpcgpu_buffer_destroy(labelled.digits.label_offsets);
@@ -192,7 +192,7 @@ START_TEST(skipped_pages_are_logged_once)
     ASSERT_OK(tpcgpu_context_create(&options, &context));
     Judge *judge = open_judge(context, NULL, NULL);
     Frame frame = specimens(3);
-    ASSERT_DONE(judge_clusters(judge, &frame));
+    ASSERT_DONE(judge_digits(judge, &frame));
     ck_assert_int_eq(warnings.count, 0);
 
     set_field(&frame, 1, ZS_MAGIC, 7);

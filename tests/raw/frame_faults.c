@@ -206,7 +206,7 @@ void add_frame_fault_tests(Suite *suite)
     add_shared_test(faults, a_page_without_records_cannot_continue, 0, 1);
     add_shared_test(faults, a_page_comes_twice, 1, 5);
     add_shared_test(faults, a_chain_comes_twice, 0, 1);
-    add_shared_test(faults, two_pages_share_one_cell, 0, 8);
+    add_shared_test(faults, two_pages_share_one_cell, is_short_run() ? 4 : 0, 8);
     add_shared_test(faults, a_bad_page_makes_no_duplicates, 2, 5);
     add_shared_test(faults, the_commonest_version_is_the_frames, 0, 4);
     add_shared_test(faults, pages_that_are_bad_in_themselves_are_named_first_and_do_not_vote, 0, 1);

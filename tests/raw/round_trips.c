@@ -121,11 +121,11 @@ void add_round_trip_tests(Suite *suite)
 {
     TCase *trips = add_raw_case(suite, "round trips", "");
     tcase_add_test(trips, no_pages);
-    add_shared_test(trips, one_digit_in_the_last_cell, 1, 5);
+    add_shared_test(trips, one_digit_in_the_last_cell, is_short_run() ? 4 : 1, 5);
     add_shared_test(trips, blobs_far_apart_after_an_empty_first_orbit, 1, 5);
     add_shared_test(trips, long_gaps_within_an_orbit, 1, 5);
     tcase_add_loop_test(trips, every_pad_of_a_sector, 1, 5);
-    add_shared_test(trips, any_first_orbit, 0, 12);
+    add_shared_test(trips, any_first_orbit, is_short_run() ? 8 : 0, 12);
     tcase_add_loop_test(trips, several_pages_of_a_link, 1, 5);
     add_shared_test(trips, random_frames, 0, 8);
 
