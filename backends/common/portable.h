@@ -49,16 +49,14 @@ MATHS uint32_t count_set_bits(uint32_t bits) { return __popc(bits); }
 MATHS uint32_t count_set_bits(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
 #endif
 
-/* Hints: into the last cache, and into the first. AMD's cards have no such instruction. */
+/* A word with its lowest `count` bits set, or all of them. */
 #if defined(__CUDA_ARCH__)
-MATHS void prefetch(const void *p) { asm volatile("prefetch.global.L2 [%0];" ::"l"(p)); }
-MATHS void prefetch_near(const void *p) { asm volatile("prefetch.global.L1 [%0];" ::"l"(p)); }
-#elif defined(__HIP__)
-MATHS void prefetch(const void *) {}
-MATHS void prefetch_near(const void *) {}
+MATHS uint32_t low_bits(uint32_t count) { return __funnelshift_lc(UINT32_MAX, 0, count); }
 #else
-MATHS void prefetch(const void *p) { __builtin_prefetch(p); }
-MATHS void prefetch_near(const void *p) { __builtin_prefetch(p); }
+MATHS uint32_t low_bits(uint32_t count)
+{
+    return (uint32_t)((UINT64_C(1) << min_u32(count, 32)) - 1);
+}
 #endif
 
 /* These need a bit to be set. */

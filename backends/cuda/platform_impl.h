@@ -93,6 +93,8 @@ GPU_DEVICE Words4 load_once(const Words4 *p)
     return {{v.x, v.y, v.z, v.w}};
 }
 
+GPU_DEVICE void prefetch(const void *p) { asm volatile("prefetch.global.L2 [%0];" ::"l"(p)); }
+
 } // namespace gpu
 
 #endif

@@ -24,6 +24,7 @@
  *   atomic_or, atomic_and                of uint32_t
  *   count_bits, lowest_bit      of uint32_t or uint64_t; lowest_bit needs one to be set
  *   load_once(pointer)          a load of 4, 8 or 16 bytes that need not stay in a cache
+ *   prefetch(pointer)           a hint
  */
 #ifndef TPCGPU_GPU_PLATFORM_H
 #define TPCGPU_GPU_PLATFORM_H

@@ -95,6 +95,8 @@ GPU_DEVICE T load_once(const T *p)
     return __builtin_bit_cast(T, __builtin_nontemporal_load(reinterpret_cast<const Vector *>(p)));
 }
 
+GPU_DEVICE void prefetch(const void *) {} /* these cards have no such instruction */
+
 } // namespace gpu
 
 #endif

@@ -1,5 +1,6 @@
 /* A detector is geometry and calibration: a TPC's pad plane, gains and wiring, and a silicon
- * tracker's layers. It belongs to no context. Wherever one is taken, NULL means ALICE in Run 3. */
+ * tracker's layers. It belongs to no context. A processor that is given NULL takes ALICE in Run 3.
+ */
 #ifndef TPCGPU_DETECTOR_H
 #define TPCGPU_DETECTOR_H
 

@@ -138,6 +138,8 @@ T load_once(const T *p)
     return *p;
 }
 
+inline void prefetch(const void *) {}
+
 } // namespace gpu
 
 #endif

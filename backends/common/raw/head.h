@@ -60,6 +60,11 @@ MATHS uint32_t bin_of(const PageHead *head, uint32_t crossing)
     return (head->orbit_start + crossing) / BIN_CROSSINGS;
 }
 
+MATHS bool is_announced(const PageHead *head, uint32_t bin)
+{
+    return bin >= head->first_bin && bin <= head->last_bin;
+}
+
 MATHS bool is_by_row(uint32_t version) { return version <= 2; }
 
 MATHS bool read_times(const RawRules *rules, const uint32_t *page, uint32_t version, PageHead *head,

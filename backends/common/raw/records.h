@@ -169,28 +169,18 @@ MATHS uint32_t joined_words(uint32_t low, uint32_t high, uint32_t shift)
     return (uint32_t)(((uint64_t)high << 32 | low) >> shift);
 }
 
-MATHS uint32_t lowest_bytes(uint32_t word, int32_t bytes)
-{
-    return joined_words(UINT32_MAX, 0,
-                        32 - 8 * (uint32_t)(bytes < 0   ? 0
-                                            : bytes > 4 ? 4
-                                                        : bytes)) &
-           word;
-}
-
-MATHS uint32_t card_header_bytes(const uint32_t *words, uint32_t offset)
-{
-    const uint32_t start = two_bytes_at(words, offset);
-    return start & ALL_GROUPS_FOLLOW ? 1 + CARD_GROUPS : 2 + count_set_bits(start & 0xFFC0);
-}
-
-/* Reads 16 bytes, whatever the header's length. A page's descriptor leaves room for that. */
-MATHS CardHeader card_header_at(const uint32_t *words, uint32_t offset)
+/* Reads 16 bytes. A page's descriptor leaves room for that after every record. */
+MATHS void load_three_words(const uint32_t *words, uint32_t offset, uint32_t *three)
 {
     const uint32_t *aligned = words + offset / 4;
-    uint32_t word[4] = {0, 0, 0, 0};
     UNROLL
-    for (int i = 0; i < 3; i++) word[i] = joined_words(aligned[i], aligned[i + 1], offset % 4 * 8);
+    for (int i = 0; i < 3; i++) three[i] = joined_words(aligned[i], aligned[i + 1], offset % 4 * 8);
+}
+
+MATHS CardHeader card_header_at(const uint32_t *words, uint32_t offset)
+{
+    uint32_t word[4] = {0, 0, 0, 0};
+    load_three_words(words, offset, word);
     const bool is_full = word[0] & ALL_GROUPS_FOLLOW;
     const uint32_t lead = is_full ? 1 : 2;
     CardHeader header;
@@ -200,9 +190,9 @@ MATHS CardHeader card_header_at(const uint32_t *words, uint32_t offset)
     const uint32_t groups = count_set_bits(header.groups);
     header.bytes = lead + groups;
     UNROLL
-    for (int i = 0; i < 3; i++)
-        header.mask[i] =
-            lowest_bytes(joined_words(word[i], word[i + 1], 8 * lead), (int32_t)groups - 4 * i);
+    for (uint32_t i = 0; i < 3; i++)
+        header.mask[i] = joined_words(word[i], word[i + 1], 8 * lead) &
+                         low_bits(max_u32(8 * groups, 32 * i) - 32 * i);
     return header;
 }
 
@@ -212,24 +202,23 @@ MATHS uint32_t card_samples(const CardHeader *header)
            count_set_bits(header->mask[2]);
 }
 
-/* The channel of a bit in a header's masks. `numbers` are RawTables.group_numbers of its groups. */
+/* The channel of a bit in a header's masks, from RawTables.group_numbers of its groups. */
 MATHS uint32_t channel_of_bit(uint64_t numbers, uint32_t bit)
 {
     return (uint32_t)(numbers >> bit / 8 * 4 & 0xF) * 8 + bit % 8;
 }
 
-MATHS uint32_t dense_cards(const uint32_t *words, uint32_t offset)
-{
-    return byte_at(words, offset) & 0xF;
-}
+/* Of a record's first two bytes. */
+MATHS uint32_t dense_cards(uint32_t start) { return start & 0xF; }
+MATHS uint32_t dense_crossing(uint32_t start) { return start >> 4; }
 
 MATHS bool measure_dense_record(const RawTables *tables, uint32_t stream, Cursor *at,
                                 Measure *measure, Flaw *flaw)
 {
     if (!has_room(at, DENSE_START_BYTES)) return false;
-    const uint32_t cards = dense_cards(at->words, at->offset);
+    const uint32_t start = two_bytes_at(at->words, at->offset), cards = dense_cards(start);
     if (cards > STREAM_CARDS) return flawed(flaw, FLAW_CARD_COUNT, cards, STREAM_CARDS, 0);
-    measure->crossing = two_bytes_at(at->words, at->offset) >> 4;
+    measure->crossing = dense_crossing(start);
     at->offset += DENSE_START_BYTES;
     for (uint32_t i = 0; i < cards; i++) {
         if (!has_room(at, 1)) return false;
@@ -247,8 +236,8 @@ MATHS void visit_dense_record(const RawTables *tables, uint32_t stream, const ui
 {
     const uint32_t first_header = offset + DENSE_START_BYTES;
     uint32_t headers_end = first_header;
-    for (uint32_t i = dense_cards(words, offset); i > 0; i--)
-        headers_end += card_header_bytes(words, headers_end);
+    for (uint32_t i = dense_cards(byte_at(words, offset)); i > 0; i--)
+        headers_end += card_header_at(words, headers_end).bytes;
     for (uint32_t next = first_header, bit = 8 * headers_end; next < headers_end;) {
         const CardHeader header = card_header_at(words, next);
         const uint16_t *cells = tables->channel_cell + first_channel(stream, header.card);
@@ -266,21 +255,22 @@ MATHS void visit_dense_record(const RawTables *tables, uint32_t stream, const ui
 /* ---- Any layout ---- */
 
 /* A checked record that has samples. */
-typedef struct __attribute__((aligned(8))) Record {
+typedef struct __attribute__((aligned(16))) Record {
     const uint32_t *words;
-    uint32_t page;
-    uint32_t offset : 13, stream : 5, version : 3;
+    uint32_t offset : 13, samples : 12, stream : 5, version_from_0 : 2;
+    uint32_t tag; /* for whoever lists it */
 } Record;
 
 MATHS void visit_record(const RawTables *tables, Record record, SampleVisitor *visitor, void *visit)
 {
-    if (record.version == 4)
+    const uint32_t version = record.version_from_0 + 1u;
+    if (version == 4)
         visit_dense_record(tables, record.stream, record.words, record.offset, visitor, visit);
-    else if (record.version == 3)
+    else if (version == 3)
         visit_card_record(tables, record.stream, record.words, record.offset, visitor, visit);
     else
-        visit_row_record(tables, record.stream, record.version, record.words, record.offset,
-                         visitor, visit);
+        visit_row_record(tables, record.stream, version, record.words, record.offset, visitor,
+                         visit);
 }
 
 #endif

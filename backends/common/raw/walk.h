@@ -15,12 +15,18 @@ typedef struct __attribute__((aligned(8))) RecordSpan {
     uint16_t offset, samples;
 } RecordSpan;
 
+/* A page's first records, if they are known to be sound and have their spans. */
+typedef struct Progress {
+    uint32_t records, bytes, samples, spans;
+} Progress;
+
 typedef struct PageWalk {
     const uint32_t *page;
     const uint32_t *previous, *next; /* in the caller's list, or NULL */
     uint32_t duplicate_time;         /* the first bin in which it repeats a cell, or NO_DUPLICATE */
     Stitch *stitch;
     RecordSpan *spans; /* most_spans() of them */
+    Progress done;
 } PageWalk;
 
 #define NO_DUPLICATE UINT32_MAX
@@ -29,7 +35,7 @@ typedef struct PageWalk {
 typedef struct __attribute__((aligned(8))) CheckedPage {
     const uint32_t *words;
     uint64_t first_span;
-    uint32_t index; /* in the caller's list */
+    uint32_t index;          /* in the caller's list */
     uint16_t spans, samples; /* both 0 unless it is to be decoded */
     uint8_t kind, sector, stream;
     bool has_lost_record;
@@ -114,38 +120,22 @@ MATHS bool measure_record(const RawTables *tables, const PageHead *head, uint32_
     return is_sound;
 }
 
-/* Each header says where the next one is, so without this every one would wait for memory. */
-MATHS void look_ahead(const Cursor *at)
-{
-    const char *here = (const char *)at->words + at->offset;
-#ifndef AHEAD
-#define AHEAD 3
-#endif
-    UNROLL
-    for (uint32_t bytes = 0; bytes < 96; bytes += 32)
-        if ((AHEAD & 1) && has_room(at, bytes + 32)) prefetch_near(here + bytes + 32);
-    UNROLL
-    for (uint32_t bytes = 256; bytes < 512; bytes += 128)
-        if ((AHEAD & 2) && has_room(at, bytes)) prefetch(here + bytes);
-}
-
 MATHS bool walk_records(const RawTables *tables, const PageWalk *walk, const PageHead *head,
                         CheckedPage *checked)
 {
     Flaw *flaw = &checked->flaw;
-    Cursor at = {walk->page, head->begin, head->end};
-    uint32_t samples = 0, spans = 0;
-    for (uint32_t index = 0; index < head->records; index++) {
+    Cursor at = {walk->page, head->begin + walk->done.bytes, head->end};
+    uint32_t samples = walk->done.samples, spans = walk->done.spans;
+    for (uint32_t index = walk->done.records; index < head->records; index++) {
         const bool is_cut = head->flags & CONTINUES && index + 1 == head->records;
         if (is_cut && !stitch_record(walk, head, &at, flaw)) return false;
-        look_ahead(&at);
         RecordSpan span;
         if (!measure_record(tables, head, checked->stream, index, &at, &span, flaw))
             return flaw->kind == NO_FLAW &&
                    flawed(flaw, is_by_row(head->kind) ? FLAW_ROW_RECORDS : FLAW_RECORDS,
                           head->records, index, page_used_size(walk->page));
         if (span.samples == 0) continue;
-        if (span.time < head->first_bin || span.time > head->last_bin)
+        if (!is_announced(head, span.time))
             return flawed(flaw, FLAW_RECORD_TIME, span.time, head->first_bin, head->last_bin);
         samples += span.samples;
         walk->spans[spans++] = span;
@@ -175,8 +165,9 @@ MATHS bool fits_frame(const RawRules *rules, const PageWalk *walk, const PageHea
     return true;
 }
 
-/* `checked` has its words, first span and index, and the flaw that read_head() left. A page of a version
- * that cannot be read passes without records: whether that matters depends on the frame's version.
+/* `checked` has its words, first span and index, and the flaw that read_head() left. A page of a
+ * version that cannot be read passes without records: whether that matters depends on the frame's
+ * version.
  */
 MATHS void check_page(const RawRules *rules, const RawTables *tables, const PageWalk *walk,
                       const PageHead *head, CheckedPage *checked)
@@ -194,15 +185,15 @@ MATHS void check_page(const RawRules *rules, const RawTables *tables, const Page
     checked->spans = checked->samples = 0;
 }
 
-MATHS Record record_of(const CheckedPage *page, const Stitch *stitch,
-                       RecordSpan span)
+MATHS Record record_of(const CheckedPage *page, const Stitch *stitch, RecordSpan span, uint32_t tag)
 {
     Record record;
     record.words = span.offset < HEADER_BYTES ? stitch->words : page->words;
-    record.page = page->index;
+    record.samples = span.samples;
     record.offset = span.offset;
     record.stream = page->stream;
-    record.version = page->kind;
+    record.version_from_0 = page->kind - 1u;
+    record.tag = tag;
     return record;
 }
 

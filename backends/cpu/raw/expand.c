@@ -90,7 +90,7 @@ static void mark_in_sector(void *argument, uint64_t sector, uint32_t worker)
         const Line line = line_at(reader, (uint32_t)sector, index);
         if (line.records < line.records_end) memset(scratch->filled, 0, sizeof scratch->filled);
         for (const Record *record = line.records; record < line.records_end; record++) {
-            Claim claim = {scratch, reader->duplicate_times.data, record->page, line.time};
+            Claim claim = {scratch, reader->duplicate_times.data, record->tag, line.time};
             visit_record(reader->tables.data, *record, claim_cell, &claim);
         }
     }

@@ -69,8 +69,9 @@ static void sort_records(void *argument, uint64_t sector, uint32_t worker)
     for (const uint32_t *page = sorted + own->first_page; page < sorted + own[1].first_page; page++)
         for (uint32_t i = 0; i < pages[*page].spans; i++) {
             const RecordSpan span = spans[pages[*page].first_span + i];
-            records[--starts[span.time - own->first_time].record] = record_of(
-                &pages[*page], (const Stitch *)reader->stitches.data + *page, span);
+            records[--starts[span.time - own->first_time].record] =
+                record_of(&pages[*page], (const Stitch *)reader->stitches.data + *page, span,
+                          pages[*page].index);
         }
 }
 

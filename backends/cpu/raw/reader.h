@@ -30,7 +30,8 @@ typedef struct PageReader {
     uint64_t wiring_version;
     Scratch tables;
     Scratch pages, heads, stitches, duplicate_times; /* one for each page of the list */
-    Scratch spans, pages_by_sector, lines, records, workers;
+    Scratch records;                                 /* by line, and tagged with their pages */
+    Scratch spans, pages_by_sector, lines, workers;
 } PageReader;
 
 /* Takes all the digits that it wants from read_sectors(), and stops if that finds a duplicate. It

@@ -1,7 +1,7 @@
 /* The decoding of a batch: all pages of some sectors.
  *
- *   check_pages      a thread walks each page, checks it, and counts its records into their lines
- *   list_lines       sums those counts, and puts each record into its line's part of one list
+ *   check_pages      a thread walks each page, checks it, and notes where its records lie
+ *   list_lines       sorts the records by line, by counting
  *   expand           turns the lines of some of the sectors into sorted digits
  *   mark_duplicates  finds the pages that repeat a cell; only after expand has met such a cell
  *
@@ -40,12 +40,6 @@ MATHS uint64_t digits_in(uint64_t sum) { return sum >> record_count_bits; }
 /* Lines are expanded in groups, which never straddle two sectors. */
 constexpr uint32_t group_lines = 4;
 
-struct ListedRecord {
-    Record record;
-    uint32_t line;
-    uint32_t digits_before; /* in its line */
-};
-
 /* What a batch needs, and has. */
 struct Room {
     uint64_t spans;
@@ -57,12 +51,12 @@ struct Report {
     PageTally tally;
     uint64_t first_bad; /* inverted: its index over its ordinal */
     Room needed;
-    uint64_t most_digits;     /* that one expansion had to write */
-    uint32_t is_abandoned;    /* for lack of room, or for a page outside its batch's sectors */
+    uint64_t most_digits;  /* that one expansion had to write */
+    uint32_t is_abandoned; /* for lack of room, or for a page outside its batch's sectors */
     uint32_t has_duplicates;
 
-    uint64_t taken_spans;     /* in the latest batch */
-    uint64_t written_digits;  /* by the latest expansion */
+    uint64_t taken_spans;    /* in the latest batch */
+    uint64_t written_digits; /* by the latest expansion */
 };
 
 struct Batch {
@@ -78,7 +72,8 @@ struct Batch {
     Stitch *stitches;
     RecordSpan *spans;
     uint64_t *line_sums, *line_starts;
-    ListedRecord *records;
+    Record *records;        /* by line, and tagged with it */
+    uint32_t *record_pages; /* their pages' indices; nullptr unless duplicates are looked for */
 };
 
 MATHS uint32_t line_of(const Batch &batch, uint32_t sector, uint32_t time)
@@ -96,7 +91,7 @@ GPU_DEVICE void for_each_group(const Batch &batch, Range sectors, Action action)
     const uint64_t count = first_record(line_of(batch, sectors.end, 0)) - first;
     const uint32_t end = first + uint32_t(count * (block_index() + 1) / block_count());
     for (uint32_t next = first + uint32_t(count * block_index() / block_count()); next < end;) {
-        const uint32_t line = batch.records[next].line / group_lines * group_lines;
+        const uint32_t line = batch.records[next].tag / group_lines * group_lines;
         const bool is_own = first_record(line) == next;
         next = first_record(line + group_lines);
         if (is_own) action(line);

@@ -20,19 +20,21 @@ GPU_DEVICE void claim_cell(void *visit, uint32_t cell, uint32_t)
 {
     const Claim &claim = *static_cast<const Claim *>(visit);
     const uint32_t owner = atomic_min(&shared<Shared>().owners[cell], claim.page);
-    if (owner != no_owner) atomic_min(&claim.duplicate_times[max_u32(owner, claim.page)], claim.time);
+    if (owner != no_owner)
+        atomic_min(&claim.duplicate_times[max_u32(owner, claim.page)], claim.time);
 }
 
 GPU_DEVICE void mark_in_line(const Batch &batch, uint32_t line)
 {
-    const uint32_t first = records_in(batch.line_starts[line]), end = records_in(batch.line_starts[line + 1]);
+    const uint32_t first = records_in(batch.line_starts[line]),
+                   end = records_in(batch.line_starts[line + 1]);
     if (first == end) return;
-    for (uint32_t cell = thread_index(); cell < LINE_CELLS; cell += threads) shared<Shared>().owners[cell] = no_owner;
+    for (uint32_t cell = thread_index(); cell < LINE_CELLS; cell += threads)
+        shared<Shared>().owners[cell] = no_owner;
     barrier();
     for (uint32_t i = first + thread_index(); i < end; i += threads) {
-        const Record record = batch.records[i].record;
-        Claim claim = {batch.duplicate_times, record.page, line % batch.room.bins};
-        visit_record(batch.tables, record, claim_cell, &claim);
+        Claim claim = {batch.duplicate_times, batch.record_pages[i], line % batch.room.bins};
+        visit_record(batch.tables, batch.records[i], claim_cell, &claim);
     }
     barrier();
 }
@@ -49,7 +51,8 @@ GPU_KERNEL(threads, 1) void mark_pages(Batch batch)
 
 tpcgpu_status mark_duplicates(const Device &device, const Batch &batch)
 {
-    return launch<mark_pages>(device.stream, {8 * uint64_t(device.multiprocessors), threads, sizeof(Shared)}, batch);
+    return launch<mark_pages>(
+        device.stream, {8 * uint64_t(device.multiprocessors), threads, sizeof(Shared)}, batch);
 }
 
 } // namespace gpu::raw

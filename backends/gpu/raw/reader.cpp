@@ -59,8 +59,9 @@ tpcgpu_status PageReader::provide()
         sectors = max_u64(sectors, plan(i).sectors.end - plan(i).sectors.begin);
     }
     const uint32_t bins = min_u32(max_u32(usual_bins, wanted_.bins), batch_.rules.time_end);
-    batch_.room = {min_u64(max_u64(pages * spans_per_page + spare_spans, wanted_.spans), max_records),
-                   uint32_t(round_up(bins, group_lines))};
+    batch_.room = {
+        min_u64(max_u64(pages * spans_per_page + spare_spans, wanted_.spans), max_records),
+        uint32_t(round_up(bins, group_lines))};
     TRY(arrays_.reserve(device_, carve(batch_, job_.raw->pages, pages, sectors, nullptr)));
     carve(batch_, job_.raw->pages, pages, sectors, arrays_.data());
     return fill(device_.stream, batch_.report, 0, sizeof(Report));
@@ -69,7 +70,10 @@ tpcgpu_status PageReader::provide()
 tpcgpu_status PageReader::open_attempt()
 {
     TRY(provide());
+    batch_.record_pages = nullptr;
     if (duplicates_ != Duplicates::suspected) return TPCGPU_OK;
+    TRY(record_pages_.reserve(device_, batch_.room.spans));
+    batch_.record_pages = record_pages_.data();
     TRY(queue_batch(0));
     TRY(mark_duplicates(device_, batch_));
     return fill(device_.stream, batch_.report, 0, offsetof(Report, needed));
@@ -109,10 +113,12 @@ tpcgpu_status PageReader::ask_for_room()
     const Room &needed = report().needed;
     if (needed.spans > max_records || report().tally.digits > max_digits)
         return FAIL(TPCGPU_ERROR_MEMORY,
-                    "a GPU takes at most %" PRIu64 " records and %" PRIu64 " samples in a frame's pages",
+                    "a GPU takes at most %" PRIu64 " records and %" PRIu64
+                    " samples in a frame's pages",
                     max_records, max_digits);
     /* Room for time costs time, so a long frame's is not kept for long. */
-    if (report().is_abandoned || needed.bins < wanted_.bins / 4) wanted_.bins = needed.bins + needed.bins / 8;
+    if (report().is_abandoned || needed.bins < wanted_.bins / 4)
+        wanted_.bins = needed.bins + needed.bins / 8;
     if (report().is_abandoned) wanted_.spans = needed.spans + needed.spans / 8;
     return TPCGPU_OK;
 }

@@ -60,7 +60,7 @@ private:
     PageUpload upload_;
     PinnedArray<RawTables> host_tables_;
     ScratchArray<RawTables> tables_;
-    ScratchArray<uint32_t> duplicate_times_;
+    ScratchArray<uint32_t> duplicate_times_, record_pages_;
     ScratchArray<uint8_t> arrays_;
     Workspace workspace_;
     PinnedArray<Report> host_report_;
