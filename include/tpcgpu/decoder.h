@@ -20,9 +20,9 @@ TPCGPU_API tpcgpu_status tpcgpu_decoder_get(const tpcgpu_decoder *decoder, const
  * setting first_orbit. Versions 1 and 2 need ALICE's pad plane; 3 and 4 need the detector's channel
  * map instead. A frame's version is the one that most of its sound pages have.
  *
- * Nothing in a page is trusted. TPCGPU_ERROR_DATA names the first bad page, the field and its
- * value; a page of the wrong version or a duplicate is named only if no page is bad in itself. With
- * the setting skip_bad_pages all of these are left out, counted and logged as a warning. */
+ * Nothing in a page is trusted. TPCGPU_ERROR_DATA names a page, the field and its value: the first
+ * page that is bad in itself, or else the first of another version, or else the first duplicate.
+ * With the setting skip_bad_pages all of these are left out, counted and logged as a warning. */
 TPCGPU_API tpcgpu_status tpcgpu_decoder_run(tpcgpu_decoder *decoder, const tpcgpu_pages *input,
                                             const tpcgpu_digits *output);
 
