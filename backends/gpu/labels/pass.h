@@ -16,8 +16,9 @@
 
 namespace gpu::labels {
 
-/* A tile is a period of a band of rows. It has a line for each time bin that its peaks reach. */
-constexpr uint32_t reach = 2, tile_lines = 64, period_bins = tile_lines - 2 * reach;
+/* A tile is a period of a band of rows. It has a line for each time bin that its peaks reach.
+ * Five of them leave a third of an H100's L1 memory as cache, which the labels need. */
+constexpr uint32_t reach = 2, tile_lines = 56, period_bins = tile_lines - 2 * reach;
 constexpr uint32_t band_columns = 33 * 32, band_rows = 16;
 
 /* A cluster whose cells have more labels than this needs a table in device memory. */

@@ -10,9 +10,6 @@ constexpr uint32_t threads = 256, blocks = 5;
 constexpr uint32_t max_length = 8;
 static_assert(max_length < List::is_deferred);
 
-/* A wave is as slow as its largest cluster, so a tile's clusters are sorted by size, in batches. */
-constexpr uint32_t batch_clusters = 4 * threads, size_classes = min_wave_size;
-
 /* 32 cells of a line. Their labels are consecutive, so the first one's place and each cell's count
  * find them all. The counts are in planes, a bit of each in a word. */
 struct alignas(16) Cells {
@@ -39,9 +36,7 @@ struct Shared {
     uint32_t clusters_before_row[band_rows + 1];
     uint32_t row_column[band_rows];
     int32_t step_distance[WINDOW_CELLS];
-    uint32_t class_clusters[size_classes];
     uint32_t taken_clusters;
-    uint16_t by_size[batch_clusters]; /* a cluster's number in the batch, over its row */
 };
 
 GPU_DEVICE const Footprint *footprints_of(const Pass &pass)
@@ -81,7 +76,7 @@ GPU_DEVICE void open_rows(const Pass &pass, const Tile &tile)
     const uint32_t through_row = wave_inclusive_sum(is_end ? cluster : 0 - cluster);
     if (lane_index() == 0) {
         s.tile = tile;
-        s.clusters_before_row[0] = 0;
+        s.clusters_before_row[0] = s.taken_clusters = 0;
     }
     if (row >= tile.rows) return;
     const RowLayout *rows = pass.layout->row + tile.first_row;
@@ -283,51 +278,19 @@ GPU_DEVICE uint64_t put_in_pool(const Pass &pass, const ShortList &list)
     return end - list.length;
 }
 
-/* The index in the piece of the tile's cluster with that number. */
-GPU_DEVICE uint32_t cluster_of(uint32_t number, uint32_t row)
+/* For a whole wave. `number` counts the tile's clusters, and may be beyond them. */
+GPU_DEVICE void make_list(const Pass &pass, const Tile &tile, uint32_t number)
 {
     const Shared &s = shared<Shared>();
-    return s.row_first_cluster[row] + (number - s.clusters_before_row[row]);
-}
-
-/* Lists a batch's clusters in `by_size`, the largest first. */
-GPU_DEVICE void sort_batch(const Pass &pass, const Tile &tile, uint32_t first, uint32_t count)
-{
-    constexpr uint32_t share = batch_clusters / threads;
-    Shared &s = shared<Shared>();
-    uint32_t row[share] = {}, size_class[share] = {}, rank[share] = {};
-    UNROLL
-    for (uint32_t k = 0, i = thread_index(); k < share; k++, i += threads) {
-        if (i >= count) break;
-        row[k] = list_holding(s.clusters_before_row, tile.rows, first + i);
-        size_class[k] = count_bits(~footprints_of(pass)[cluster_of(first + i, row[k])].cells);
-    }
-    UNROLL
-    for (uint32_t k = 0, i = thread_index(); k < share; k++, i += threads)
-        if (i < count) rank[k] = atomic_add(&s.class_clusters[size_class[k]], 1);
-    barrier();
-    const uint32_t in_class = s.class_clusters[lane_index() % size_classes];
-    const uint32_t before_class = wave_inclusive_sum(in_class) - in_class;
-    UNROLL
-    for (uint32_t k = 0, i = thread_index(); k < share; k++, i += threads) {
-        const uint32_t place = shuffle(before_class, size_class[k]) + rank[k];
-        if (i < count) s.by_size[place] = uint16_t(i * band_rows + row[k]);
-    }
-    barrier();
-}
-
-/* For a whole wave. */
-GPU_DEVICE void make_list(const Pass &pass, const Tile &tile, uint32_t number, uint32_t row,
-                          bool is_cluster)
-{
-    const uint32_t cluster = cluster_of(number, row);
+    const uint32_t row = list_holding(s.clusters_before_row, tile.rows, number);
+    const uint32_t cluster = s.row_first_cluster[row] + (number - s.clusters_before_row[row]);
     ShortList list = {};
     bool is_whole = false;
-    if (is_cluster) {
+    if (number < s.clusters_before_row[tile.rows]) {
         const Footprint footprint = footprints_of(pass)[cluster];
         const uint32_t line = (footprint.peak >> FOOTPRINT_PAD_BITS) - tile.period.begin + reach,
                        pad = footprint.peak % (1 << FOOTPRINT_PAD_BITS);
-        const uint32_t peak = line * band_columns + shared<Shared>().row_column[row] + pad;
+        const uint32_t peak = line * band_columns + s.row_column[row] + pad;
         Walk walk = Walk::of(peak, footprint.cells);
         list = collect(walk, tile.labels);
         is_whole = walk.least_first != Cells::is_crowded && list.length <= max_length;
@@ -342,21 +305,16 @@ GPU_DEVICE void make_list(const Pass &pass, const Tile &tile, uint32_t number, u
     if (is_whole) pass.lists[cluster] = List::at(place, list.length);
 }
 
-GPU_DEVICE void work_on_batch(const Pass &pass, const Tile &tile, uint32_t first, uint32_t count)
+/* A wave is as slow as its largest cluster, so each takes more when it is done. */
+GPU_DEVICE void make_lists(const Pass &pass, const Tile &tile)
 {
     Shared &s = shared<Shared>();
-    if (thread_index() == 0) s.taken_clusters = 0;
-    sort_batch(pass, tile, first, count);
-    if (thread_index() < size_classes) s.class_clusters[thread_index()] = 0;
     for (;;) {
-        const uint32_t taken =
+        const uint32_t first =
             shuffle(lane_index() == 0 ? atomic_add(&s.taken_clusters, wave_size) : 0, 0);
-        if (taken >= count) break;
-        const bool is_cluster = taken + lane_index() < count;
-        const uint32_t entry = is_cluster ? s.by_size[taken + lane_index()] : 0;
-        make_list(pass, tile, first + entry / band_rows, entry % band_rows, is_cluster);
+        if (first >= s.clusters_before_row[tile.rows]) return;
+        make_list(pass, tile, first + lane_index());
     }
-    barrier();
 }
 
 GPU_DEVICE void work_on_tile(const Pass &pass, const Period &period, uint32_t band)
@@ -371,13 +329,12 @@ GPU_DEVICE void work_on_tile(const Pass &pass, const Period &period, uint32_t ba
               {period, first_row, pass.bands.first_row[band + 1] - first_row, first_label, labels});
     barrier();
     const Tile &tile = shared<Shared>().tile; /* where it takes no registers */
-    const uint32_t clusters = shared<Shared>().clusters_before_row[tile.rows];
     if (barrier_any(!enter_digits(pass, tile))) {
         if (thread_index() == 0) atomic_or(&pass.report->has_faulty_offset, 1);
         return;
     }
-    for (uint32_t first = 0; first < clusters; first += batch_clusters)
-        work_on_batch(pass, tile, first, min_u32(clusters - first, batch_clusters));
+    make_lists(pass, tile);
+    barrier();
 }
 
 GPU_KERNEL(threads, blocks) void short_lists(Pass pass)
@@ -389,7 +346,6 @@ GPU_KERNEL(threads, blocks) void short_lists(Pass pass)
         shared<Shared>().step_distance[thread_index()] =
             (cell / 5 - 2) * int(band_columns) + cell % 5 - 2;
     }
-    if (thread_index() < size_classes) shared<Shared>().class_clusters[thread_index()] = 0;
     for (uint32_t tile = block_index(); tile < tiles; tile += block_count())
         work_on_tile(pass, pass.periods[tile / pass.bands.count], tile % pass.bands.count);
 }
