@@ -54,6 +54,18 @@ inline cudaError_t allow_shared_bytes(const void *kernel, uint32_t bytes)
                                 max_shared_bytes);
 }
 
+#if CUDART_VERSION >= 13000
+#define GPU_HAS_COPY_BATCH
+inline cudaError_t copy_batch(void *const *to, const void *const *from, const size_t *bytes,
+                              size_t count, cudaStream_t stream)
+{
+    cudaMemcpyAttributes attributes = {};
+    attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    size_t first_copy = 0;
+    return cudaMemcpyBatchAsync(to, from, bytes, count, &attributes, &first_copy, 1, stream);
+}
+#endif
+
 constexpr uint32_t wave_size = 32;
 using WaveMask = uint32_t;
 constexpr WaveMask all_lanes = ~WaveMask(0);

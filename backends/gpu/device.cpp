@@ -32,6 +32,17 @@ tpcgpu_status copy(Stream stream, void *to, const void *from, uint64_t bytes)
     return check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), stream), "a copy");
 }
 
+tpcgpu_status copy(Stream stream, const CopyBatch &batch)
+{
+#ifdef GPU_HAS_COPY_BATCH
+    if (batch.count > 1)
+        return check(copy_batch(batch.to, batch.from, batch.bytes, batch.count, stream), "a copy");
+#endif
+    for (size_t i = 0; i < batch.count; i++)
+        TRY(copy(stream, batch.to[i], batch.from[i], batch.bytes[i]));
+    return TPCGPU_OK;
+}
+
 tpcgpu_status fill(Stream stream, void *to, uint8_t value, uint64_t bytes)
 {
     if (bytes == 0) return TPCGPU_OK;

@@ -45,6 +45,23 @@ private:
 tpcgpu_status copy(Stream stream, void *to, const void *from, uint64_t bytes);
 tpcgpu_status fill(Stream stream, void *to, uint8_t value, uint64_t bytes);
 
+/* Copies that may run in any order, which spares the pause between one and the next. */
+struct CopyBatch {
+    static constexpr size_t capacity = 16;
+    void *to[capacity];
+    const void *from[capacity];
+    size_t bytes[capacity];
+    size_t count = 0;
+
+    void add(void *destination, const void *source, size_t length)
+    {
+        to[count] = destination;
+        from[count] = source;
+        bytes[count++] = length;
+    }
+};
+tpcgpu_status copy(Stream stream, const CopyBatch &batch);
+
 /* What `later` is given from now on runs after what `earlier` has been given so far. */
 tpcgpu_status order(const Device &device, Stream earlier, Stream later);
 

@@ -9,6 +9,7 @@
  *   GPU_LAUNCH(kernel, blocks, threads, shared_bytes, stream, arguments)
  *   gpu::DeviceProperties, allocate_pinned, release_pinned, memory_kind and allow_shared_bytes,
  *                               where the runtimes differ in more than a prefix
+ *   gpu::copy_batch             only if it also defines GPU_HAS_COPY_BATCH
  *
  * For kernels:
  *   GPU_KERNEL(threads, blocks) opens a kernel; `blocks` of them should fit a multiprocessor

@@ -15,7 +15,8 @@
 namespace gpu::o2 {
 
 constexpr uint32_t tile_clusters = 16384;
-constexpr uint32_t piece_bits = 4, max_pieces = (1u << piece_bits) - 1;
+constexpr uint32_t piece_bits = 5, max_pieces = O2_SECTORS / 2;
+static_assert(max_pieces < 1u << piece_bits);
 
 /* What the device makes of the header. */
 struct Plan {

@@ -3,12 +3,15 @@
 namespace gpu::o2 {
 
 /* Each piece has a fixed cost, and one piece's way down overlaps with nothing. The sum of the two
- * is least if their number grows as the root of the size. */
+ * is least if their number grows as the root of the size. But the cost hides behind the copy of a
+ * piece that is large enough. */
 static uint32_t best_pieces(uint64_t bytes)
 {
-    constexpr uint64_t unit = 3 << 20;
+    constexpr uint64_t unit = 3 << 20, large_enough = 13 << 20;
     uint32_t pieces = 1;
-    while (pieces < max_pieces && unit * pieces * pieces < bytes) pieces++;
+    while (pieces < max_pieces &&
+           (unit * pieces * pieces < bytes || large_enough * (pieces + 1) <= bytes))
+        pieces++;
     return pieces;
 }
 
@@ -25,12 +28,14 @@ uint64_t FlatUpload::cut(O2Column column, uint64_t entries) const
 tpcgpu_status FlatUpload::send(std::initializer_list<O2Column> columns, uint64_t begin,
                                uint64_t end) const
 {
+    CopyBatch batch;
     for (const O2Column column : columns) {
         const uint64_t first = cut(column, begin), stop = cut(column, end);
         if (first >= stop) continue;
-        TRY(copy(device_.upload, copy_.data() + layout_.data()->column_offset[column] + first,
-                 source_ + header_.column_offset[column] + first, stop - first));
+        batch.add(copy_.data() + layout_.data()->column_offset[column] + first,
+                  source_ + header_.column_offset[column] + first, stop - first);
     }
+    TRY(copy(device_.upload, batch));
     return order(device_, device_.upload, device_.stream);
 }
 
