@@ -5,8 +5,12 @@ namespace {
 
 constexpr uint32_t threads = 256, no_owner = UINT32_MAX;
 
+/* A whole line's owners would not fit the shared memory of an AMD card. */
+constexpr uint32_t line_parts = 2, part_cells = LINE_CELLS / line_parts;
+
 struct Shared {
-    uint32_t owners[LINE_CELLS]; /* the first page that has each cell */
+    uint32_t part;
+    uint32_t owners[part_cells]; /* the first page that has each cell */
 };
 
 struct Claim {
@@ -19,17 +23,19 @@ struct Claim {
 GPU_DEVICE void claim_cell(void *visit, uint32_t cell, uint32_t)
 {
     const Claim &claim = *static_cast<const Claim *>(visit);
-    const uint32_t owner = atomic_min(&shared<Shared>().owners[cell], claim.page);
+    if (cell / part_cells != shared<Shared>().part) return;
+    const uint32_t owner = atomic_min(&shared<Shared>().owners[cell % part_cells], claim.page);
     if (owner != no_owner)
         atomic_min(&claim.duplicate_times[max_u32(owner, claim.page)], claim.time);
 }
 
-GPU_DEVICE void mark_in_line(const Batch &batch, uint32_t line)
+GPU_DEVICE void mark_in_part(const Batch &batch, uint32_t line, uint32_t part)
 {
     const uint32_t first = records_in(batch.line_starts[line]),
                    end = records_in(batch.line_starts[line + 1]);
     if (first == end) return;
-    for (uint32_t cell = thread_index(); cell < LINE_CELLS; cell += threads)
+    if (thread_index() == 0) shared<Shared>().part = part;
+    for (uint32_t cell = thread_index(); cell < part_cells; cell += threads)
         shared<Shared>().owners[cell] = no_owner;
     barrier();
     for (uint32_t i = first + thread_index(); i < end; i += threads) {
@@ -37,6 +43,11 @@ GPU_DEVICE void mark_in_line(const Batch &batch, uint32_t line)
         visit_record(batch.tables, batch.records[i], claim_cell, &claim);
     }
     barrier();
+}
+
+GPU_DEVICE void mark_in_line(const Batch &batch, uint32_t line)
+{
+    for (uint32_t part = 0; part < line_parts; part++) mark_in_part(batch, line, part);
 }
 
 GPU_KERNEL(threads, 1) void mark_pages(Batch batch)
