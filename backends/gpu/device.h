@@ -16,8 +16,8 @@ struct tpcgpu_device {
     uint32_t multiprocessors;
     bool owns_stream;
     gpu::Stream stream; /* the caller's: everything is ordered after it, and joins it again */
-    gpu::Stream upload, download; /* for work that overlaps with it */
-    gpu::Event link;              /* with which gpu::order ties streams together */
+    gpu::Stream upload, aside, download; /* for work that overlaps with it */
+    gpu::Event link;                     /* with which gpu::order ties streams together */
 };
 
 namespace gpu {

@@ -14,6 +14,7 @@ void close_device(Device *device)
     const CurrentDevice current(device->index);
     if (device->link) (void)GPU_API(EventDestroy)(device->link);
     if (device->upload) (void)GPU_API(StreamDestroy)(device->upload);
+    if (device->aside) (void)GPU_API(StreamDestroy)(device->aside);
     if (device->download) (void)GPU_API(StreamDestroy)(device->download);
     if (device->owns_stream) (void)GPU_API(StreamDestroy)(device->stream);
     delete device;
@@ -44,6 +45,7 @@ tpcgpu_status start_device(Device &device, const tpcgpu_context_options &options
     }
     info.stream = device.stream;
     TRY(create_stream(&device.upload));
+    TRY(create_stream(&device.aside));
     TRY(create_stream(&device.download));
     TRY(check(GPU_API(EventCreateWithFlags)(&device.link, GPU_API(EventDisableTiming)),
               "creating an event"));
@@ -122,6 +124,7 @@ tpcgpu_status synchronize_device(Device *device)
     const CurrentDevice current(device->index);
     TRY(current.status());
     TRY(synchronize(device->upload));
+    TRY(synchronize(device->aside));
     TRY(synchronize(device->stream));
     return synchronize(device->download);
 }

@@ -53,6 +53,7 @@ private:
             (self->processor_.*STEP)(*static_cast<const typename Processor::Job *>(job));
         if (status != TPCGPU_OK) {
             (void)GPU_API(StreamSynchronize)(device.upload);
+            (void)GPU_API(StreamSynchronize)(device.aside);
             (void)GPU_API(StreamSynchronize)(device.stream);
             (void)GPU_API(StreamSynchronize)(device.download);
         }

@@ -62,7 +62,7 @@ MATHS uint32_t bin_of(const PageHead *head, uint32_t crossing)
 
 MATHS bool is_announced(const PageHead *head, uint32_t bin)
 {
-    return bin >= head->first_bin && bin <= head->last_bin;
+    return bin - head->first_bin <= head->last_bin - head->first_bin;
 }
 
 MATHS bool is_by_row(uint32_t version) { return version <= 2; }

@@ -202,10 +202,36 @@ MATHS uint32_t card_samples(const CardHeader *header)
            count_set_bits(header->mask[2]);
 }
 
-/* The channel of a bit in a header's masks, from RawTables.group_numbers of its groups. */
-MATHS uint32_t channel_of_bit(uint64_t numbers, uint32_t bit)
+/* Takes a word's lowest bytes, one for each of the four bits of `set`, and leaves 0 for the others.
+ */
+MATHS uint32_t spread_bytes(uint32_t word, uint32_t set)
 {
-    return (uint32_t)(numbers >> bit / 8 * 4 & 0xF) * 8 + bit % 8;
+#if defined(__CUDA_ARCH__)
+    const uint32_t nibbles = (set * 0x41 & 0x0303) * 9 & 0x1111;
+    return __byte_perm(word, 0, nibbles * (0x1110 - 4) + 0x4444);
+#else
+    uint32_t spread = 0;
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        const uint32_t is_taken = set >> i & 1;
+        spread |= (word & 0xFF) * is_taken << 8 * i;
+        word >>= 8 * is_taken;
+    }
+    return spread;
+#endif
+}
+
+/* Three words with a bit for each of the card's channels. */
+MATHS void channel_masks(const CardHeader *header, uint32_t *masks)
+{
+    uint32_t rest[3] = {header->mask[0], header->mask[1], header->mask[2]};
+    UNROLL
+    for (uint32_t part = 0; part < 3; part++) {
+        const uint32_t set = header->groups >> 4 * part & 0xF, taken = 8 * count_set_bits(set);
+        masks[part] = spread_bytes(rest[0], set);
+        rest[0] = joined_words(rest[0], rest[1], taken);
+        rest[1] = joined_words(rest[1], rest[2], taken);
+    }
 }
 
 /* Of a record's first two bytes. */
@@ -241,12 +267,13 @@ MATHS void visit_dense_record(const RawTables *tables, uint32_t stream, const ui
     for (uint32_t next = first_header, bit = 8 * headers_end; next < headers_end;) {
         const CardHeader header = card_header_at(words, next);
         const uint16_t *cells = tables->channel_cell + first_channel(stream, header.card);
-        const uint64_t numbers = tables->group_numbers[header.groups];
-        const uint64_t masks[2] = {(uint64_t)header.mask[1] << 32 | header.mask[0], header.mask[2]};
+        uint32_t masks[3];
+        channel_masks(&header, masks);
+        const uint64_t halves[2] = {(uint64_t)masks[1] << 32 | masks[0], masks[2]};
         UNROLL
-        for (uint32_t part = 0; part < 2; part++)
-            for (uint64_t mask = masks[part]; mask; mask &= mask - 1, bit += SAMPLE_BITS)
-                visitor(visit, cells[channel_of_bit(numbers, 64 * part + lowest_set_bit(mask))],
+        for (uint32_t half = 0; half < 2; half++)
+            for (uint64_t mask = halves[half]; mask; mask &= mask - 1, bit += SAMPLE_BITS)
+                visitor(visit, cells[64 * half + lowest_set_bit(mask)],
                         sample_at(words, bit, SAMPLE_BITS));
         next += header.bytes;
     }

@@ -2,13 +2,6 @@
 
 static const uint8_t ALICE_REGION_ROWS[TPCGPU_REGIONS] = {17, 15, 16, 15, 18, 16, 16, 14, 13, 12};
 
-static void list_groups(RawTables *tables)
-{
-    for (uint32_t set = 1; set < 1 << CARD_GROUPS; set++)
-        tables->group_numbers[set] =
-            tables->group_numbers[set & (set - 1)] << 4 | lowest_set_bit(set);
-}
-
 static void place_cells(RawTables *tables, const tpcgpu_pad_plane *plane)
 {
     memcpy(tables->row_first_cell, plane->first_pad, sizeof tables->row_first_cell);
@@ -42,7 +35,6 @@ static void divide_cards(RawTables *tables, const tpcgpu_wiring *wiring)
 void raw_tables_fill(RawTables *tables, const tpcgpu_decoder_job *job)
 {
     memset(tables, 0, sizeof *tables);
-    list_groups(tables);
     place_cells(tables, job->plane);
     divide_rows(tables);
     if (job->raw->wiring) divide_cards(tables, job->raw->wiring);

@@ -17,8 +17,6 @@ enum {
 };
 
 typedef struct RawTables {
-    /* For a set of a card's groups of 8 channels: their numbers, ascending, in 4 bits each. */
-    uint64_t group_numbers[1 << CARD_GROUPS];
     uint32_t stream_cards[SECTOR_STREAMS];         /* a bit for each */
     uint32_t stream_first_row[SECTOR_STREAMS + 1]; /* in the formats by row */
     uint32_t row_first_cell[TPCGPU_MAX_ROWS + 1];

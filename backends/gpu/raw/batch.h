@@ -23,12 +23,19 @@ namespace gpu::raw {
 struct Run {
     const tpcgpu_page *pages;
     const tpcgpu_page *previous, *next; /* in the list; nullptr if there is none in the batch */
+    const tpcgpu_page *pinned;          /* where a kernel is to fetch them from, or nullptr */
     uint32_t first_index, first_ordinal, count;
 };
 
 struct Range {
     uint32_t begin, end;
 };
+
+GPU_DEVICE const Run &run_of(const Run *runs, Range among, uint32_t ordinal)
+{
+    return runs[last_that(among.begin, among.end,
+                          [&](uint32_t i) { return runs[i].first_ordinal <= ordinal; })];
+}
 
 /* Digits over records, so that one atomic addition and one scan serve both. */
 constexpr uint32_t record_count_bits = 30;
@@ -72,7 +79,7 @@ struct Batch {
     Stitch *stitches;
     RecordSpan *spans;
     uint64_t *line_sums, *line_starts;
-    Record *records;        /* by line, and tagged with it */
+    Record *records;        /* by line */
     uint32_t *record_pages; /* their pages' indices; nullptr unless duplicates are looked for */
 };
 
@@ -81,8 +88,16 @@ MATHS uint32_t line_of(const Batch &batch, uint32_t sector, uint32_t time)
     return (sector - batch.sectors.begin) * batch.room.bins + time;
 }
 
-/* Calls `action` with the first line of each of the block's groups that has a record. Blocks share
- * the records evenly, and a group goes with its first, so empty time costs nothing. */
+/* A listed record's tag is its sector over its time bin. */
+constexpr uint32_t tag_sector_shift = 24;
+MATHS uint32_t time_of(const Record &record) { return record.tag % (1 << tag_sector_shift); }
+
+struct Group {
+    uint32_t line, sector, time; /* its first */
+};
+
+/* Calls `action` with each of the block's groups that has a record. Blocks share the records
+ * evenly, and a group goes with its first, so empty time costs nothing. */
 template <class Action>
 GPU_DEVICE void for_each_group(const Batch &batch, Range sectors, Action action)
 {
@@ -91,10 +106,13 @@ GPU_DEVICE void for_each_group(const Batch &batch, Range sectors, Action action)
     const uint64_t count = first_record(line_of(batch, sectors.end, 0)) - first;
     const uint32_t end = first + uint32_t(count * (block_index() + 1) / block_count());
     for (uint32_t next = first + uint32_t(count * block_index() / block_count()); next < end;) {
-        const uint32_t line = batch.records[next].tag / group_lines * group_lines;
-        const bool is_own = first_record(line) == next;
-        next = first_record(line + group_lines);
-        if (is_own) action(line);
+        const Record &record = batch.records[next];
+        const uint32_t sector = record.tag >> tag_sector_shift,
+                       time = time_of(record) / group_lines * group_lines;
+        const Group group = {line_of(batch, sector, time), sector, time};
+        const bool is_own = first_record(group.line) == next;
+        next = first_record(group.line + group_lines);
+        if (is_own) action(group);
     }
 }
 

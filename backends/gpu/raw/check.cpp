@@ -12,9 +12,7 @@ GPU_DEVICE const uint32_t *words_of(const tpcgpu_page *page)
 
 GPU_DEVICE PageWalk locate_page(const Batch &batch, uint32_t ordinal, CheckedPage &checked)
 {
-    const Run &run =
-        batch.runs[last_that(batch.run_range.begin, batch.run_range.end,
-                             [&](uint32_t i) { return batch.runs[i].first_ordinal <= ordinal; })];
+    const Run &run = run_of(batch.runs, batch.run_range, ordinal);
     const uint32_t in_run = ordinal - run.first_ordinal;
     const tpcgpu_page *page = run.pages + in_run;
     checked.words = page->words;
@@ -76,7 +74,7 @@ GPU_KERNEL(skim_threads, 8) void walk_pages(Batch batch)
     checked.first_span = take_spans(batch, most_spans(&head));
     const bool has_spans = checked.first_span + most_spans(&head) <= batch.room.spans;
     if (has_spans) walk.spans = batch.spans + checked.first_span;
-    walk.done = skim_dense_records(*batch.tables, walk, head, has_spans && head.kind == 4);
+    walk.done = skim_dense_records(batch, walk, head, has_spans && head.kind == 4);
     if (!is_page) return;
 
     if (has_spans) check_page(&batch.rules, batch.tables, &walk, &head, &checked);
@@ -114,14 +112,15 @@ GPU_KERNEL(list_threads, 8) void count_records(Batch batch)
 /* A line fills from its end, in any order. */
 GPU_KERNEL(list_threads, 8) void place_records(Batch batch)
 {
-    for_each_span(
-        batch, [&](const CheckedPage &page, uint64_t place, RecordSpan span, uint32_t line) {
-            const uint64_t left = atomic_add(&batch.line_sums[line], -line_sum_of(span));
-            const uint32_t entry = records_in(batch.line_starts[line] + left) - 1;
-            reinterpret_cast<Words4 *>(batch.records)[entry] =
-                __builtin_bit_cast(Words4, record_of(&page, batch.stitches + place, span, line));
-            if (batch.record_pages) batch.record_pages[entry] = page.index;
-        });
+    for_each_span(batch,
+                  [&](const CheckedPage &page, uint64_t place, RecordSpan span, uint32_t line) {
+                      const uint64_t left = atomic_add(&batch.line_sums[line], -line_sum_of(span));
+                      const uint32_t entry = records_in(batch.line_starts[line] + left) - 1;
+                      reinterpret_cast<Words4 *>(batch.records)[entry] = __builtin_bit_cast(
+                          Words4, record_of(&page, batch.stitches + place, span,
+                                            uint32_t(page.sector) << tag_sector_shift | span.time));
+                      if (batch.record_pages) batch.record_pages[entry] = page.index;
+                  });
 }
 
 uint64_t table_length(const Batch &batch) { return line_of(batch, batch.sectors.end, 0) + 1; }

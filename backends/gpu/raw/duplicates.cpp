@@ -39,7 +39,7 @@ GPU_DEVICE void mark_in_part(const Batch &batch, uint32_t line, uint32_t part)
         shared<Shared>().owners[cell] = no_owner;
     barrier();
     for (uint32_t i = first + thread_index(); i < end; i += threads) {
-        Claim claim = {batch.duplicate_times, batch.record_pages[i], line % batch.room.bins};
+        Claim claim = {batch.duplicate_times, batch.record_pages[i], time_of(batch.records[i])};
         visit_record(batch.tables, batch.records[i], claim_cell, &claim);
     }
     barrier();
@@ -53,8 +53,9 @@ GPU_DEVICE void mark_in_line(const Batch &batch, uint32_t line)
 GPU_KERNEL(threads, 1) void mark_pages(Batch batch)
 {
     if (batch.report->is_abandoned) return;
-    for_each_group(batch, batch.sectors, [&](uint32_t first) {
-        for (uint32_t line = first; line < first + group_lines; line++) mark_in_line(batch, line);
+    for_each_group(batch, batch.sectors, [&](const Group &group) {
+        for (uint32_t line = group.line; line < group.line + group_lines; line++)
+            mark_in_line(batch, line);
     });
 }
 

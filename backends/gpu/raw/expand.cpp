@@ -11,12 +11,7 @@
 namespace gpu::raw {
 namespace {
 
-#ifndef XT
-#define XT 256
-#define XS 3
-#define XB 4
-#endif
-constexpr uint32_t threads = XT, thread_octets = XS, most_octets = threads * thread_octets;
+constexpr uint32_t threads = 256, thread_octets = 3, most_octets = threads * thread_octets;
 constexpr uint32_t digit_words = 3;
 
 /* A position is line * LINE_CELLS + cell. Each thread counts the bits of some whole quads. */
@@ -31,9 +26,11 @@ struct Ranks {
 struct Shared {
     union {
         OctetList<most_octets> list;
-        alignas(16) uint32_t sorted[most_octets * octet_samples + 4]; /* position over sample */
+        alignas(16) uint32_t
+            sorted[most_octets * octet_samples + 4 * max_wave_size]; /* position over sample */
     };
     union {
+        Headers headers;
         Ranks ranks;
         Words4 stage[threads * digit_words];
     };
@@ -50,7 +47,7 @@ struct Expansion {
 
 /* Consecutive lines of one group. */
 struct Lines {
-    uint32_t first, sector, time;
+    uint32_t sector, time;
     uint64_t start; /* the first one's entry in line_starts */
     uint32_t records;
     uint64_t samples;
@@ -110,12 +107,16 @@ GPU_DEVICE bool rank_bits(const Batch &batch, const Lines &lines)
     return all == lines.samples;
 }
 
-GPU_DEVICE void write_digit(const Batch &batch, const Lines &lines, uint32_t position,
-                            uint32_t sample, uint32_t *words)
+struct DigitWords {
+    uint32_t word[digit_words];
+};
+
+GPU_DEVICE DigitWords make_digit(const Batch &batch, const Lines &lines, uint32_t position,
+                                 uint32_t sample)
 {
-    words[0] = lines.time + position / LINE_CELLS;
-    words[1] = __builtin_bit_cast(uint32_t, sample_charge(sample));
-    words[2] = digit_place(batch.tables, lines.sector, position % LINE_CELLS);
+    return {{lines.time + position / LINE_CELLS,
+             __builtin_bit_cast(uint32_t, sample_charge(sample)),
+             digit_place(batch.tables, lines.sector, position % LINE_CELLS)}};
 }
 
 /* ---- The plain way ---- */
@@ -135,8 +136,8 @@ GPU_DEVICE void write_sample(void *untyped, uint32_t cell, uint32_t sample)
 {
     const Visit &visit = *static_cast<const Visit *>(untyped);
     const uint32_t position = visit.first_position + cell;
-    write_digit(visit.batch, visit.lines, position, sample,
-                visit.lines.output + rank_of(position) * digit_words);
+    reinterpret_cast<DigitWords *>(visit.lines.output)[rank_of(position)] =
+        make_digit(visit.batch, visit.lines, position, sample);
 }
 
 template <SampleVisitor VISITOR>
@@ -144,7 +145,7 @@ GPU_DEVICE void visit_records(const Batch &batch, const Lines &lines)
 {
     for (uint32_t i = thread_index(); i < lines.records; i += threads) {
         const Record record = batch.records[records_in(lines.start) + i];
-        Visit visit = {batch, lines, (record.tag - lines.first) * LINE_CELLS};
+        Visit visit = {batch, lines, (time_of(record) - lines.time) * LINE_CELLS};
         visit_record(batch.tables, record, VISITOR, &visit);
     }
 }
@@ -159,27 +160,42 @@ GPU_DEVICE void expand_by_record(const Batch &batch, const Lines &lines)
 
 /* ---- Dense records ---- */
 
-/* The block's other threads meanwhile fetch what it will need next. */
+/* Neighbouring threads take the words of one record. */
+GPU_DEVICE void copy_headers(const Record *records, uint32_t count)
+{
+    constexpr uint32_t at_once = threads / header_words, rounds = most_listed_records / at_once;
+    static_assert(most_listed_records % at_once == 0);
+    const uint32_t first = thread_index() / header_words, word = thread_index() % header_words;
+    uint32_t words[rounds];
+    UNROLL
+    for (uint32_t i = 0; i < rounds; i++) {
+        const Record record = records[min_u32(first + i * at_once, count - 1)];
+        words[i] = record.words[min_u32(record.offset / 4 + word, PAGE_BYTES / 4 - 1)];
+    }
+    UNROLL
+    for (uint32_t i = 0; i < rounds; i++)
+        shared<Shared>().headers.words[first + i * at_once][word] = words[i];
+}
+
+/* Other threads meanwhile fetch the records that come next. */
 GPU_DEVICE void list_records(const Batch &batch, const Lines &lines, uint32_t all_records)
 {
-    constexpr uint32_t listing_threads = 2 * max_wave_size, fetched_lines = 2;
+    constexpr uint32_t listing_threads = 2 * max_wave_size;
     static_assert(most_listed_records <= listing_threads &&
                   listing_threads + most_listed_records <= threads);
     Shared &memory = shared<Shared>();
-    if (thread_index() < lines.records) {
-        const Record record = batch.records[records_in(lines.start) + thread_index()];
-        memory.list.add(*batch.tables, thread_index(), record, record.tag - lines.first,
-                        &memory.octets);
-    }
-    const uint32_t ahead = thread_index() - listing_threads,
-                   later = records_in(lines.start) + lines.records + ahead;
-    if (ahead >= most_listed_records || later >= all_records) return;
-    const Record record = batch.records[later];
-    UNROLL
-    for (uint32_t i = 0; i < fetched_lines; i++)
-        prefetch(record.words +
-                 (record.offset + i * min_u32(packed_bytes(record.samples, SAMPLE_BITS) + 8, 128)) /
-                     4);
+    const uint32_t first = records_in(lines.start), ahead = thread_index() - listing_threads;
+    const uint32_t own =
+        first + (ahead < most_listed_records ? lines.records + ahead : thread_index());
+    const Record record = batch.records[min_u32(own, all_records - 1)];
+    copy_headers(batch.records + first, lines.records);
+    barrier();
+    if (thread_index() < lines.records)
+        memory.list.add(thread_index(), record, memory.headers.words[thread_index()],
+                        time_of(record) - lines.time, &memory.octets);
+    if (ahead >= most_listed_records) return;
+    prefetch(record.words + record.offset / 4);
+    prefetch(record.words + min_u32(record.offset / 4 + header_words, PAGE_BYTES / 4 - 1));
 }
 
 /* The sorted list is shifted by this, so that its quads of digits are aligned in the output. */
@@ -192,52 +208,35 @@ GPU_DEVICE uint32_t lead_of(const Lines &lines)
 /* A thread makes four digits, and a wave passes them through shared memory. */
 GPU_DEVICE void write_sorted(const Batch &batch, const Lines &lines)
 {
+    constexpr uint32_t wave_digits = 4 * wave_size;
     Shared &memory = shared<Shared>();
-    const uint32_t lead = lead_of(lines), count = uint32_t(lines.samples),
-                   quads = (lead + count + 3) / 4;
+    const uint32_t lead = lead_of(lines), end = lead + uint32_t(lines.samples);
     Words4 *stage = memory.stage + wave_index() * wave_size * digit_words;
     ROLLED
-    for (uint32_t first = wave_index() * wave_size; first < quads; first += threads) {
-        const Words4 entries = reinterpret_cast<const Words4 *>(
-            memory.sorted)[min_u32(first + lane_index(), quads - 1)];
-        uint32_t words[4 * digit_words];
+    for (uint32_t first = wave_index() * wave_digits; first < end; first += 4 * threads) {
+        DigitWords digits[4];
+        UNROLL
+        for (uint32_t i = 0; i < 4; i++) {
+            const uint32_t entry = memory.sorted[first + i * wave_size + lane_index()];
+            digits[i] = make_digit(batch, lines, entry >> SAMPLE_BITS, entry % (1 << SAMPLE_BITS));
+        }
         UNROLL
         for (uint32_t i = 0; i < 4; i++)
-            write_digit(batch, lines, entries.word[i] >> SAMPLE_BITS,
-                        entries.word[i] % (1 << SAMPLE_BITS), words + i * digit_words);
-#ifdef XDIRECT
-        UNROLL
-        for (uint32_t i = 0; i < digit_words; i++) {
-            const uint32_t word = ((first + lane_index()) * 4 - lead) * digit_words + 4 * i;
-            if (word < count * 3 && word + 4 <= count * 3)
-                *reinterpret_cast<Words4 *>(lines.output + word) = {
-                    {words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]}};
-            else if (word + 3 < count * 3 + 3) {
-                UNROLL
-                for (uint32_t k = 0; k < 4; k++)
-                    if (word + k < count * 3) lines.output[word + k] = words[4 * i + k];
-            }
-        }
-        (void)stage;
-#else
-        UNROLL
-        for (uint32_t i = 0; i < digit_words; i++)
-            stage[lane_index() * digit_words + i] = {
-                {words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]}};
+            reinterpret_cast<DigitWords *>(stage)[i * wave_size + lane_index()] = digits[i];
         wave_barrier();
-        const uint32_t word = (4 * first - lead) * digit_words; /* wraps below 0 in the first */
-        if (first > 0 && first + wave_size < quads) {
+        const uint32_t word = (first - lead) * digit_words; /* may wrap below 0 */
+        if (first >= lead && first + wave_digits <= end) {
+            Words4 *quads = reinterpret_cast<Words4 *>(lines.output + word) + lane_index();
             UNROLL
             for (uint32_t i = 0; i < digit_words; i++)
-                (reinterpret_cast<Words4 *>(lines.output + word) + lane_index())[i * wave_size] =
-                    stage[i * wave_size + lane_index()];
+                quads[i * wave_size] = stage[i * wave_size + lane_index()];
         } else {
-            for (uint32_t i = lane_index(); i < 4 * digit_words * wave_size; i += wave_size)
-                if (word + i < count * digit_words)
-                    lines.output[word + i] = reinterpret_cast<const uint32_t *>(stage)[i];
+            ROLLED
+            for (uint32_t i = lane_index(); i < wave_digits * digit_words; i += wave_size)
+                if (word + i < (end - lead) * digit_words)
+                    lines.output[word + i] = reinterpret_cast<uint32_t *>(stage)[i];
         }
         wave_barrier();
-#endif
     }
 }
 
@@ -257,14 +256,15 @@ GPU_DEVICE void expand_by_octet(const Batch &batch, const Lines &lines, uint32_t
 {
     Shared &memory = shared<Shared>();
     list_records(batch, lines, all_records);
-    clear_bitmap();
     barrier();
 
+    clear_bitmap();
     Octet octets[thread_octets];
     UNROLL
     for (uint32_t i = 0, number = thread_index(); i < thread_octets; i++, number += threads)
         if (number < memory.octets) octets[i] = memory.list.read(*batch.tables, number);
         else octets[i].count = 0;
+    barrier();
     for_each_entry(octets, [](uint32_t entry) { mark(entry >> SAMPLE_BITS); });
     const bool is_unique = rank_bits(batch, lines);
     if (thread_index() == 0) memory.octets = 0;
@@ -276,47 +276,40 @@ GPU_DEVICE void expand_by_octet(const Batch &batch, const Lines &lines, uint32_t
     write_sorted(batch, lines);
 }
 
-GPU_DEVICE Lines lines_between(const Expansion &work, uint32_t first, uint32_t end)
+/* Lines [first, end) of a group. */
+GPU_DEVICE Lines lines_of(const Expansion &work, uint64_t origin, const Group &group,
+                          uint32_t first, uint32_t end)
 {
-    const Batch &batch = work.batch;
-    const uint64_t start = batch.line_starts[first], sum = batch.line_starts[end] - start;
-    const uint64_t before =
-        digits_in(start - batch.line_starts[line_of(batch, work.sectors.begin, 0)]);
-    return {first,
-            batch.sectors.begin + first / batch.room.bins,
-            first % batch.room.bins,
-            start,
-            records_in(sum),
-            digits_in(sum),
-            reinterpret_cast<uint32_t *>(work.digits + before)};
+    const uint64_t *starts = work.batch.line_starts + group.line, start = starts[first],
+                   sum = starts[end] - start;
+    return {group.sector,   group.time + first,
+            start,          records_in(sum),
+            digits_in(sum), reinterpret_cast<uint32_t *>(work.digits + digits_in(start - origin))};
 }
 
-GPU_KERNEL(threads, XB) void expand_lines(Expansion work)
+GPU_KERNEL(threads, 4) void expand_lines(Expansion work)
 {
     const Batch &batch = work.batch;
     Report &report = *batch.report;
-    const uint64_t digits = report.is_abandoned
-                                ? 0
-                                : lines_between(work, line_of(batch, work.sectors.begin, 0),
-                                                line_of(batch, work.sectors.end, 0))
-                                      .samples;
+    const uint64_t origin = batch.line_starts[line_of(batch, work.sectors.begin, 0)],
+                   all = batch.line_starts[line_of(batch, work.sectors.end, 0)];
+    const uint64_t digits = report.is_abandoned ? 0 : digits_in(all - origin);
     if (global_index() == 0) {
         report.most_digits = max_u64(report.most_digits, digits);
         report.written_digits = digits <= work.room ? digits : 0;
     }
     if (digits == 0 || digits > work.room) return;
     const bool is_dense = !(report.tally.kinds[1] | report.tally.kinds[2] | report.tally.kinds[3]);
-    const uint32_t all_records = records_in(batch.line_starts[line_of(batch, work.sectors.end, 0)]);
     if (thread_index() == 0) shared<Shared>().octets = 0;
     barrier();
 
-    for_each_group(batch, work.sectors, [&](uint32_t group) {
-        for (uint32_t first = group, end; first < group + group_lines; first = end) {
-            Lines lines = lines_between(work, first, end = group + group_lines);
+    for_each_group(batch, work.sectors, [&](const Group &group) {
+        for (uint32_t first = 0, end; first < group_lines; first = end) {
+            Lines lines = lines_of(work, origin, group, first, end = group_lines);
             while (is_dense && !lines.fit_list() && end > first + 1)
-                lines = lines_between(work, first, --end);
+                lines = lines_of(work, origin, group, first, --end);
             if (lines.records == 0) continue;
-            if (is_dense && lines.fit_list()) expand_by_octet(batch, lines, all_records);
+            if (is_dense && lines.fit_list()) expand_by_octet(batch, lines, records_in(all));
             else expand_by_record(batch, lines);
             barrier();
         }

@@ -85,13 +85,21 @@ tpcgpu_status PageReader::queue_batch(uint32_t batch)
     batch_.ordinals = plan(batch).ordinals;
     batch_.sectors = plan(batch).sectors;
     TRY(upload_.send(device_, batch));
-    TRY(check_pages(device_, batch_));
-    return list_lines(device_, batch_, workspace_);
+
+    /* The checks leave most of the device idle, so they run beside the work on the batch before. */
+    Device aside = device_;
+    aside.stream = device_.aside;
+    if (batch == 0) TRY(order(device_, device_.stream, aside.stream));
+    TRY(order(device_, device_.upload, aside.stream));
+    TRY(check_pages(aside, batch_));
+    TRY(list_lines(aside, batch_, workspace_));
+    return order(device_, aside.stream, device_.stream);
 }
 
 tpcgpu_status PageReader::queue_digits(Range sectors, tpcgpu_digit *digits, uint64_t room) const
 {
-    return expand(device_, batch_, sectors, digits, room);
+    TRY(expand(device_, batch_, sectors, digits, room));
+    return order(device_, device_.stream, device_.aside); /* the next batch overwrites the lists */
 }
 
 tpcgpu_status PageReader::close_attempt() const

@@ -35,42 +35,37 @@ public:
     GPU_DEVICE bool is_before(uint32_t offset) const { return offset_ < offset; }
     GPU_DEVICE Progress done() const { return done_; }
 
-    /* Takes one card. The window begins at byte `first` of the page. */
+    /* Takes one card, and opens and closes its record if need be. The window begins at byte `first`
+     * of the page. Lanes differ at nearly every step, so choices are cheaper than branches. */
     GPU_DEVICE void step(const uint32_t *window, uint32_t first)
     {
-        if (cards_left_ == 0) open_record(two_bytes_at(window, offset_ - first));
-        if (cards_left_ > 0) add_card(card_header_at(window, offset_ - first));
-        if (cards_left_ == 0) close_record();
-        if (!is_sound_ || offset_ >= head_.end || done_.records == records_) offset_ = stopped;
+        const bool opens = cards_left_ == 0;
+        const uint32_t start = two_bytes_at(window, offset_ - first);
+        offset_ += opens ? DENSE_START_BYTES : 0;
+        const CardHeader header = card_header_at(window, offset_ - first);
+        cards_left_ = opens ? dense_cards(start) : cards_left_;
+        time_ = opens ? bin_of(&head_, dense_crossing(start)) : time_;
+
+        const bool has_card = cards_left_ > 0, has_own_card = stream_cards_ >> header.card & 1;
+        const bool is_sound = (cards_left_ <= STREAM_CARDS) & is_announced(&head_, time_) &
+                              (!has_card | has_own_card);
+        samples_ = (opens ? 0 : samples_) + (has_card ? card_samples(&header) : 0);
+        cards_left_ -= has_card;
+        offset_ +=
+            (has_card ? header.bytes : 0) + (cards_left_ ? 0 : packed_bytes(samples_, SAMPLE_BITS));
+        if (is_sound & (cards_left_ == 0) & (offset_ <= head_.end)) close_record();
+        if (!is_sound | (offset_ >= head_.end) | (done_.records == records_)) offset_ = stopped;
     }
 
 private:
     static constexpr uint32_t stopped = UINT32_MAX;
 
-    GPU_DEVICE void open_record(uint32_t start)
-    {
-        cards_left_ = dense_cards(start);
-        time_ = bin_of(&head_, dense_crossing(start));
-        is_sound_ = cards_left_ <= STREAM_CARDS && is_announced(&head_, time_);
-        samples_ = 0;
-        offset_ += DENSE_START_BYTES;
-    }
-
-    GPU_DEVICE void add_card(const CardHeader &header)
-    {
-        is_sound_ &= stream_cards_ >> header.card & 1;
-        samples_ += card_samples(&header);
-        offset_ += header.bytes;
-        cards_left_--;
-    }
-
     GPU_DEVICE void close_record()
     {
-        offset_ += packed_bytes(samples_, SAMPLE_BITS);
-        if (!is_sound_ || offset_ > head_.end) return;
-        if (samples_)
-            spans_[done_.spans++] = {time_, uint16_t(head_.begin + done_.bytes),
-                                     uint16_t(samples_)};
+        const Words2 span = {{time_, samples_ << 16 | (head_.begin + done_.bytes)}};
+        static_assert(sizeof span == sizeof(RecordSpan) && offsetof(RecordSpan, samples) == 6);
+        if (samples_) reinterpret_cast<Words2 *>(spans_)[done_.spans] = span;
+        done_.spans += samples_ != 0;
         done_.records++;
         done_.bytes = offset_ - head_.begin;
         done_.samples += samples_;
@@ -82,52 +77,57 @@ private:
     const uint32_t records_;
     uint32_t offset_;
     uint32_t cards_left_ = 0, time_ = 0, samples_ = 0;
-    uint32_t is_sound_ = true;
     Progress done_ = {};
 };
 
-/* By the whole wave, for the lanes that want it. */
-GPU_DEVICE void load_windows(uint32_t first_byte, WaveMask wanted)
+/* Where a window begins, so that it never leaves its page. */
+GPU_DEVICE uint32_t window_start(uint32_t offset)
 {
-    constexpr uint32_t in_flight = 16, parts = window_words / wave_size,
-                       last_word = PAGE_BYTES / 4 - 1;
+    return min_u32(offset, PAGE_BYTES - 4 * window_words);
+}
+
+/* By the whole wave. */
+GPU_DEVICE void load_windows(uint32_t first_byte)
+{
+    constexpr uint32_t in_flight = 32, parts = window_words / wave_size;
     SkimShared &memory = shared<SkimShared>();
-    const uint32_t first_thread = wave_index() * wave_size;
     ROLLED
-    for (uint32_t lane = 0; lane < wave_size; lane += in_flight, wanted >>= in_flight) {
-        uint32_t words[in_flight][parts] = {};
+    for (uint32_t first = wave_index() * wave_size; first < (wave_index() + 1) * wave_size;
+         first += in_flight) {
+        uint32_t words[in_flight][parts];
         UNROLL
-        for (uint32_t i = 0; i < in_flight * parts; i++) {
-            const uint32_t word =
-                min_u32(first_byte / 4 + i % parts * wave_size + lane_index(), last_word);
-            if (wanted >> i / parts & 1)
-                words[i / parts][i % parts] =
-                    load_once(memory.pages[first_thread + lane + i / parts] + word);
+        for (uint32_t i = 0; i < in_flight; i++) {
+            const uint32_t *from = memory.pages[first + i] + (first_byte / 4 + lane_index());
+            UNROLL
+            for (uint32_t part = 0; part < parts; part++)
+                words[i][part] = load_once(from + part * wave_size);
         }
+        wave_barrier(); /* which also keeps the compiler from waiting for each load in turn */
         UNROLL
         for (uint32_t i = 0; i < in_flight * parts; i++)
-            memory.windows[first_thread + lane + i / parts][i % parts * wave_size + lane_index()] =
+            memory.windows[first + i / parts][i % parts * wave_size + lane_index()] =
                 words[i / parts][i % parts];
     }
 }
 
-/* By the whole wave. */
-GPU_DEVICE Progress skim_dense_records(const RawTables &tables, const PageWalk &walk,
+/* By the whole wave. A lane with nothing to do loads from a page that stays in the cache. */
+GPU_DEVICE Progress skim_dense_records(const Batch &batch, const PageWalk &walk,
                                        const PageHead &head, bool is_dense)
 {
     SkimShared &memory = shared<SkimShared>();
-    memory.pages[thread_index()] = walk.page;
-    Skimmer skimmer(head, is_dense ? tables.stream_cards[page_stream(walk.page)] : 0, walk.spans,
-                    is_dense ? head.records - (head.flags & CONTINUES ? 1 : 0) : 0);
-    for (uint32_t first = HEADER_BYTES; ballot(!skimmer.is_stopped()); first += window_step) {
+    const uint32_t *idle_page = batch.runs[batch.run_range.begin].pages->words;
+    Skimmer skimmer(head, is_dense ? batch.tables->stream_cards[page_stream(walk.page)] : 0,
+                    walk.spans, is_dense ? head.records - (head.flags & CONTINUES ? 1 : 0) : 0);
+    for (uint32_t next = HEADER_BYTES; ballot(!skimmer.is_stopped()); next += window_step) {
+        memory.pages[thread_index()] = skimmer.is_stopped() ? idle_page : walk.page;
         wave_barrier();
-        load_windows(first, ballot(skimmer.is_before(first + window_step)));
+        load_windows(window_start(next));
         UNROLL
-        for (uint32_t ahead = first + 4 * window_words, i = 0; i < 2; i++, ahead += 128)
+        for (uint32_t ahead = next + 4 * window_words, i = 0; i < 2; i++, ahead += 128)
             if (!skimmer.is_stopped() && ahead < head.end) prefetch(walk.page + ahead / 4);
         wave_barrier();
-        while (skimmer.is_before(first + window_step))
-            skimmer.step(memory.windows[thread_index()], first);
+        while (skimmer.is_before(next + window_step))
+            skimmer.step(memory.windows[thread_index()], window_start(next));
     }
     return skimmer.done();
 }

@@ -9,8 +9,12 @@ namespace {
 
 /* A batch has a fixed cost, which must hide behind the next one's upload. Towards the end batches
  * shrink, so that little is left to do when the last has arrived. */
-uint32_t knob(const char *name, uint32_t value) { return getenv(name) ? atoi(getenv(name)) : value; }
-const uint32_t most_batch_pages = knob("XMOST", 5500), least_batch_pages = knob("XLEAST", 2500), taper = knob("XTAPER", 3);
+uint32_t knob(const char *name, uint32_t value)
+{
+    return getenv(name) ? atoi(getenv(name)) : value;
+}
+const uint32_t most_batch_pages = knob("XMOST", 5500), least_batch_pages = knob("XLEAST", 2500),
+               taper = knob("XTAPER", 3);
 
 /* More runs than this beyond two for each array mean that sectors are not kept together. */
 constexpr uint32_t spare_runs = 2048;
@@ -33,19 +37,30 @@ uint32_t run_length(const tpcgpu_page *pages, uint32_t count, uint32_t sectors)
     return beyond;
 }
 
+/* A copy costs a few microseconds, however small it is. So a kernel fetches small arrays. */
+const uint64_t least_copied_pages = knob("XCOPY", 1024);
+
+bool is_fetched(const tpcgpu_array &array)
+{
+    return array.memory == TPCGPU_MEMORY_PINNED && array.length < least_copied_pages &&
+           reinterpret_cast<uintptr_t>(array.data) % sizeof(Words4) == 0;
+}
+
 } // namespace
 
 bool is_all_on_host(const tpcgpu_raw_input &raw)
 {
-    return std::none_of(raw.arrays, raw.arrays + raw.array_count,
-                        [](const tpcgpu_array &array) { return array.memory == TPCGPU_MEMORY_DEVICE; });
+    return std::none_of(raw.arrays, raw.arrays + raw.array_count, [](const tpcgpu_array &array) {
+        return array.memory == TPCGPU_MEMORY_DEVICE;
+    });
 }
 
 void PageUpload::take_arrays(const tpcgpu_raw_input &raw)
 {
     run_count_ = uint32_t(raw.array_count);
     for (uint32_t i = 0, index = 0; i < run_count_; index += uint32_t(raw.arrays[i++].length))
-        sources_.data()[i] = {static_cast<const tpcgpu_page *>(raw.arrays[i].data), &raw.arrays[i], index, uint32_t(raw.arrays[i].length), 0};
+        sources_.data()[i] = {static_cast<const tpcgpu_page *>(raw.arrays[i].data), &raw.arrays[i],
+                              index, uint32_t(raw.arrays[i].length), 0};
 }
 
 bool PageUpload::cut_by_sector(const tpcgpu_raw_input &raw, uint64_t most_runs)
@@ -57,7 +72,8 @@ bool PageUpload::cut_by_sector(const tpcgpu_raw_input &raw, uint64_t most_runs)
         for (uint32_t left = uint32_t(array->length); left;) {
             if (run_count_ == most_runs) return false;
             const uint32_t count = run_length(pages, left, sectors_);
-            sources_.data()[run_count_++] = {pages, array, index, count, sector_of(*pages, sectors_)};
+            sources_.data()[run_count_++] = {pages, array, index, count,
+                                             sector_of(*pages, sectors_)};
             pages += count;
             index += count;
             left -= count;
@@ -73,18 +89,25 @@ tpcgpu_status PageUpload::place_runs(const Device &device)
     uint32_t *order = run_sources_.data();
     std::iota(order, order + run_count_, 0);
     std::sort(order, order + run_count_, [&](uint32_t a, uint32_t b) {
-        return sources[a].sector != sources[b].sector ? sources[a].sector < sources[b].sector : a < b;
+        return sources[a].sector != sources[b].sector ? sources[a].sector < sources[b].sector
+                                                      : a < b;
     });
     uint64_t staged = 0;
-    for (uint32_t i = 0; i < run_count_; i++) staged += sources[i].is_on_host() ? sources[i].count : 0;
+    for (uint32_t i = 0; i < run_count_; i++)
+        staged += sources[i].is_on_host() ? sources[i].count : 0;
     TRY(staging_.reserve(device, staged));
 
     const tpcgpu_page *next = staging_.data();
     for (uint32_t run = 0, ordinal = 0; run < run_count_; run++) {
         Source &source = sources[order[run]];
         source.run = run;
-        host_runs_.data()[run] = {source.is_on_host() ? next : source.pages, nullptr, nullptr,
-                                  source.first_index, ordinal, source.count};
+        host_runs_.data()[run] = {source.is_on_host() ? next : source.pages,
+                                  nullptr,
+                                  nullptr,
+                                  is_fetched(*source.array) ? source.pages : nullptr,
+                                  source.first_index,
+                                  ordinal,
+                                  source.count};
         if (source.is_on_host()) next += source.count;
         ordinal += source.count;
     }
@@ -96,10 +119,12 @@ void PageUpload::group_into_batches(uint32_t pages)
     BatchPlan *batch = &(batches_[0] = {});
     for (uint32_t run = 0; run < run_count_; run++) {
         Source &source = sources_.data()[run_sources_.data()[run]];
-        const uint32_t enough =
-            std::clamp((pages - batch->ordinals.begin) / taper, least_batch_pages, most_batch_pages);
-        if (source.sector >= batch->sectors.end && batch->ordinals.end - batch->ordinals.begin >= enough) {
-            batch[1] = {{run, run}, {batch->ordinals.end, batch->ordinals.end}, {batch->sectors.end, 0}};
+        const uint32_t enough = std::clamp((pages - batch->ordinals.begin) / taper,
+                                           least_batch_pages, most_batch_pages);
+        if (source.sector >= batch->sectors.end &&
+            batch->ordinals.end - batch->ordinals.begin >= enough) {
+            batch[1] = {
+                {run, run}, {batch->ordinals.end, batch->ordinals.end}, {batch->sectors.end, 0}};
             batch++;
         }
         source.batch = uint32_t(batch - batches_);
@@ -117,7 +142,8 @@ tpcgpu_status PageUpload::link_runs(const Device &device)
     const Source *sources = sources_.data();
     for (uint32_t i = 1; i < run_count_; i++) {
         if (batch_count_ > 1 && sources[i - 1].batch != sources[i].batch) continue;
-        Run &earlier = host_runs_.data()[sources[i - 1].run], &later = host_runs_.data()[sources[i].run];
+        Run &earlier = host_runs_.data()[sources[i - 1].run],
+            &later = host_runs_.data()[sources[i].run];
         earlier.next = later.pages;
         later.previous = earlier.pages + earlier.count - 1;
     }
@@ -145,10 +171,12 @@ tpcgpu_status PageUpload::send(const Device &device, uint32_t batch)
 {
     const auto source_of = [&](uint32_t run) { return sources_.data()[run_sources_.data()[run]]; };
     const uint32_t end = batches_[batch].runs.end;
+    bool has_fetched_runs = false;
     while (sent_runs_ < end) {
         const Source first = source_of(sent_runs_);
         const tpcgpu_page *to = host_runs_.data()[sent_runs_++].pages;
-        if (!first.is_on_host()) continue;
+        has_fetched_runs |= is_fetched(*first.array);
+        if (!first.is_on_host() || is_fetched(*first.array)) continue;
         /* Runs of one array go as one copy. Two arrays may be pinned apart, and then cannot. */
         uint64_t count = first.count;
         while (sent_runs_ < end && source_of(sent_runs_).array == first.array &&
@@ -156,7 +184,7 @@ tpcgpu_status PageUpload::send(const Device &device, uint32_t batch)
             count += source_of(sent_runs_++).count;
         TRY(copy(device.upload, const_cast<tpcgpu_page *>(to), first.pages, count * sizeof *to));
     }
-    return order(device, device.upload, device.stream);
+    return has_fetched_runs ? fetch_pinned(device.upload, runs(), batches_[batch]) : TPCGPU_OK;
 }
 
 tpcgpu_status PageUpload::join_batches(const Device &device)

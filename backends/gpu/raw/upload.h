@@ -16,12 +16,17 @@ struct BatchPlan {
 
 bool is_all_on_host(const tpcgpu_raw_input &raw);
 
+/* Queues a kernel that copies the pinned ones among a batch's runs. */
+tpcgpu_status fetch_pinned(Stream stream, const Run *runs, const BatchPlan &plan);
+
 class PageUpload {
 public:
     /* `in_batches` reads pages in host memory, so the stream must have delivered them. */
-    tpcgpu_status plan(const Device &device, const tpcgpu_raw_input &raw, uint32_t sectors, bool in_batches);
+    tpcgpu_status plan(const Device &device, const tpcgpu_raw_input &raw, uint32_t sectors,
+                       bool in_batches);
 
-    /* Queues the copies of a batch's pages, unless they are there already. Batches come in order. */
+    /* Queues a batch's pages in the upload stream, unless they are there already. Batches come in
+     * order. */
     tpcgpu_status send(const Device &device, uint32_t batch);
 
     /* Once all have been sent, and the stream is idle: makes one batch of them. */
