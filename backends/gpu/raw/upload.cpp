@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 namespace gpu::raw {
 namespace {
@@ -172,6 +173,7 @@ tpcgpu_status PageUpload::send(const Device &device, uint32_t batch)
     const auto source_of = [&](uint32_t run) { return sources_.data()[run_sources_.data()[run]]; };
     const uint32_t end = batches_[batch].runs.end;
     bool has_fetched_runs = false;
+    CopyBatch copies;
     while (sent_runs_ < end) {
         const Source first = source_of(sent_runs_);
         const tpcgpu_page *to = host_runs_.data()[sent_runs_++].pages;
@@ -182,8 +184,11 @@ tpcgpu_status PageUpload::send(const Device &device, uint32_t batch)
         while (sent_runs_ < end && source_of(sent_runs_).array == first.array &&
                source_of(sent_runs_).pages == first.pages + count)
             count += source_of(sent_runs_++).count;
-        TRY(copy(device.upload, const_cast<tpcgpu_page *>(to), first.pages, count * sizeof *to));
+        if (copies.count == CopyBatch::capacity)
+            TRY(copy(device.upload, std::exchange(copies, {})));
+        copies.add(const_cast<tpcgpu_page *>(to), first.pages, count * sizeof *to);
     }
+    TRY(copy(device.upload, copies));
     return has_fetched_runs ? fetch_pinned(device.upload, runs(), batches_[batch]) : TPCGPU_OK;
 }
 
