@@ -3,7 +3,7 @@
 #include "raw/made_up_map.h"
 #include "raw_judge/frame.h"
 
-enum { MOST_BLOCKS = 256, BUFFERS = 11 };
+enum { MOST_BLOCKS = 256, BUFFERS = 15 };
 
 /* Takes its memory from buffers of the suite's context, so it serves any back end. The callbacks
  * must not call the library on their own context, and do not. */
@@ -58,7 +58,11 @@ enum {
     ROADS,
     TRACKS,
     PAGES,
-    FROM_PAGES
+    FROM_PAGES,
+    LABELS,
+    OFFSETS,
+    CLUSTER_LABELS,
+    CLUSTER_OFFSETS
 };
 
 /* Two clusters, in one page that comes twice. */
@@ -85,7 +89,8 @@ static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
     static const tpcgpu_record RECORDS[BUFFERS] = {
         TPCGPU_RECORD_DIGIT,     TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,     TPCGPU_RECORD_BYTE,
         TPCGPU_RECORD_CLUSTER,   TPCGPU_RECORD_U32,     TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,
-        TPCGPU_RECORD_ITS_TRACK, TPCGPU_RECORD_PAGE,    TPCGPU_RECORD_CLUSTER};
+        TPCGPU_RECORD_ITS_TRACK, TPCGPU_RECORD_PAGE,    TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U64,
+        TPCGPU_RECORD_U64,       TPCGPU_RECORD_U64,     TPCGPU_RECORD_U64};
     const tpcgpu_context_options options = {.struct_size = sizeof options,
                                             .backend = test_backend,
                                             .threads = 2,
@@ -132,6 +137,23 @@ static tpcgpu_status read_pages(const Chain *chain)
     return status ? status : tpcgpu_clusterizer_run_pages(chain->finder, &pages, &clusters);
 }
 
+/* One of the two lists is too long for a GPU's shared memory. */
+static tpcgpu_status run_with_labels(const Chain *chain, tpcgpu_digits digits,
+                                     tpcgpu_clusters clusters)
+{
+    enum { LONG_LIST = 600 };
+    static const uint64_t ZEROS[LONG_LIST + 1], STARTS[] = {0, LONG_LIST, LONG_LIST + 1};
+    digits.labels = chain->buffers[LABELS];
+    digits.label_offsets = chain->buffers[OFFSETS];
+    clusters.labels = chain->buffers[CLUSTER_LABELS];
+    clusters.label_offsets = chain->buffers[CLUSTER_OFFSETS];
+    tpcgpu_status status = tpcgpu_buffer_write(digits.labels, ZEROS, COUNT(ZEROS));
+    if (!status) status = tpcgpu_buffer_write(digits.label_offsets, STARTS, COUNT(STARTS));
+    if (!status) status = tpcgpu_clusterizer_run(chain->finder, &digits, &clusters);
+    if (!status) ck_assert_uint_eq(buffer_info(clusters.labels).length, 2);
+    return status;
+}
+
 static tpcgpu_status run_chain(const Chain *chain)
 {
     static const tpcgpu_digit UNSORTED[] = {{90, 60, 1, 2, 3}, {7, 50, 1, 2, 3}};
@@ -147,6 +169,7 @@ static tpcgpu_status run_chain(const Chain *chain)
     tpcgpu_status status = read_pages(chain);
     if (!status) status = tpcgpu_buffer_write(b[DIGITS], UNSORTED, COUNT(UNSORTED));
     if (!status) status = tpcgpu_clusterizer_run(chain->finder, &digits, &clusters);
+    if (!status) status = run_with_labels(chain, digits, clusters);
     if (!status) status = tpcgpu_o2_compressor_run(chain->compressor, &clusters, NULL, b[FLAT]);
     if (!status) status = tpcgpu_o2_decompressor_run(chain->decompressor, b[FLAT], &decoded);
     if (!status) status = tpcgpu_buffer_write(b[HITS], chain->roads.hits, chain->roads.hit_count);
