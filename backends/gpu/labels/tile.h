@@ -119,12 +119,23 @@ GPU_DEVICE void enter_digit(const Tile &tile, uint32_t line, const Digit &digit)
         atomic_or(&cells.plane[plane], count >> plane & 1 ? bit : 0);
 }
 
+GPU_DEVICE void prefetch_line(const Pass &pass, const Tile &tile, uint32_t line)
+{
+    constexpr uint32_t digits_per_lane = 5;
+    const uint32_t *range = shared<TileMemory>().line_digits[line];
+    const uint32_t digit = range[0] + digits_per_lane * lane_index();
+    if (digit >= range[1]) return;
+    prefetch(pass.digits + tile.period.first_digit + digit);
+    prefetch(pass.source.offsets + tile.period.first_digit + digit);
+}
+
 /* A wave takes a line at a time. Returns whether all offsets are valid. */
 GPU_DEVICE bool enter_digits(const Pass &pass, const Tile tile)
 {
-    constexpr uint32_t in_flight = 4;
+    constexpr uint32_t in_flight = 4, waves = tile_threads / wave_size;
     uint32_t are_valid = tile.first_label >= pass.source.first_label;
-    for (uint32_t line = wave_index(); line < tile_lines; line += tile_threads / wave_size) {
+    for (uint32_t line = wave_index(); line < tile_lines; line += waves) {
+        if (line + waves < tile_lines) prefetch_line(pass, tile, line + waves);
         const uint32_t *range = shared<TileMemory>().line_digits[line];
         const uint64_t first = tile.period.first_digit + range[0] + lane_index();
         const tpcgpu_digit *digits = pass.digits + first;
