@@ -5,7 +5,7 @@
 namespace gpu::labels {
 namespace {
 
-constexpr uint32_t threads = tile_threads, blocks = 5;
+constexpr uint32_t threads = tile_threads;
 constexpr uint32_t max_length = 8;
 static_assert(max_length < List::is_deferred);
 
@@ -195,7 +195,7 @@ GPU_DEVICE void work_on_tile(const Pass &pass, const Period &period, uint32_t ba
     barrier();
 }
 
-GPU_KERNEL(threads, blocks) void short_lists(Pass pass)
+GPU_KERNEL(threads, 5) void short_lists(Pass pass)
 {
     const uint32_t tiles = pass.piece->periods * pass.bands.count;
     if (block_index() >= tiles) return;
