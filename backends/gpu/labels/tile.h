@@ -150,7 +150,7 @@ GPU_DEVICE bool enter_digits(const Pass &pass, const Tile tile)
                 if (i < left) loaded[i / step] = {Place::of(digits[i]), offsets[i], offsets[i + 1]};
             UNROLL
             for (int i = 0; i < round; i += step) {
-                if (i >= left) break;
+                if (i >= left) continue;
                 const Digit &digit = loaded[i / step];
                 are_valid &= (tile.first_label <= digit.first_label) &
                              (digit.first_label <= digit.end_label) &
