@@ -109,6 +109,38 @@ START_TEST(empty_buffers_and_wrapped_ones_at_any_alignment)
 }
 END_TEST
 
+enum { SECTOR_PAGES = 2800 };
+
+/* Empty pages, and then two that share a record. */
+static void push_long_sector(Frame *frame, uint32_t sector)
+{
+    const uint32_t first = push_specimen(frame, 4, sector, 1);
+    set_field(frame, push_page(frame, &frame->pages[first]), RDH_USED, HEADER_BYTES);
+    while (frame->count < first + SECTOR_PAGES - 2) push_page(frame, &frame->pages[first + 1]);
+    push_cut_record(frame, sector, 0, &MIXED_RECORD, 30);
+}
+
+/* A GPU takes a long frame from the host in batches of sectors, which it finds without looking at
+ * every page. */
+START_TEST(long_frames_from_the_host)
+{
+    enum { DESCENDING, STRAY_PAGE, DUPLICATE };
+    Frame frame = {.memory = _i == DUPLICATE ? TPCGPU_MEMORY_HOST : TPCGPU_MEMORY_PINNED,
+                   .buffer_pages = _i == DESCENDING ? (SECTOR_PAGES - 1) / 3 : 0};
+    for (uint32_t i = 0; i < 3; i++)
+        push_long_sector(&frame, _i == DESCENDING ? 30 - 9 * i : 9 * i);
+    if (_i != DESCENDING) {
+        const uint32_t added = push_specimen(&frame, 4, 18, _i == STRAY_PAGE ? 3 : 1);
+        frame.pages[_i == STRAY_PAGE ? 7 : 2 * SECTOR_PAGES + 7] = frame.pages[added];
+        remove_page(&frame, added);
+    }
+    ASSERT_DONE(judge_clusters(alice, &frame));
+    ck_assert_uint_eq(alice->skipping.report.decoded_pages, _i == STRAY_PAGE ? 10 : 9);
+    ck_assert_uint_eq(alice->skipping.report.skipped_pages, _i == DUPLICATE);
+    free(frame.pages);
+}
+END_TEST
+
 START_TEST(more_than_65535_pages_in_a_sector)
 {
     enum { PAGES = 66000, PAGES_PER_BIN = 40 };
@@ -164,6 +196,7 @@ void add_list_tests(Suite *suite)
     add_shared_test(lists, any_order_of_links_and_pages, 0, 6);
     add_shared_test(lists, another_link_may_not_come_inside_a_record, 0, 1);
     add_shared_test(lists, empty_buffers_and_wrapped_ones_at_any_alignment, 0, 3);
+    add_shared_test(lists, long_frames_from_the_host, 0, 3);
     TCase *large = add_raw_case(suite, "large lists", "large");
     tcase_add_test(large, more_than_65535_pages_in_a_sector);
     tcase_add_test(large, more_than_four_gibibytes_of_pages);
