@@ -7,6 +7,7 @@ Suite *make_suite(void)
     add_rule_tests(suite);
     add_random_tests(suite);
     add_extreme_tests(suite);
+    add_sparse_tests(suite);
     add_fault_tests(suite);
     add_call_tests(suite);
     add_label_tests(suite);

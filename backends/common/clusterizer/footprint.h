@@ -28,6 +28,13 @@ MATHS vmask has_share(const Window *window, int dp, int dt)
     return (charge >= peaks) & (charge > 0);
 }
 
+/* Of a cell next to the peak. An empty cell's claims may be anything. */
+MATHS vmask reaches_beyond(const FinderRules *rules, const Window *window, int dp, int dt)
+{
+    const vint charge = (vint)(window_value(window, dp, dt) >> 1);
+    return (charge >= (rules->inner_share + 1) * (window_claims(window, dp, dt) >> 4)) & (charge > 0);
+}
+
 MATHS vuint footprint_cells(const FinderRules *rules, const Window *window)
 {
     vuint cells = (vuint)v_int(1 << window_bit(0, 0));
@@ -36,9 +43,7 @@ MATHS vuint footprint_cells(const FinderRules *rules, const Window *window)
         const int dp = cell % 5 - 2, dt = cell / 5 - 2, p = sign_of(dp), t = sign_of(dt);
         if (dp == 0 && dt == 0) continue;
         vmask gives = has_share(window, dp, dt);
-        if (dp != p || dt != t)
-            gives &= (vint)(window_value(window, p, t) >> 1) >=
-                     (rules->inner_share + 1) * (window_claims(window, p, t) >> 4);
+        if (dp != p || dt != t) gives &= reaches_beyond(rules, window, p, t);
         cells |= flag_if(gives, 1 << cell);
     }
     return cells;

@@ -85,14 +85,19 @@ MATHS Rival rival_at(int bit, int pitch)
     return rival;
 }
 
+/* From five_bits_at() the candidates of one line. */
+MATHS uint32_t rival_bits(int dt, uint32_t candidates)
+{
+    return (candidates & (dt * dt > 1 ? 0x1F : 0x11)) << first_rival_bit(dt);
+}
+
 MATHS uint32_t rivals_around(const TileView *tile, int32_t position)
 {
     uint32_t rivals = 0;
     UNROLL
     for (int dt = -3; dt <= 3; dt++) {
         const uint32_t first = (uint32_t)(position + dt * tile->pitch - 2);
-        const uint32_t bits = five_bits_at(tile->candidates, first);
-        rivals += (bits & (dt * dt > 1 ? 0x1F : 0x11)) << first_rival_bit(dt);
+        rivals += rival_bits(dt, five_bits_at(tile->candidates, first));
     }
     return rivals;
 }
@@ -103,17 +108,22 @@ MATHS bool is_dip(const FinderRules *rules, int32_t charge, int32_t value_betwee
     return (depth > rules->dip_abs) & (255 * depth > rules->dip_rel * charge);
 }
 
-/* A candidate is a peak unless a higher one is near, with no dip between them. This tests one of
- * its rivals, and takes it from the set. */
+/* A candidate is a peak unless a higher one is near, with no dip between them. */
+MATHS bool loses_to(const FinderRules *rules, int32_t value, int32_t rival, int32_t near,
+                    int32_t far)
+{
+    return (rival > value) & !is_dip(rules, value >> 1, near < far ? near : far);
+}
+
+/* Tests one of a candidate's rivals, and takes it from the set. */
 MATHS bool loses_to_next_rival(const FinderRules *rules, const TileView *tile, int32_t position,
                                uint32_t *rivals)
 {
     const uint32_t bit = highest_set_bit(*rivals);
     const Rival rival = tile->rivals[bit];
     const uint16_t *centre = tile->cells + position;
-    const int32_t lowest = (int32_t)min_u32(centre[rival.near], centre[rival.far]);
     *rivals ^= 1u << bit;
-    return (centre[rival.offset] > *centre) & !is_dip(rules, *centre >> 1, lowest);
+    return loses_to(rules, *centre, centre[rival.offset], centre[rival.near], centre[rival.far]);
 }
 
 /* What a peak adds to the claims of its 5 x 5 window: five lines of five bytes. */
@@ -121,8 +131,10 @@ typedef struct Claims {
     uint64_t line[5];
 } Claims;
 
-/* It claims the cells next to it, and those behind each of them that is open. */
-MATHS Claims claims_of(const FinderRules *rules, const TileView *tile, int32_t position)
+/* It claims the cells next to it, and those behind each of them that is open. Their values
+ * lie around `lines`: its pad in the bin before, its own and the next. */
+MATHS Claims claims_around(const FinderRules *rules, const TileView *tile, int32_t position,
+                           const uint16_t *const *lines)
 {
     const uint32_t inner = INNER_CLAIM * 0x01010100u;
     /* A noisy pad is never open. The peak's own is not noisy. */
@@ -132,7 +144,7 @@ MATHS Claims claims_of(const FinderRules *rules, const TileView *tile, int32_t p
     Claims claims;
     UNROLL
     for (int dt = -1; dt <= 1; dt++) {
-        const uint16_t *line = tile->cells + (position + dt * tile->pitch - 1);
+        const uint16_t *line = lines[1 + dt] - 1;
         const uint32_t left = line[0] > left_limit, right = line[2] > right_limit;
         const uint32_t middle = line[1] > rules->open_value;
         claims.line[2 + dt] = (uint64_t)right << 32 | (inner + left);
@@ -141,6 +153,13 @@ MATHS Claims claims_of(const FinderRules *rules, const TileView *tile, int32_t p
                 (uint64_t)right << 32 | (left * 0x0101 + (middle << 16) + (right << 24));
     }
     return claims;
+}
+
+MATHS Claims claims_of(const FinderRules *rules, const TileView *tile, int32_t position)
+{
+    const uint16_t *centre = tile->cells + position;
+    const uint16_t *lines[3] = {centre - tile->pitch, centre, centre + tile->pitch};
+    return claims_around(rules, tile, position, lines);
 }
 
 #endif

@@ -15,6 +15,7 @@ namespace gpu::finder {
 struct FedQuad {
     Words4 records;
     int32_t maxima;
+    uint32_t segment;
 };
 
 /* Segments are searched in groups: one by one for the group, and by halving within it. */
@@ -27,7 +28,7 @@ struct Feed {
     Tile tile; /* without batches after the last */
     uint32_t entry, number;
     uint32_t quads_with_maxima, quads;
-    uint32_t next_entry;
+    uint32_t next_index;          /* in the list */
     uint32_t first_quad[BATCHES]; /* of each segment */
     /* Per segment, the quads with maxima in all earlier ones; from BATCHES on, the other quads.
      * The lowest count_shift bits of the former say how many maxima the segment's last such quad
@@ -53,20 +54,20 @@ struct Feed {
         const uint32_t with_maxima = ((before + segment)[1] >> count_shift) - (own >> count_shift);
         const uint32_t quad = index - (before[found] >> count_shift) + (is_rest ? with_maxima : 0);
         return {pass.records[first_quad[segment] + quad],
-                int32_t(4 * (with_maxima - quad) - 3 + own % 4)};
+                int32_t(4 * (with_maxima - quad) - 3 + own % 4), segment};
     }
 };
 
 /* The preparing wave's three steps. Each only starts the loads that the next one needs. */
 class Feeder {
 public:
-    GPU_DEVICE void fetch_tile(const Pass &pass, uint32_t entry, uint32_t listed_tiles)
+    GPU_DEVICE void fetch_tile(const Pass &pass, const TileList &list, uint32_t index)
     {
-        entry_ = entry;
-        if (entry >= listed_tiles) return;
-        tile_ = pass.tiles[entry];
-        number_ = pass.tile_number[entry];
-        if (lane_index() == 0) ticket_ = atomic_add(&pass.piece->taken_tiles, 1);
+        if (index >= list.length) return;
+        entry_ = list.entry(index);
+        tile_ = pass.tiles[entry_];
+        number_ = pass.tile_number[entry_];
+        if (lane_index() == 0) ticket_ = atomic_add(list.taken, 1);
     }
 
     GPU_DEVICE void fetch_segments(const Pass &pass)
@@ -80,7 +81,7 @@ public:
     {
         uint32_t totals = 0; /* of both kinds, in 16 bits each */
         ROLLED
-        for (uint32_t first = 0; first <= tile_.batches; first += wave_size) {
+        for (uint32_t first = 0; first <= tile_.batches(); first += wave_size) {
             const uint32_t batch = first + lane_index();
             const Segment segment = segments_[0];
             segments_[0] = segments_[1];
@@ -101,13 +102,13 @@ public:
         feed.number = number_;
         feed.quads_with_maxima = (totals & 0xFFFF) >> feed.count_shift;
         feed.quads = feed.quads_with_maxima + (totals >> 16 >> feed.count_shift);
-        feed.next_entry = block_count() + ticket_;
+        feed.next_index = block_count() + ticket_;
     }
 
 private:
     GPU_DEVICE Segment load_segment(const Pass &pass, uint32_t batch) const
     {
-        if (batch >= tile_.batches) return {};
+        if (batch >= tile_.batches()) return {};
         return pass.segments[size_t(tile_.first_batch + batch) * pass.rows + tile_.row()];
     }
 

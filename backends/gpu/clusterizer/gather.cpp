@@ -3,7 +3,7 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = 256, cluster_words = 3;
+constexpr uint32_t threads = 256, blocks_per_multiprocessor = 6, cluster_words = 3;
 
 struct Shared {
     uint32_t words[threads * cluster_words];
@@ -58,7 +58,7 @@ GPU_DEVICE void move_footprints(const Pass &pass, Slots slots, Footprint *to)
 }
 
 template <bool HAS_FOOTPRINTS>
-GPU_KERNEL(threads, 6)
+GPU_KERNEL(threads, blocks_per_multiprocessor)
 void gather_tiles(Pass pass)
 {
     const Piece &piece = *pass.piece;
@@ -69,14 +69,16 @@ void gather_tiles(Pass pass)
     }
     if (piece.slots > pass.room.slots || end > pass.cluster_capacity) return;
 
-    for (uint64_t entry = global_index() / wave_size; entry < piece.listed_tiles;
-         entry += global_size() / wave_size) {
+    const TileList dense = dense_tiles(pass), sparse = sparse_tiles(pass);
+    for (uint32_t index = uint32_t(global_index() / wave_size);
+         index < dense.length + sparse.length; index += uint32_t(global_size() / wave_size)) {
+        const uint32_t entry =
+            index < dense.length ? dense.entry(index) : sparse.entry(index - dense.length);
         const uint32_t number = pass.tile_number[entry];
         const Tile tile = pass.tiles[entry];
         const Slots slots = pass.tile_slots[entry];
         const uint32_t before = pass.tile_clusters[number],
                        count = pass.tile_clusters[number + 1] - before;
-        if (count == 0) continue;
         if (lane_index() == 0)
             atomic_add(&pass.counts[tile.sector() * pass.rows + tile.row()], count);
         move_tile(pass, slots, pass.clusters + begin + before);
@@ -90,8 +92,10 @@ tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspac
 {
     TRY(exclusive_sum(device, workspace, pass.tile_clusters, pass.tile_clusters,
                       most_tiles(pass) + 1));
-    Grid grid = striding_grid(device, most_tiles(pass) * min_wave_size, threads);
-    grid.shared_bytes = sizeof(Shared);
+    /* Most tiles that there is room for are not listed, and blocks without work take time. */
+    const uint64_t blocks = 2 * uint64_t(blocks_per_multiprocessor) * device.multiprocessors;
+    const Grid grid = {min_u64(divide_up(most_tiles(pass) * min_wave_size, threads), blocks),
+                       threads, sizeof(Shared)};
     return pass.footprints ? launch<gather_tiles<true>>(device.stream, grid, pass)
                            : launch<gather_tiles<false>>(device.stream, grid, pass);
 }

@@ -5,7 +5,7 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t bound_threads = 256;
+constexpr uint32_t bound_threads = 128;
 
 GPU_DEVICE uint32_t row_of_column(const Pass &pass, uint32_t column)
 {
@@ -27,7 +27,7 @@ GPU_DEVICE bool may_hold_noisy_pads(const Pass &pass, uint32_t first_slab, uint3
     uint32_t tested = first_slab;
     while (tested < end_slab && pass.slab[tested].begin < pass.rules.tested_end) tested++;
     const uint32_t end = first_chunk_of(pass, tested), words = pass.columns / 4;
-    constexpr uint32_t in_flight = 16;
+    constexpr uint32_t in_flight = 8;
     NoiseBound bounds[4] = {};
     for (uint32_t first = first_chunk_of(pass, first_slab); first < end; first += in_flight) {
         uint32_t counts[in_flight];
@@ -52,7 +52,7 @@ GPU_DEVICE bool may_hold_noisy_pads(const Pass &pass, uint32_t first_slab, uint3
 }
 
 /* A thread for every four columns of every sector. */
-GPU_KERNEL(bound_threads, 1) void list_suspects(Pass pass)
+GPU_KERNEL(bound_threads, 8) void list_suspects(Pass pass)
 {
     const uint32_t words = pass.columns / 4;
     const uint32_t sector = uint32_t(global_index()) / words,
@@ -64,9 +64,9 @@ GPU_KERNEL(bound_threads, 1) void list_suspects(Pass pass)
         mark_suspect(pass, sector * pass.rows + row_of_column(pass, 4 * word));
 }
 
-constexpr uint32_t threads = 512, segment_threads = 8, pads_per_thread = TPCGPU_MAX_PADS / threads;
+constexpr uint32_t threads = 256, segment_threads = 8, pads_per_thread = TPCGPU_MAX_PADS / threads;
 
-struct Shared {
+struct alignas(16) Shared {
     uint32_t fired[position_count / 32 + 2 * TPCGPU_MAX_PADS]; /* per pad, a bit for each bin */
     uint32_t highest_value[TPCGPU_MAX_PADS];
 };
@@ -96,6 +96,27 @@ GPU_DEVICE void mark_fired_bin(const Pass &pass, const Stretch &stretch, uint32_
     if (value >= pass.rules.saturated_value) atomic_max(&memory.highest_value[pad], value);
 }
 
+/* By segment_threads threads. */
+GPU_DEVICE void mark_segment(const Pass &pass, const Stretch &stretch, Segment segment)
+{
+    constexpr uint32_t in_flight = 4;
+    const Words4 *records = pass.records + segment.first_quad;
+    ROLLED
+    for (uint32_t first = thread_index() % segment_threads; first < segment.quads();
+         first += in_flight * segment_threads) {
+        Words4 quads[in_flight];
+        UNROLL
+        for (uint32_t i = 0; i < in_flight; i++)
+            quads[i] = records[min_u32(first + i * segment_threads, segment.quads() - 1)];
+        UNROLL
+        for (uint32_t i = 0; i < in_flight; i++) {
+            if (first + i * segment_threads >= segment.quads()) break;
+            UNROLL
+            for (const uint32_t record : quads[i].word) mark_fired_bin(pass, stretch, record);
+        }
+    }
+}
+
 GPU_DEVICE void mark_fired_bins(const Pass &pass, const Slab &slab, const Stretch &stretch)
 {
     const auto segment_of = [&](uint32_t batch) {
@@ -104,16 +125,8 @@ GPU_DEVICE void mark_fired_bins(const Pass &pass, const Slab &slab, const Stretc
     for (uint32_t batch = thread_index(); batch < batches_of(slab); batch += threads)
         prefetch_segment(pass, segment_of(batch));
     for (uint32_t batch = thread_index() / segment_threads; batch < batches_of(slab);
-         batch += threads / segment_threads) {
-        const Segment segment = segment_of(batch);
-        ROLLED
-        for (uint32_t quad = thread_index() % segment_threads; quad < segment.quads();
-             quad += segment_threads) {
-            const Words4 records = pass.records[segment.first_quad + quad];
-            UNROLL
-            for (const uint32_t record : records.word) mark_fired_bin(pass, stretch, record);
-        }
-    }
+         batch += threads / segment_threads)
+        mark_segment(pass, stretch, segment_of(batch));
 }
 
 /* Takes the pad's bits, and clears them. Runs within a word are measured only if they matter. */
@@ -251,14 +264,15 @@ GPU_DEVICE void test_whole_row(const Pass &pass, const Suspect &suspect)
         if (pad < suspect.layout.pads) suspect.pass_verdict(pad, watches[i]);
 }
 
-GPU_KERNEL(threads, 2) void test_suspects(Pass pass)
+GPU_KERNEL(threads, 4) void test_suspects(Pass pass)
 {
     const uint32_t suspects = pass.report->is_refused ? 0 : pass.piece->suspects;
     const bool is_split = rows_are_split(pass);
     const uint32_t items = is_split ? suspects * pass.tested_slabs : suspects;
     if (block_index() >= items) return;
-    uint32_t *words = reinterpret_cast<uint32_t *>(&shared<Shared>());
-    for (uint32_t i = thread_index(); i < sizeof(Shared) / 4; i += threads) words[i] = 0;
+    Words4 *quads = reinterpret_cast<Words4 *>(&shared<Shared>());
+    for (uint32_t i = thread_index(); i < sizeof(Shared) / sizeof(Words4); i += threads)
+        quads[i] = {};
     for (uint32_t item = block_index(); item < items; item += block_count()) {
         const Suspect suspect(pass, item % suspects);
         if (is_split) sum_up_slab(pass, suspect, item / suspects);

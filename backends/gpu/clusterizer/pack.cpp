@@ -26,6 +26,10 @@ struct alignas(8) Groups {
     uint32_t maxima, rest;
 };
 
+/* A group's size is in bytes, under the cells that a sparse tile would keep for it. */
+constexpr uint32_t size_of_next_digit = 1 << 16 | 4,
+                   size_of_first_digit = kept_by_first_digit << 16 | 4;
+
 struct Shared {
     Words4 records[(batch_digits + 3 * TPCGPU_MAX_ROWS) / 4];
     Words4 pad_counts[max_counted_columns / sizeof(Words4)];
@@ -63,6 +67,8 @@ struct Audit {
                !charge_is_valid(v_from_bits(int32_t(charges))) || is_out_of_order;
     }
 };
+
+GPU_DEVICE void refuse(const Pass &pass) { atomic_or(&pass.report->is_refused, 1); }
 
 struct Sample {
     uint32_t key; /* ascends with the digits, by 1 from one pad to the next */
@@ -170,55 +176,59 @@ GPU_DEVICE void pack_quad(const Pass &pass, const Batch &batch, uint32_t round,
     for (int i = 0; i < 4; i++) {
         const Sample &before = samples[i], &own = samples[i + 1], &after = samples[i + 2];
         const bool is_own = i < own_digits && (round > 0 || index + i >= batch.begin);
+        const bool begins_run = own.key - before.key != 1;
         const bool is_maximum = (own.value > pass.rules.peak_value) &
-                                ((own.key - before.key != 1) | (own.value >= before.value)) &
+                                (begins_run | (own.value >= before.value)) &
                                 ((after.key - own.key != 1) | (own.value > after.value));
         const uint32_t group =
             own.row_offset + (is_maximum ? offsetof(Groups, maxima) : offsetof(Groups, rest));
         audit.is_out_of_order |= is_own & (own.key <= before.key);
+        const uint32_t size = begins_run ? size_of_first_digit : size_of_next_digit;
         places[i] = no_place;
-        if (is_own) places[i] = atomic_add(&word_at(memory.sizes, group), 4) * 0x10000 + group;
+        if (is_own) places[i] = atomic_add(&word_at(memory.sizes, group), size) * 0x10000 + group;
         if (is_own)
             atomic_add(&word_at(memory.pad_counts, own.column & (max_counted_columns - 4)),
                        1u << (own.column * 8 % 32));
     }
 }
 
-/* Gives each row its segment, padded to whole quads. Returns the batch's quads. Sizes and starts
- * are in bytes. */
+/* Gives each row its segment, padded to whole quads. Returns the batch's quads. Starts are in
+ * bytes. */
 GPU_DEVICE uint32_t lay_out_rows(const Pass &pass, uint32_t batch, uint32_t first_quad,
                                  uint32_t time)
 {
     Shared &memory = shared<Shared>();
     const uint32_t row = thread_index();
     const Groups size = row < TPCGPU_MAX_ROWS ? memory.sizes[row] : Groups{};
-    const uint32_t quads = (size.maxima + size.rest + 15) / 16;
+    const uint32_t both = size.maxima + size.rest, maxima_bytes = size.maxima & 0xFFFF;
+    const uint32_t quads = ((both & 0xFFFF) + 15) / 16;
     uint32_t all_quads;
     const uint32_t before = memory.sum.exclusive(quads, &all_quads);
     if (row < pass.rows)
         pass.segments[size_t(batch) * pass.rows + row] =
-            Segment::of(first_quad + before, quads, size.maxima / 4);
+            Segment::of(first_quad + before, {quads, maxima_bytes / 4, both >> 16});
     if (quads == 0) return all_quads;
 
     memory.sizes[row] = {};
-    memory.starts[row] = {16 * before, 16 * before + size.maxima};
+    memory.starts[row] = {16 * before, 16 * before + maxima_bytes};
     /* Padding is a 0 for a line's last column, so that no reader has to tell it from a digit. */
     const uint32_t padding = (time + 1) * memory.rows[row].line_step - (1 << VALUE_BITS);
     memory.records[before + quads - 1] = {{padding, padding, padding, padding}};
     return all_quads;
 }
 
-/* Keeps the memory busy while the block computes. Going further ahead outruns the cache. */
-GPU_DEVICE void prefetch_ahead(const Batch &batch, uint32_t round, uint32_t digits_left)
+/* Keeps the memory busy while the block computes. Going further than one round ahead outruns the
+ * cache. */
+GPU_DEVICE void prefetch_round(const tpcgpu_digit *digits, uint32_t round, uint32_t digits_left)
 {
     constexpr uint32_t round_bytes = (batch_digits + 4) / rounds * sizeof(tpcgpu_digit);
-    const uint32_t own = thread_index() * cache_line, byte = (round + 1) * round_bytes + own;
+    const uint32_t own = thread_index() * cache_line, byte = round * round_bytes + own;
     if (own < round_bytes && byte < digits_left * uint32_t(sizeof(tpcgpu_digit)))
-        prefetch(reinterpret_cast<const char *>(batch.digits) + byte);
+        prefetch(reinterpret_cast<const char *>(digits) + byte);
 }
 
 template <bool HAS_GAINS>
-GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index, uint32_t digits_left)
+GPU_DEVICE void pack_batch(const Pass &pass, const Slab &slab, uint32_t index, uint32_t digits_left)
 {
     Shared &memory = shared<Shared>();
     const Batch batch = locate_batch(pass, slab, index);
@@ -226,21 +236,16 @@ GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index, u
     Audit audit = {};
     UNROLL
     for (uint32_t round = 0; round < rounds; round++) {
-        prefetch_ahead(batch, round, digits_left);
+        prefetch_round(batch.digits, round + 1, digits_left);
         pack_quad<HAS_GAINS>(pass, batch, round, places[round], audit);
     }
-    bool is_sound = !audit.found_a_fault();
-    const uint32_t number = slab.first_batch + index;
-    if (thread_index() == threads - 1) {
-        const TimeSpan time = {batch.digits[batch.begin].time, batch.digits[batch.end - 1].time};
-        pass.batch_time[number] = time;
-        is_sound &= slab.begin <= time.first && time.first <= time.last && time.last < slab.end;
-    }
+    if (audit.found_a_fault()) refuse(pass);
     barrier();
 
     Words4 records[rounds];
     UNROLL
     for (uint32_t round = 0; round < rounds; round++) records[round] = parked(round);
+    const uint32_t number = slab.first_batch + index;
     const uint32_t first_quad =
         uint32_t((slab.digits_before + uint64_t(index) * batch_digits) / 4) +
         number * padding_quads(pass.rows);
@@ -259,7 +264,6 @@ GPU_DEVICE bool pack_batch(const Pass &pass, const Slab &slab, uint32_t index, u
     ROLLED
     for (uint32_t quad = thread_index(); quad < quads; quad += threads)
         pass.records[size_t(first_quad) + quad] = memory.records[quad];
-    return is_sound;
 }
 
 GPU_DEVICE void clear_block(const Pass &pass)
@@ -275,6 +279,15 @@ GPU_DEVICE void clear_block(const Pass &pass)
     }
     for (uint32_t i = thread_index(); i < max_counted_columns / sizeof(Words4); i += threads)
         memory.pad_counts[i] = {};
+}
+
+GPU_DEVICE void write_batch_time(const Pass &pass, const Slab &slab, uint32_t index)
+{
+    const tpcgpu_digit *digits = pass.digits + slab.first_digit + index * batch_digits;
+    const uint32_t count = min_u32(slab.digits - index * batch_digits, batch_digits);
+    const TimeSpan time = {digits[0].time, digits[count - 1].time};
+    pass.batch_time[slab.first_batch + index] = time;
+    if (time.first < slab.begin || time.last < time.first || time.last >= slab.end) refuse(pass);
 }
 
 GPU_DEVICE void write_pad_counts(const Pass &pass, const Slab &slab, uint32_t first, uint32_t end)
@@ -309,10 +322,9 @@ void pack_chunks(Pass pass)
     clear_block(pass);
     barrier();
 
-    bool is_sound = true;
     for (uint32_t batch = first; batch < end; batch++)
-        is_sound &= pack_batch<HAS_GAINS>(pass, slab, batch, end_digit - batch * batch_digits);
-    if (!is_sound) atomic_or(&pass.report->is_refused, 1);
+        pack_batch<HAS_GAINS>(pass, slab, batch, end_digit - batch * batch_digits);
+    if (thread_index() < end - first) write_batch_time(pass, slab, first + thread_index());
     if (pads_are_counted(pass) && slab.begin < pass.rules.tested_end)
         write_pad_counts(pass, slab, first * batch_digits, end_digit);
 }

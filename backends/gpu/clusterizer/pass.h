@@ -4,8 +4,10 @@
  *   pack         checks a batch's digits, cuts them to 32 bits and regroups them by row; it is the
  *                only kernel that reads them all
  *   find_noise   tests those rows exactly that pack's counts leave in doubt
- *   plan_tiles   cuts each row of each slab into tiles, and finds the batches that each needs
- *   find         fills a tile in shared memory and builds its clusters, into slots
+ *   plan_tiles   cuts each row of each slab into tiles, joins those with few digits, and finds
+ *                the batches that each needs
+ *   find         fills a tile in shared memory and builds its clusters, into slots; there is a
+ *                kernel for dense tiles, and one for sparse ones
  *   gather       moves them to their places in the output
  *
  * The host does not know what the digits hold, and does not wait to learn it. It guesses how much
@@ -31,18 +33,31 @@ constexpr uint32_t max_slab_bins = 1024;
 constexpr uint32_t batch_digits = 7680 - 4;
 MATHS uint32_t padding_quads(uint32_t rows) { return 3 * rows / 4 + 2; }
 
-/* What a tile may have. The widest rows need more to hold their halo. */
+/* What a dense tile may have. The widest rows need more to hold their halo. */
 struct TileShape {
     uint32_t cells, batches;
 };
 constexpr TileShape ordinary_tile = {15360, 512}, wide_tile = {17664, 640};
 constexpr uint32_t widest_ordinary_pitch = 384;
 
+/* A sparse tile keeps only the cells within two pads of a digit: at most five for the first digit
+ * of a run, and one for each of the others. */
+constexpr uint32_t kept_by_first_digit = 5, kept_cells_unit = 16;
+
+/* What some segments hold. */
+struct Load {
+    uint32_t quads, maxima, kept_cells;
+};
+
+/* Consecutive tiles become one sparse tile, if it has the room. */
+constexpr TileShape sparse_tile = {65400, 64};
+constexpr Load sparse_room = {384, 768, 3840};
+
 /* Pack counts each pad's digits, in a byte, if a sector has no more columns than this. */
 constexpr uint32_t max_counted_columns = 16384;
 
 /* A block reserves slots for several tiles with one atomic addition. */
-constexpr uint32_t slots_per_claim = 1024;
+constexpr uint32_t dense_slots_per_claim = 1024, sparse_slots_per_claim = 256;
 
 /* How every sector's time is cut. No slab straddles two fragments. */
 struct Slabs {
@@ -62,6 +77,7 @@ struct Tiling {
     PadLayout layout;
     uint32_t first_tile[TPCGPU_MAX_ROWS + 1];
     uint32_t tile_bins[TPCGPU_MAX_ROWS];
+    uint32_t sparse_bins[TPCGPU_MAX_ROWS]; /* the most of a sparse tile; no fewer than tile_bins */
 };
 
 /* A slab that has digits. */
@@ -92,27 +108,40 @@ constexpr uint32_t summary_count = 1 << 19;
 struct alignas(8) Segment {
     uint32_t first_quad, sizes;
 
-    GPU_DEVICE static Segment of(uint32_t first_quad, uint32_t quads, uint32_t maxima)
+    GPU_DEVICE static Segment of(uint32_t first_quad, Load load)
     {
-        return {first_quad, quads << 16 | maxima};
+        const uint32_t kept =
+            min_u32((load.kept_cells + kept_cells_unit - 1) / kept_cells_unit, 255);
+        return {first_quad, load.quads << 21 | kept << 13 | load.maxima};
     }
-    GPU_DEVICE uint32_t quads() const { return sizes >> 16; }
-    GPU_DEVICE uint32_t maxima() const { return sizes & 0xFFFF; }
+    GPU_DEVICE uint32_t quads() const { return sizes >> 21; }
+    GPU_DEVICE uint32_t maxima() const { return sizes & 0x1FFF; }
+    /* Rounded up, or more than a sparse tile has. */
+    GPU_DEVICE uint32_t kept_cells() const { return (sizes >> 13 & 0xFF) * kept_cells_unit; }
+    static_assert(batch_digits < 1 << 13 && sparse_room.kept_cells < 255 * kept_cells_unit);
 };
 
 struct alignas(16) Tile {
-    uint32_t first_batch, batches;
+    uint32_t first_batch, sizes;
     uint32_t time, place;
 
+    static constexpr uint32_t max_bins = 0xFFF;
+
+    GPU_DEVICE void set_sizes(uint32_t batches, uint32_t kept_cells)
+    {
+        sizes = kept_cells << 16 | batches;
+    }
     GPU_DEVICE void set_time(uint32_t begin, uint32_t bins) { time = begin << 12 | bins; }
     GPU_DEVICE void set_place(uint32_t sector, uint32_t row, uint32_t pads, bool has_noisy_pads)
     {
         place = pads << 17 | uint32_t(has_noisy_pads) << 16 | sector << 8 | row;
     }
 
+    GPU_DEVICE uint32_t batches() const { return sizes & 0xFFFF; }
+    GPU_DEVICE uint32_t kept_cells() const { return sizes >> 16; } /* of a sparse tile, at most */
     /* The time in which it owns the peaks. */
     GPU_DEVICE uint32_t begin() const { return time >> 12; }
-    GPU_DEVICE uint32_t bins() const { return time & 0xFFF; }
+    GPU_DEVICE uint32_t bins() const { return time & max_bins; }
     GPU_DEVICE uint32_t row() const { return place & 0xFF; }
     GPU_DEVICE uint32_t sector() const { return place >> 8 & 0xFF; }
     GPU_DEVICE bool has_noisy_pads() const { return place >> 16 & 1; }
@@ -139,10 +168,14 @@ struct Report {
     Room needed; /* the most of any piece */
 };
 
+struct TileCounts {
+    uint32_t listed, taken;
+};
+
 struct Piece {
     uint32_t slabs, chunks, tiles; /* 0 if it does not fit */
     uint32_t suspects;
-    uint32_t listed_tiles, taken_tiles;
+    TileCounts dense, sparse;
     uint64_t slots;
     uint64_t clusters_before;
     uint32_t first_slab[TPCGPU_MAX_SECTORS + 1];
@@ -180,7 +213,7 @@ struct Pass {
     uint32_t *suspects;
     PadSummary *summaries;   /* per pad of each tested slab of each suspect */
     uint16_t *noisy_from;    /* per column of the rows that have noisy pads */
-    Tile *tiles;             /* those that may have peaks, in any order */
+    Tile *tiles;             /* those that may have peaks: see TileList */
     uint32_t *tile_number;   /* of each of them, among all tiles in the output's order */
     Slots *tile_slots;       /* of each of them */
     uint32_t *tile_clusters; /* by number: how many, and later how many before them */
@@ -203,6 +236,30 @@ MATHS uint64_t most_tiles(const Pass &pass) { return pass.room.slabs * pass.tile
 MATHS uint32_t batches_of(const Slab &slab)
 {
     return uint32_t(divide_up(slab.digits, batch_digits));
+}
+
+/* The tiles of one kind, in any order. Dense ones fill the entries from the front, and sparse ones
+ * from the back. */
+struct TileList {
+    uint32_t length, *taken;
+    uint32_t first_entry, step;
+    GPU_DEVICE uint32_t entry(uint32_t index) const { return first_entry + index * step; }
+};
+
+GPU_DEVICE TileList dense_tiles(const Pass &pass)
+{
+    return {pass.piece->dense.listed, &pass.piece->dense.taken, 0, 1};
+}
+
+GPU_DEVICE uint32_t sparse_entry(const Pass &pass, uint32_t index)
+{
+    return uint32_t(most_tiles(pass)) - 1 - index;
+}
+
+GPU_DEVICE TileList sparse_tiles(const Pass &pass)
+{
+    return {pass.piece->sparse.listed, &pass.piece->sparse.taken, sparse_entry(pass, 0),
+            UINT32_MAX};
 }
 
 GPU_DEVICE bool pads_are_counted(const Pass &pass)
@@ -233,11 +290,21 @@ tpcgpu_status plan_slabs(const Device &device, const Pass &pass);
 tpcgpu_status pack(const Device &device, const Pass &pass);
 tpcgpu_status find_noise(const Device &device, const Pass &pass);
 tpcgpu_status plan_tiles(const Device &device, const Pass &pass);
-tpcgpu_status find(const Device &device, const Pass &pass);
+tpcgpu_status find_dense(const Device &device, const Pass &pass);
+tpcgpu_status find_sparse(const Device &device, const Pass &pass);
+inline tpcgpu_status find(const Device &device, const Pass &pass)
+{
+    TRY(find_sparse(device, pass));
+    return find_dense(device, pass);
+}
 tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspace);
 
 /* The slots that find's blocks may claim and leave unused. */
-uint64_t spare_slots(const Device &device);
+inline uint64_t spare_slots(const Device &device)
+{
+    return uint64_t(device.multiprocessors) * (dense_finder_blocks * dense_slots_per_claim +
+                                               sparse_finder_blocks * sparse_slots_per_claim);
+}
 
 } // namespace gpu::finder
 

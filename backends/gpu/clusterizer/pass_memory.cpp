@@ -3,8 +3,8 @@
 namespace gpu::finder {
 namespace {
 
-/* Enough blocks to even out the load, and then chunks as long as their pad counts stay useful. */
-constexpr uint32_t chunks_per_multiprocessor = 12, max_chunk_batches = 8;
+/* Longer chunks would have pad counts that say too little. */
+constexpr uint32_t max_chunk_batches = 8;
 constexpr uint32_t counted_slabs_per_sector = 16;
 
 Slabs cut_time(const FinderRules &rules, const PadLayout &layout, uint32_t cells)
@@ -25,11 +25,14 @@ void cut_rows(Tiling &tiling, uint32_t slab_bins, TileShape shape)
     const uint32_t busy_lines =
         (shape.batches - partial_batches) * batch_digits / tiling.layout.columns;
     for (uint32_t row = 0; row < tiling.layout.rows; row++) {
-        const uint32_t lines = (shape.cells - TILE_GUARD) / row_pitch(tiling.layout.row[row].pads);
+        const uint32_t pitch = row_pitch(tiling.layout.row[row].pads);
+        const uint32_t lines = (shape.cells - TILE_GUARD) / pitch;
         const uint32_t most_bins = min_u32(lines, busy_lines) - 2 * HALO_BINS;
         const uint32_t tiles = uint32_t(divide_up(slab_bins, most_bins));
         tiling.first_tile[row + 1] = tiling.first_tile[row] + tiles;
         tiling.tile_bins[row] = uint32_t(divide_up(slab_bins, tiles));
+        tiling.sparse_bins[row] =
+            min_u32((sparse_tile.cells - TILE_GUARD) / pitch - 2 * HALO_BINS, Tile::max_bins);
     }
 }
 
@@ -112,7 +115,9 @@ tpcgpu_status PassMemory::configure(const Device &device, const tpcgpu_clusteriz
 tpcgpu_status PassMemory::provide(const Device &device, const Room &room, Pass &pass)
 {
     pass.room = room;
-    const uint64_t blocks = uint64_t(device.multiprocessors) * chunks_per_multiprocessor;
+    /* A small piece is packed in one go: two blocks to a multiprocessor, less some for the slabs'
+     * ends. */
+    const uint64_t blocks = uint64_t(device.multiprocessors) * 7 / 4;
     pass.chunk_batches =
         uint32_t(min_u64(divide_up(room.digits, batch_digits * blocks), max_chunk_batches));
     /* The counts cover one window, and are not worth their memory in a very sparse frame. */

@@ -90,7 +90,8 @@ GPU_DEVICE void begin_piece(const Pass &pass, const Totals &all, bool fits)
     piece.slabs = piece.first_slab[pass.sectors] = fits ? all.slabs() : 0;
     piece.chunks = fits ? all.chunks() : 0;
     piece.tiles = piece.slabs * pass.tiles_per_slab;
-    piece.suspects = piece.listed_tiles = piece.taken_tiles = 0;
+    piece.suspects = 0;
+    piece.dense = piece.sparse = {};
     piece.slots = 0;
     piece.clusters_before = report.clusters;
 }

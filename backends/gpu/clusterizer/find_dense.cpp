@@ -1,12 +1,11 @@
-/* A block takes one tile after another (see common/clusterizer/peaks.h), in five phases with a
- * barrier after each: clear, scatter, candidates, peaks, clusters. Shared memory bounds the tiles
- * in flight, so a tile must not wait for device memory: feed.h works one tile ahead. */
-#include "gpu/clusterizer/feed.h"
+/* Finds the clusters of dense tiles, which hold every cell. The phases, with a barrier after each:
+ * clear, scatter, candidates, peaks, clusters. */
+#include "gpu/clusterizer/tile_work.h"
 
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = finder_threads, blocks_per_multiprocessor = finder_blocks;
+constexpr uint32_t threads = dense_finder_threads;
 constexpr uint32_t list_size = 896;
 
 /* Pairs of bitmap words that a lane ranks: an odd number, for the banks. */
@@ -32,53 +31,25 @@ struct Shared {
     alignas(16) uint8_t claims[CELLS];
     alignas(16) uint32_t candidates[2 * pairs];
     uint16_t candidates_before[pairs];
-    uint16_t list[list_size]; /* of the candidates, in any order */
-    uint32_t listed;          /* may exceed list_size; the bitmap then serves in its place */
-    uint32_t spare_slots;     /* that the block has claimed, from next_slot on */
-    uint64_t next_slot;
-    uint64_t first_slot; /* of the tile, less the candidates before its own */
-    Rival rivals[RIVALS];
-    int32_t share_table[SHARE_TABLE_SIZE];
-    Feed<BATCHES> feed;
+    uint16_t list[list_size]; /* of the candidates, in any order, unless they are more */
+    Desk<BATCHES> desk;
 };
 
-struct Positions {
-    uint32_t begin, count;
-    GPU_DEVICE bool contain(uint32_t position) const { return position - begin < count; }
-};
+template <uint32_t CELLS, uint32_t BATCHES>
+class DenseWork : public TileWork<BATCHES> {
+    using Memory = Shared<CELLS, BATCHES>;
+    using Base = TileWork<BATCHES>;
+    using Base::desk_, Base::pass_, Base::pitch_, Base::tile_, Base::lines_within, Base::load_quad;
 
-/* Lists fill from the first wave on, so the last two have the most time for chores. */
-GPU_DEVICE bool is_ranking_wave() { return wave_index() == threads / wave_size - 1; }
-GPU_DEVICE bool is_feeding_wave() { return wave_index() == threads / wave_size - 2; }
-
-/* Takes N words from `shift` bits into them; the last keeps only what was in the last. */
-template <uint32_t N>
-GPU_DEVICE void load_shifted(const void *plane, uint32_t first_word, uint32_t shift,
-                             uint32_t (&to)[N])
-{
-    uint32_t words[N + 1] = {};
-    UNROLL
-    for (uint32_t i = 0; i < N; i++)
-        words[i] = (static_cast<const uint32_t *>(plane) + first_word)[i];
-    UNROLL
-    for (uint32_t i = 0; i < N; i++)
-        to[i] = uint32_t((uint64_t(words[i + 1]) << 32 | words[i]) >> shift);
-}
-
-template <class Memory>
-class TileWork {
 public:
-    GPU_DEVICE explicit TileWork(const Pass &pass)
-        : pass_(pass), memory_(shared<Memory>()), tile_(memory_.feed.tile),
-          entry_(memory_.feed.entry), number_(memory_.feed.number), pitch_(row_pitch(tile_.pads()))
+    GPU_DEVICE explicit DenseWork(const Pass &pass)
+        : Base(pass, shared<Memory>().desk), memory_(shared<Memory>())
     {
     }
 
-    GPU_DEVICE bool has_noisy_pads() const { return tile_.has_noisy_pads(); }
-
     GPU_DEVICE FedQuad load_first_quad() const
     {
-        return thread_index() < memory_.feed.quads ? load_quad(thread_index()) : FedQuad{};
+        return thread_index() < desk_.feed.quads ? load_quad(thread_index()) : FedQuad{};
     }
 
     GPU_DEVICE void clear() const
@@ -88,27 +59,23 @@ public:
         UNROLL
         for (uint32_t first = 0; first < quads; first += threads)
             if (first + threads <= quads || first + thread_index() < quads) own[first] = {};
-        if (is_ranking_wave() && lane_index() < RIVALS) {
-            memory_.rivals[lane_index()] = rival_at(int(lane_index()), int(pitch_));
-            if (lane_index() == 0) memory_.listed = 0;
-        }
+        if (is_ranking_wave<threads>()) this->clear_desk();
     }
 
     GPU_DEVICE void scatter(const FedQuad &first) const
     {
-        const uint32_t quads = memory_.feed.quads;
+        const uint32_t quads = desk_.feed.quads;
         if (thread_index() < quads) store_records(first.records);
         ROLLED
         for (uint32_t index = threads + thread_index(); index < quads; index += threads)
             store_records(load_quad(index).records);
     }
 
-    /* Few tiles have noisy pads, so the others get code that never asks. */
     template <bool HAS_NOISY_PADS>
     GPU_DEVICE void find_candidates(FedQuad quad) const
     {
         const TileView view = make_view<HAS_NOISY_PADS>();
-        const uint32_t quads = memory_.feed.quads_with_maxima;
+        const uint32_t quads = desk_.feed.quads_with_maxima;
         ROLLED
         for (uint32_t index = thread_index(); index < quads; index += threads) {
             if (index >= threads) quad = load_quad(index);
@@ -119,18 +86,9 @@ public:
     GPU_DEVICE void assign_slots() const
     {
         rank_candidates();
-        if (lane_index() != 0) return;
         const Positions own = lines_within(HALO_BINS);
-        const uint32_t before = rank_of(own.begin), count = rank_of(own.begin + own.count) - before;
-        if (count > memory_.spare_slots) {
-            memory_.spare_slots = max_u32(count, slots_per_claim);
-            memory_.next_slot = atomic_add(&pass_.piece->slots, uint64_t(memory_.spare_slots));
-        }
-        pass_.tile_slots[entry_] = {memory_.next_slot, count};
-        atomic_add(&pass_.tile_clusters[number_], count);
-        memory_.first_slot = memory_.next_slot - before;
-        memory_.next_slot += count;
-        memory_.spare_slots -= count;
+        if (lane_index() == 0)
+            this->take_slots(rank_of(own.begin), rank_of(own.end()), dense_slots_per_claim);
     }
 
     template <bool HAS_NOISY_PADS>
@@ -149,40 +107,12 @@ public:
     GPU_DEVICE void build_clusters() const
     {
         for_each_candidate(lines_within(HALO_BINS), [&](uint32_t position) {
-            const Window window = load_window(position);
-            const int32_t line = line_of(int32_t(position), 1.0f / float(pitch_));
-            const int32_t pad = int32_t(position - TILE_GUARD - line * pitch_),
-                          time = int32_t(tile_.begin()) - HALO_BINS + line;
-            const ClusterWords cluster = build_cluster(&pass_.rules, memory_.share_table, &window,
-                                                       pad, time, int32_t(tile_.pads()));
-            /* No peak is next to a candidate, so only its own claim can be there. */
-            const bool is_cluster =
-                cluster.passes_cuts & (window_claims(&window, 0, 0) >= INNER_CLAIM);
-            const uint64_t slot = memory_.first_slot + rank_of(position);
-            if (slot < pass_.room.slots) {
-                uint32_t *words = reinterpret_cast<uint32_t *>(pass_.slots + slot);
-                words[0] = cluster.word[0];
-                words[1] = cluster.word[1];
-                words[2] = is_cluster ? cluster.word[2] : 0;
-                if (HAS_FOOTPRINTS)
-                    pass_.slot_footprints[slot] = {footprint_peak(pad, time),
-                                                   footprint_cells(&pass_.rules, &window)};
-            }
-            if (!is_cluster) atomic_add(&pass_.tile_clusters[number_], UINT32_MAX);
+            this->template fill_slot<HAS_FOOTPRINTS>(rank_of(position), position,
+                                                     load_window(position));
         });
     }
 
 private:
-    GPU_DEVICE FedQuad load_quad(uint32_t index) const
-    {
-        return memory_.feed.load(pass_, tile_.batches, index);
-    }
-
-    GPU_DEVICE Positions lines_within(uint32_t margin) const
-    {
-        return {TILE_GUARD + margin * pitch_, (tile_.bins() + 2 * (HALO_BINS - margin)) * pitch_};
-    }
-
     /* Records from before or after the tile give a position beyond its end. */
     GPU_DEVICE uint32_t position_of(uint32_t record) const
     {
@@ -193,13 +123,9 @@ private:
     template <bool HAS_NOISY_PADS>
     GPU_DEVICE TileView make_view() const
     {
-        TileView view = {
-            memory_.cells, memory_.candidates, int32_t(pitch_), memory_.rivals, nullptr, 0};
-        if (HAS_NOISY_PADS) {
-            view.noisy_from = pass_.noisy_from + size_t(tile_.sector()) * pass_.columns +
-                              pass_.tiling->layout.row[tile_.row()].first_column;
-            view.fragment = fragment_of(&pass_.rules, tile_.begin());
-        }
+        TileView view = this->template bare_view<HAS_NOISY_PADS>();
+        view.cells = memory_.cells;
+        view.candidates = memory_.candidates;
         return view;
     }
 
@@ -207,7 +133,7 @@ private:
     {
         /* A digit from just before the tile may land in the guard, which only a window of the
          * first two lines would see. */
-        const uint32_t end = TILE_GUARD + lines_within(0).count;
+        const uint32_t end = lines_within(0).end();
         UNROLL
         for (const uint32_t record : records.word)
             if (position_of(record) < end) memory_.cells[position_of(record)] = record & VALUE_MASK;
@@ -220,16 +146,13 @@ private:
                                      bool is_in_race) const
     {
         const uint16_t *cell = memory_.cells + (is_in_race ? position : TILE_GUARD + pitch_);
-        int32_t to_exceed = 0, to_match = 0;
+        Neighbours neighbours = {};
         UNROLL
         for (int i = 0; i < 6; i++) {
             const int dp = i % 3 - 1, dt = i / 3 * 2 - 1;
-            if (dp * dp != distance) continue;
-            const int32_t neighbour = (cell + dt * int32_t(pitch_))[dp];
-            int32_t &limit = wins_ties(dp, dt) ? to_exceed : to_match;
-            limit = neighbour > limit ? neighbour : limit;
+            if (dp * dp == distance) neighbours.add(dp, dt, (cell + dt * int32_t(pitch_))[dp]);
         }
-        return is_in_race & (value > to_exceed) & (value >= to_match);
+        return is_in_race & neighbours.lose_to(value);
     }
 
     /* Pack has compared them with their neighbours along the row. */
@@ -248,7 +171,7 @@ private:
                               !is_on_noisy_pad(&view, int32_t(position));
             found += is_candidate[i];
         }
-        uint32_t entry = atomic_add(&memory_.listed, found);
+        uint32_t entry = atomic_add(&desk_.candidates, found);
         const bool fits = entry + found <= list_size;
         UNROLL
         for (int i = 0; i < 4; i++) {
@@ -261,8 +184,8 @@ private:
     template <class Action>
     GPU_DEVICE void for_each_candidate(Positions range, Action action) const
     {
-        const bool is_listed = memory_.listed <= list_size;
-        const uint32_t count = is_listed ? memory_.listed : range.count;
+        const bool is_listed = desk_.candidates <= list_size;
+        const uint32_t count = is_listed ? desk_.candidates : range.count;
         ROLLED
         for (uint32_t i = thread_index(); i < count; i += threads) {
             const uint32_t position = is_listed ? memory_.list[i] : range.begin + i;
@@ -303,13 +226,9 @@ private:
     GPU_DEVICE void add_claims(uint32_t position, const Claims &claims) const
     {
         const uint32_t corner = position - 2 * pitch_ - 2;
-        uint32_t *words = reinterpret_cast<uint32_t *>(memory_.claims) + corner / 4;
         UNROLL
-        for (uint32_t line = 0; line < 5; line++, words += pitch_ / 4) {
-            const uint64_t bytes = claims.line[line] << corner % 4 * 8;
-            atomic_add(words, uint32_t(bytes));
-            atomic_add(words + 1, uint32_t(bytes >> 32));
-        }
+        for (uint32_t line = 0; line < 5; line++)
+            add_bytes(memory_.claims + line * pitch_, corner, claims.line[line]);
     }
 
     GPU_DEVICE Window load_window(uint32_t position) const
@@ -326,46 +245,34 @@ private:
         return window;
     }
 
-    const Pass &pass_;
     Memory &memory_;
-    const Tile tile_;
-    const uint32_t entry_, number_, pitch_;
 };
 
-template <class Memory, bool HAS_FOOTPRINTS>
-GPU_KERNEL(threads, blocks_per_multiprocessor)
-void find_in_tiles(Pass pass)
+template <uint32_t CELLS, uint32_t BATCHES, bool HAS_FOOTPRINTS>
+GPU_KERNEL(threads, dense_finder_blocks)
+void find_in_dense_tiles(Pass pass)
 {
-    const uint32_t listed_tiles = pass.piece->listed_tiles;
-    if (block_index() >= listed_tiles) return;
-    Memory &memory = shared<Memory>();
-    if (thread_index() < SHARE_TABLE_SIZE)
-        memory.share_table[thread_index()] = share_table_entry(thread_index());
-    if (thread_index() == 0) memory.next_slot = memory.spare_slots = 0;
-    if (is_feeding_wave()) {
-        Feeder feeder;
-        feeder.fetch_tile(pass, block_index(), listed_tiles);
-        feeder.fetch_segments(pass);
-        feeder.publish(pass, memory.feed);
-    }
-    barrier();
+    const TileList list = dense_tiles(pass);
+    if (block_index() >= list.length) return;
+    Desk<BATCHES> &desk = shared<Shared<CELLS, BATCHES>>().desk;
+    desk.prepare(pass, list, is_feeding_wave<threads>());
 
-    while (memory.feed.tile.batches) {
-        const TileWork<Memory> work(pass);
+    while (desk.feed.tile.batches()) {
+        const DenseWork<CELLS, BATCHES> work(pass);
         Feeder feeder;
-        if (is_feeding_wave()) feeder.fetch_tile(pass, memory.feed.next_entry, listed_tiles);
+        if (is_feeding_wave<threads>()) feeder.fetch_tile(pass, list, desk.feed.next_index);
         const FedQuad quad = work.load_first_quad();
         barrier(); /* the last tile's clusters are built */
         work.clear();
         barrier();
         work.scatter(quad);
-        if (is_feeding_wave()) feeder.fetch_segments(pass);
+        if (is_feeding_wave<threads>()) feeder.fetch_segments(pass);
         barrier();
         work.has_noisy_pads() ? work.template find_candidates<true>(quad)
                               : work.template find_candidates<false>(quad);
         barrier();
-        if (is_feeding_wave()) feeder.publish(pass, memory.feed);
-        if (is_ranking_wave()) work.assign_slots();
+        if (is_feeding_wave<threads>()) feeder.publish(pass, desk.feed);
+        if (is_ranking_wave<threads>()) work.assign_slots();
         work.has_noisy_pads() ? work.template settle_peaks<true>()
                               : work.template settle_peaks<false>();
         barrier();
@@ -373,28 +280,23 @@ void find_in_tiles(Pass pass)
     }
 }
 
-template <const TileShape &SHAPE>
-tpcgpu_status launch_find(const Device &device, const Pass &pass, uint64_t blocks)
+template <uint32_t CELLS, uint32_t BATCHES>
+tpcgpu_status launch_find(const Device &device, const Pass &pass)
 {
-    using Memory = Shared<SHAPE.cells, SHAPE.batches>;
-    const Grid grid = {blocks, threads, sizeof(Memory)};
-    return pass.footprints ? launch<find_in_tiles<Memory, true>>(device.stream, grid, pass)
-                           : launch<find_in_tiles<Memory, false>>(device.stream, grid, pass);
+    const Grid grid = {uint64_t(device.multiprocessors) * dense_finder_blocks, threads,
+                       sizeof(Shared<CELLS, BATCHES>)};
+    return pass.footprints
+               ? launch<find_in_dense_tiles<CELLS, BATCHES, true>>(device.stream, grid, pass)
+               : launch<find_in_dense_tiles<CELLS, BATCHES, false>>(device.stream, grid, pass);
 }
 
 } // namespace
 
-uint64_t spare_slots(const Device &device)
+tpcgpu_status find_dense(const Device &device, const Pass &pass)
 {
-    return uint64_t(device.multiprocessors) * blocks_per_multiprocessor * slots_per_claim;
-}
-
-tpcgpu_status find(const Device &device, const Pass &pass)
-{
-    const uint64_t blocks = uint64_t(device.multiprocessors) * blocks_per_multiprocessor;
     return pass.tile_shape.cells == ordinary_tile.cells
-               ? launch_find<ordinary_tile>(device, pass, blocks)
-               : launch_find<wide_tile>(device, pass, blocks);
+               ? launch_find<ordinary_tile.cells, ordinary_tile.batches>(device, pass)
+               : launch_find<wide_tile.cells, wide_tile.batches>(device, pass);
 }
 
 } // namespace gpu::finder
