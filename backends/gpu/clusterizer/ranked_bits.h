@@ -48,7 +48,7 @@ struct RankedBits {
         uint32_t pairs[longest_run][2] = {}, sum = 0;
         UNROLL
         for (uint32_t i = 0; i < longest_run; i++) {
-            if (i >= own) break;
+            if (i >= own) continue;
             const Words4 quad = reinterpret_cast<const Words4 *>(words)[first + i];
             UNROLL
             for (uint32_t word = 0; word < 4; word++) {
