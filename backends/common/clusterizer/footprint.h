@@ -32,7 +32,8 @@ MATHS vmask has_share(const Window *window, int dp, int dt)
 MATHS vmask reaches_beyond(const FinderRules *rules, const Window *window, int dp, int dt)
 {
     const vint charge = (vint)(window_value(window, dp, dt) >> 1);
-    return (charge >= (rules->inner_share + 1) * (window_claims(window, dp, dt) >> 4)) & (charge > 0);
+    return (charge >= (rules->inner_share + 1) * (window_claims(window, dp, dt) >> 4)) &
+           (charge > 0);
 }
 
 MATHS vuint footprint_cells(const FinderRules *rules, const Window *window)
