@@ -69,6 +69,20 @@ MATHS bool counters_follow(const uint32_t *a, const uint32_t *b)
     return page_counter(b) == ((page_counter(a) + 1) & 0xFFFF);
 }
 
+/* Several loads before the first store, which a compiler must assume to change them. */
+MATHS void copy_words(uint32_t *to, const uint32_t *from, uint32_t count)
+{
+    enum { IN_FLIGHT = 16 };
+    for (uint32_t first = 0; first < count; first += IN_FLIGHT) {
+        uint32_t words[IN_FLIGHT];
+        UNROLL
+        for (uint32_t i = 0; i < IN_FLIGHT; i++) words[i] = first + i < count ? from[first + i] : 0;
+        UNROLL
+        for (uint32_t i = 0; i < IN_FLIGHT; i++)
+            if (first + i < count) to[first + i] = words[i];
+    }
+}
+
 /* Moves the cursor to a copy of what is left of the page, joined to the next page's beginning. Both
  * parts meet at a whole word, since the page is full. */
 MATHS bool stitch_record(const PageWalk *walk, const PageHead *head, Cursor *at, Flaw *flaw)
@@ -92,8 +106,8 @@ MATHS bool stitch_record(const PageWalk *walk, const PageHead *head, Cursor *at,
     const uint32_t *from = walk->page + at->offset / 4, *rest = walk->next + HEADER_BYTES / 4;
     const uint32_t own_words = at->end / 4 - at->offset / 4;
     uint32_t *to = walk->stitch->words;
-    for (uint32_t i = 0; i < own_words; i++) to[i] = from[i];
-    for (uint32_t i = 0; i < (there + 3) / 4 + 4; i++) to[own_words + i] = rest[i];
+    copy_words(to, from, own_words);
+    copy_words(to + own_words, rest, (there + 3) / 4 + 4);
     at->words = to;
     at->offset %= 4;
     at->end = at->offset + here + there;

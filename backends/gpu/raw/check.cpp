@@ -60,7 +60,7 @@ GPU_DEVICE void count_page(Report &report, const CheckedPage &checked, uint32_t 
     atomic_max(&report.first_bad, ~(uint64_t(checked.index) << 32 | ordinal));
 }
 
-GPU_KERNEL(skim_threads, 8) void walk_pages(Batch batch)
+GPU_KERNEL(skim_threads, 7) void walk_pages(Batch batch)
 {
     const uint32_t ordinal = batch.ordinals.begin + uint32_t(global_index());
     const bool is_page = ordinal < batch.ordinals.end;

@@ -86,48 +86,48 @@ GPU_DEVICE uint32_t window_start(uint32_t offset)
     return min_u32(offset, PAGE_BYTES - 4 * window_words);
 }
 
-/* By the whole wave. */
-GPU_DEVICE void load_windows(uint32_t first_byte)
-{
-    constexpr uint32_t in_flight = 32, parts = window_words / wave_size;
-    SkimShared &memory = shared<SkimShared>();
-    ROLLED
-    for (uint32_t first = wave_index() * wave_size; first < (wave_index() + 1) * wave_size;
-         first += in_flight) {
-        uint32_t words[in_flight][parts];
+/* A lane's words of the windows of all its wave's pages, on their way to shared memory. */
+class WindowLoad {
+public:
+    GPU_DEVICE void start(const uint32_t *page, uint32_t first_byte)
+    {
+        const uint32_t **pages = shared<SkimShared>().pages + wave_index() * wave_size;
+        pages[lane_index()] = page;
+        wave_barrier();
         UNROLL
-        for (uint32_t i = 0; i < in_flight; i++) {
-            const uint32_t *from = memory.pages[first + i] + (first_byte / 4 + lane_index());
-            UNROLL
-            for (uint32_t part = 0; part < parts; part++)
-                words[i][part] = load_once(from + part * wave_size);
-        }
-        wave_barrier(); /* which also keeps the compiler from waiting for each load in turn */
-        UNROLL
-        for (uint32_t i = 0; i < in_flight * parts; i++)
-            memory.windows[first + i / parts][i % parts * wave_size + lane_index()] =
-                words[i / parts][i % parts];
+        for (uint32_t i = 0; i < window_words; i++)
+            words_[i] = load_once(pages[i / parts] + (first_byte / 4 + lane_index()) +
+                                  i % parts * wave_size);
     }
-}
+
+    GPU_DEVICE void finish() const
+    {
+        auto *windows = shared<SkimShared>().windows + wave_index() * wave_size;
+        wave_barrier();
+        UNROLL
+        for (uint32_t i = 0; i < window_words; i++)
+            windows[i / parts][i % parts * wave_size + lane_index()] = words_[i];
+    }
+
+private:
+    static constexpr uint32_t parts = window_words / wave_size;
+    uint32_t words_[window_words];
+};
 
 /* By the whole wave. A lane with nothing to do loads from a page that stays in the cache. */
 GPU_DEVICE Progress skim_dense_records(const Batch &batch, const PageWalk &walk,
                                        const PageHead &head, bool is_dense)
 {
-    SkimShared &memory = shared<SkimShared>();
     const uint32_t *idle_page = batch.runs[batch.run_range.begin].pages->words;
     Skimmer skimmer(head, is_dense ? batch.tables->stream_cards[page_stream(walk.page)] : 0,
                     walk.spans, is_dense ? head.records - (head.flags & CONTINUES ? 1 : 0) : 0);
+    WindowLoad load;
+    load.start(skimmer.is_stopped() ? idle_page : walk.page, HEADER_BYTES);
     for (uint32_t next = HEADER_BYTES; ballot(!skimmer.is_stopped()); next += window_step) {
-        memory.pages[thread_index()] = skimmer.is_stopped() ? idle_page : walk.page;
-        wave_barrier();
-        load_windows(window_start(next));
-        UNROLL
-        for (uint32_t ahead = next + 4 * window_words, i = 0; i < 2; i++, ahead += 128)
-            if (!skimmer.is_stopped() && ahead < head.end) prefetch(walk.page + ahead / 4);
-        wave_barrier();
+        load.finish();
+        load.start(skimmer.is_stopped() ? idle_page : walk.page, window_start(next + window_step));
         while (skimmer.is_before(next + window_step))
-            skimmer.step(memory.windows[thread_index()], window_start(next));
+            skimmer.step(shared<SkimShared>().windows[thread_index()], window_start(next));
     }
     return skimmer.done();
 }
