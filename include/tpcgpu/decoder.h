@@ -21,7 +21,7 @@ TPCGPU_API tpcgpu_status tpcgpu_decoder_get(const tpcgpu_decoder *decoder, const
  * map instead. A frame's version is the one that most of its sound pages have.
  *
  * Nothing in a page is trusted. TPCGPU_ERROR_DATA names a page, the field and its value: the first
- * page that is bad in itself, or else the first of another version, or else the first duplicate.
+ * that is bad in itself, or else that lacks a neighbour, is of another version, or is a duplicate.
  * With the setting skip_bad_pages all of these are left out, counted and logged as a warning. */
 TPCGPU_API tpcgpu_status tpcgpu_decoder_run(tpcgpu_decoder *decoder, const tpcgpu_pages *input,
                                             const tpcgpu_digits *output);

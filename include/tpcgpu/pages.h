@@ -40,7 +40,8 @@ typedef struct tpcgpu_page_report {
     uint64_t skipped_pages;                   /* bad ones, with the setting skip_bad_pages */
     uint64_t skipped[TPCGPU_MAX_PAGE_FAULTS]; /* the same, by tpcgpu_page_fault */
     /* With that setting, a page is decoded although it begins with the end of a record whose own
-     * page is not there. This counts such records. */
+     * page is not there, or ends with the start of one whose rest is in a damaged page. This counts
+     * such records. */
     uint64_t lost_records;
     uint32_t version; /* of the decoded pages; 0 if there are none */
     uint32_t reserved;

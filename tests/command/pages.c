@@ -93,6 +93,19 @@ static long write_plain(uint32_t pages, uint16_t wrong_distance)
     return offset;
 }
 
+START_TEST(a_distance_may_not_hide_a_page)
+{
+    const uint8_t header[64] = {7, 64, [DISTANCE] = 64, [USED_SIZE] = 64};
+    FILE *file = fopen("plain", "wb");
+    ck_assert(file);
+    for (int i = 0; i < 3; i++) fwrite(header, 1, sizeof header, file);
+    fseek(file, DISTANCE, SEEK_SET);
+    fputc(2 * sizeof header, file);
+    ck_assert(!fclose(file));
+    FAILS("128, which leads past a page", "tpcgpu decode plain out");
+}
+END_TEST
+
 START_TEST(a_plain_file_is_followed_by_its_distances)
 {
     simulate_frame();
@@ -120,6 +133,10 @@ START_TEST(a_plain_file_is_followed_by_its_distances)
     assert_printed("cut short");
     SUCCEEDS("%s", skipping);
     ck_assert(printed_number("unread_bytes") == PAGE_BYTES - 1 && printed_number("pages") == 9);
+    const long second = write_plain(9, 0);
+    SUCCEEDS("(head -c %ld plain && tail -c +%ld plain) >cut && mv cut plain && %s", second - 4,
+             second + 1, skipping);
+    ck_assert(printed_number("unread_bytes") == second - 4 && printed_number("pages") == 9);
     FAILS("page 0, at byte 0: this is no raw data header", "seq 9999 >plain && %s", skipping);
     FAILS("rows of 8192 bytes", "tpcgpu decode raw/zs_page_counts.npy out");
     SUCCEEDS("test ! -e out");
@@ -153,6 +170,7 @@ void add_page_file_tests(Suite *suite)
     tcase_add_loop_test(files, pages_give_their_digits_and_the_same_clusters, 2, 3);
     tcase_add_test(files, of_digits_and_pages_the_user_chooses);
     tcase_add_test(files, the_encoder_sorts_and_says_what_it_loses);
+    tcase_add_test(files, a_distance_may_not_hide_a_page);
     tcase_add_test(files, a_plain_file_is_followed_by_its_distances);
     tcase_add_test(files, bad_pages_are_counted_by_cause);
 }

@@ -69,12 +69,12 @@ START_TEST(a_record_begins_in_an_empty_or_other_page)
 }
 END_TEST
 
-START_TEST(a_bad_page_in_a_chain_costs_only_its_own_records)
+START_TEST(a_bad_page_in_a_chain_costs_only_the_records_that_touch_it)
 {
     Frame frame = three_chained_pages();
     set_field(&frame, 1, ZS_SAMPLES, 1);
     assert_skips(&frame, 1, TPCGPU_PAGE_SAMPLES, 1, "samples is 1,");
-    ck_assert_uint_eq(alice->skipping.digits.count, 8 * 800ul);
+    ck_assert_uint_eq(alice->skipping.digits.count, 7 * 800ul);
     free(frame.pages);
 }
 END_TEST
@@ -202,7 +202,7 @@ void add_frame_fault_tests(Suite *suite)
     add_shared_test(faults, a_record_continues_in_the_wrong_page, 0, 8);
     add_shared_test(faults, a_page_of_a_chain_never_came, 0, 3);
     add_shared_test(faults, a_record_begins_in_an_empty_or_other_page, 0, 2);
-    add_shared_test(faults, a_bad_page_in_a_chain_costs_only_its_own_records, 0, 1);
+    add_shared_test(faults, a_bad_page_in_a_chain_costs_only_the_records_that_touch_it, 0, 1);
     add_shared_test(faults, a_page_without_records_cannot_continue, 0, 1);
     add_shared_test(faults, a_page_comes_twice, 1, 5);
     add_shared_test(faults, a_chain_comes_twice, 0, 1);

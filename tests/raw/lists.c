@@ -65,6 +65,24 @@ START_TEST(another_link_may_not_come_inside_a_record)
 }
 END_TEST
 
+START_TEST(a_damaged_page_lends_no_bytes_and_takes_the_blame)
+{
+    Frame frame = {.buffer_pages = _i};
+    push_cut_record(&frame, 1, 0, &MIXED_RECORD, 30);
+    set_field(&frame, 1, ZS_MAGIC, 0);
+    assert_skips(&frame, 1, TPCGPU_PAGE_MAGIC, 1, "magic is 0");
+    ck_assert_uint_eq(alice->skipping.report.lost_records, 1);
+    ck_assert_uint_eq(alice->skipping.digits.count,
+                      get_field(&frame, 0, ZS_SAMPLES) - MIXED_RECORD.samples);
+
+    set_field(&frame, 1, ZS_MAGIC, 0xFD);
+    set_field(&frame, 1, RDH_ORBIT, 1 << 30);
+    assert_judged(&frame);
+    ck_assert_ptr_nonnull(strstr(alice->strict.message, "page 1: orbit is 1073741824"));
+    free(frame.pages);
+}
+END_TEST
+
 /* Both processors must report `digits` digits in a list of buffers, and agree on the clusters. */
 static tpcgpu_page_report assert_list_gives(tpcgpu_buffer *const *buffers, uint64_t count,
                                             uint64_t digits)
@@ -195,6 +213,7 @@ void add_list_tests(Suite *suite)
     add_shared_test(lists, any_buffers_in_any_memory, 0, 6);
     add_shared_test(lists, any_order_of_links_and_pages, 0, 6);
     add_shared_test(lists, another_link_may_not_come_inside_a_record, 0, 1);
+    add_shared_test(lists, a_damaged_page_lends_no_bytes_and_takes_the_blame, 0, 2);
     add_shared_test(lists, empty_buffers_and_wrapped_ones_at_any_alignment, 0, 3);
     add_shared_test(lists, long_frames_from_the_host, 0, 3);
     TCase *large = add_raw_case(suite, "large lists", "large");

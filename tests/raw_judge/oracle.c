@@ -17,6 +17,9 @@ typedef struct Reading {
 
     const uint8_t *bytes;
     uint32_t at, end;
+    bool lacks_next_page;
+    uint64_t cut_digits; /* of the record that continues */
+    bool lost_cut_record;
 } Reading;
 
 static uint32_t field(const Reading *r, Field which) { return get_field(r->frame, r->page, which); }
@@ -196,7 +199,9 @@ static bool is_followed(const Frame *frame, uint32_t page)
 
 static bool read_cut_record(Reading *r)
 {
-    if (field(r, RDH_USED) != PAGE_BYTES || !is_followed(r->frame, r->page)) return false;
+    if (field(r, RDH_USED) != PAGE_BYTES) return false;
+    r->lacks_next_page = !r->has_stray_sample && !is_followed(r->frame, r->page);
+    if (!is_followed(r->frame, r->page)) return false;
     const uint32_t next_used = get_field(r->frame, r->page + 1, RDH_USED);
     if (next_used < HEADER_BYTES + 16 || next_used > PAGE_BYTES) return false;
     const uint32_t next_first = get_field(r->frame, r->page + 1, ZS_FIRST), here = r->end - r->at;
@@ -209,7 +214,9 @@ static bool read_cut_record(Reading *r)
     r->bytes = joined;
     r->at = 0;
     r->end = here + next_first - HEADER_BYTES;
+    const uint64_t before = r->digits.count;
     const bool sound = read_dense_record(r);
+    r->cut_digits = r->digits.count - before;
     r->bytes = NULL;
     return sound;
 }
@@ -318,8 +325,20 @@ static DigitList keep_digits(Reading *readings, uint32_t pages)
     return kept;
 }
 
+static bool is_damaged(const Reading *r) { return r->kind == BAD && !r->lacks_next_page; }
+
+static void drop_damaged_records(Reading *readings, uint32_t count)
+{
+    for (Reading *r = readings; r + 1 < readings + count; r++) {
+        r->lost_cut_record = r->cut_digits && is_damaged(r + 1);
+        if (r->lost_cut_record) r->digits.count -= r->cut_digits;
+    }
+}
+
 static uint32_t first_faulty(const Reading *readings, uint32_t count)
 {
+    for (uint32_t page = 0; page < count; page++)
+        if (is_damaged(&readings[page])) return page;
     for (uint32_t page = 0; page < count; page++)
         if (readings[page].kind == BAD || readings[page].lost_record) return page;
     return UINT32_MAX;
@@ -332,6 +351,7 @@ Verdict oracle_decode(const Readout *readout, const Frame *frame)
         readings[page] = read_page(readout, frame, page);
     Verdict verdict = {.version = commonest_version(readings, frame->count),
                        .named_page = first_faulty(readings, frame->count)};
+    drop_damaged_records(readings, frame->count);
     for (Reading *r = readings; r < readings + frame->count; r++)
         if (r->kind == SOUND && r->version != verdict.version) r->kind = BAD;
     if (verdict.named_page == UINT32_MAX) verdict.named_page = first_faulty(readings, frame->count);
@@ -342,7 +362,7 @@ Verdict oracle_decode(const Readout *readout, const Frame *frame)
         verdict.empty_pages += r->kind == EMPTY;
         verdict.other_pages += r->kind == OTHER;
         verdict.skipped_pages += r->kind == BAD;
-        verdict.lost_records += r->kind == SOUND && r->lost_record;
+        verdict.lost_records += r->kind == SOUND ? r->lost_record + r->lost_cut_record : 0;
         free(r->digits.at);
     }
     if (!verdict.decoded_pages) verdict.version = 0;

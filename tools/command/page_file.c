@@ -63,6 +63,14 @@ static uint64_t search_page(const PlainFile *file, uint64_t offset)
     return offset;
 }
 
+/* In the unused end of a page. That of a full distance may hold what an earlier page left there. */
+static bool hides_page(const PlainFile *file, uint64_t offset)
+{
+    const uint32_t step = step_from(file, offset), used = field(file, offset + USED_SIZE);
+    return step != PAGE_BYTES && used >= HEADER_BYTES && used < step &&
+           has_header(file, offset + used) && leads_on(file, offset + used);
+}
+
 /* Whatever else may be wrong with a page is for the library to find. */
 static bool is_whole_page(const PlainFile *file, uint64_t offset)
 {
@@ -83,7 +91,8 @@ static bool is_whole_page(const PlainFile *file, uint64_t offset)
         return FAILURE("the distance to the next page is %u, but the file has %" PRIu64
                        " bytes left",
                        step, left);
-    if (step > PAGE_BYTES && search_page(file, offset + HEADER_BYTES) < offset + step)
+    if (step > PAGE_BYTES ? search_page(file, offset + HEADER_BYTES) < offset + step
+                          : hides_page(file, offset))
         return FAILURE("the distance to the next page is %u, which leads past a page", step);
     return step <= left || FAILURE("the file is cut short, %" PRIu64
                                    " bytes into the distance of %u to the next page",
@@ -110,6 +119,17 @@ static void blame_page(const PlainFile *file, const Places *places, uint64_t off
                    field(file, before.offset + DISTANCE));
 }
 
+/* A page that another begins in was cut short. Returns where the lost stretch begins. */
+static uint64_t take_back_cut_page(const PlainFile *file, Places *places, uint64_t next,
+                                   uint64_t lost)
+{
+    if (!places->count) return lost;
+    const uint64_t last = places->at[places->count - 1].offset;
+    if (next >= lost || next >= last + field(file, last + USED_SIZE)) return lost;
+    places->count--;
+    return last;
+}
+
 static bool find_pages(const PlainFile *file, bool may_lose, Places *places, PageFileLoss *loss)
 {
     uint64_t searched = 0;
@@ -130,6 +150,7 @@ static bool find_pages(const PlainFile *file, bool may_lose, Places *places, Pag
         if (!places->count && next == file->bytes) return false;
         if (!loss->stretches++)
             report_warning("%s; reading goes on at byte %" PRIu64, failure_message(), next);
+        offset = take_back_cut_page(file, places, next, offset);
         loss->bytes += next > offset ? next - offset : 0;
         offset = next;
     }

@@ -54,6 +54,19 @@ typedef struct Flaw {
     uint32_t value, bounds[2];
 } Flaw;
 
+/* The page may be sound, and its neighbour the one that is missing or bad. */
+MATHS bool may_be_neighbours(uint32_t kind)
+{
+    return kind == FLAW_NO_NEXT_PAGE || kind == FLAW_NEXT_COUNTER || kind == FLAW_NO_PREVIOUS_PAGE;
+}
+
+/* The page's bytes are not what was sent. */
+MATHS bool is_damage(uint32_t kind)
+{
+    return kind != NO_FLAW && kind != FLAW_FRAME_VERSION && kind != FLAW_DUPLICATE &&
+           !may_be_neighbours(kind);
+}
+
 /* Returns false, for `return flawed(...)`. */
 MATHS bool flawed(Flaw *flaw, FlawKind kind, uint32_t value, uint32_t bound, uint32_t second_bound)
 {

@@ -67,11 +67,11 @@ void report_pages(tpcgpu_context *context, const tpcgpu_decoder_job *job, const 
 
     if (report->skipped_pages)
         services->log(context, TPCGPU_LOG_WARNING,
-                      "skipped %" PRIu64 " of %" PRIu64 " pages; the first is %s",
+                      "skipped %" PRIu64 " of %" PRIu64 " pages; for example %s",
                       report->skipped_pages, job->raw->pages, describe(first_bad).text);
     if (report->lost_records)
         services->log(context, TPCGPU_LOG_WARNING,
-                      "records that begin in a missing page, and are lost: %" PRIu64,
+                      "records that are lost with a missing or bad page: %" PRIu64,
                       report->lost_records);
 }
 

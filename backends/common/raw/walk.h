@@ -199,6 +199,25 @@ MATHS void check_page(const RawRules *rules, const RawTables *tables, const Page
     checked->spans = checked->samples = 0;
 }
 
+/* Of bad pages, the one with the lowest is named. */
+MATHS uint32_t naming_rank(const CheckedPage *page)
+{
+    return (uint32_t)may_be_neighbours(page->flaw.kind) << 31 | page->index;
+}
+
+/* Takes from a page the record that ends in the next, if that one is damaged. Returns its samples.
+ */
+MATHS uint32_t drop_damaged_record(CheckedPage *page, const RecordSpan *all_spans,
+                                   const CheckedPage *next)
+{
+    if (page->spans == 0 || !is_damage(next->flaw.kind)) return 0;
+    const RecordSpan last = all_spans[page->first_span + page->spans - 1];
+    if (last.offset >= HEADER_BYTES) return 0;
+    page->spans--;
+    page->samples -= last.samples;
+    return last.samples;
+}
+
 MATHS Record record_of(const CheckedPage *page, const Stitch *stitch, RecordSpan span, uint32_t tag)
 {
     Record record;

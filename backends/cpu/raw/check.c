@@ -49,12 +49,17 @@ static tpcgpu_status share_out_spans(PageReader *reader)
 
 static void count_pages(PageReader *reader)
 {
-    const CheckedPage *pages = reader->pages.data;
+    CheckedPage *pages = reader->pages.data;
     PageTally *tally = &reader->tally;
     *tally = (PageTally){0};
-    for (uint32_t i = 0; i < reader->job->raw->pages; i++) {
-        if (pages[i].kind == PAGE_IS_BAD && !tally->kinds[PAGE_IS_BAD])
+    for (uint32_t i = 0, lowest_rank = UINT32_MAX; i < reader->job->raw->pages; i++) {
+        if (pages[i].kind == PAGE_IS_BAD && naming_rank(&pages[i]) < lowest_rank) {
+            lowest_rank = naming_rank(&pages[i]);
             reader->first_bad = (BadPage){i, pages[i].flaw};
+        }
+        if (i + 1 < reader->job->raw->pages &&
+            drop_damaged_record(&pages[i], reader->spans.data, &pages[i + 1]))
+            tally->lost_records++;
         tally->kinds[pages[i].kind]++;
         tally->flaws[pages[i].flaw.kind]++;
         tally->digits += pages[i].samples;

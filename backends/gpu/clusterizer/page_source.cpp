@@ -1,15 +1,13 @@
 #include "gpu/clusterizer/page_source.h"
 
-#include <cstdlib>
-
 namespace gpu::finder {
 namespace {
 
 /* A first guess, a little above what a full page of lead-lead collisions holds. */
 constexpr uint64_t digits_per_page = 3600;
 
-/* Pages are a fifth of their digits, so the clusters need half as much of the bus as they do. */
-const uint32_t trickle_blocks = getenv("XDOWN") ? atoi(getenv("XDOWN")) : 16;
+/* Clusters are half as large as their pages, so the download must keep half the upload's pace. */
+constexpr uint32_t trickle_blocks = 12;
 
 uint32_t length(raw::Range range) { return range.end - range.begin; }
 

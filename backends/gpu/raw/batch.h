@@ -25,6 +25,7 @@ struct Run {
     const tpcgpu_page *previous, *next; /* in the list; nullptr if there is none in the batch */
     const tpcgpu_page *pinned;          /* where a kernel is to fetch them from, or nullptr */
     uint32_t first_index, first_ordinal, count;
+    uint32_t next_ordinal = 0;
 };
 
 struct Range {
@@ -56,7 +57,7 @@ struct Room {
 /* Cleared before an attempt, and read by the host after it. */
 struct Report {
     PageTally tally;
-    uint64_t first_bad; /* inverted: its index over its ordinal */
+    uint64_t first_bad; /* inverted: its naming_rank() over its ordinal */
     Room needed;
     uint64_t most_digits;  /* that one expansion had to write */
     uint32_t is_abandoned; /* for lack of room, or for a page outside its batch's sectors */

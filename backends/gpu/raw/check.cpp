@@ -57,7 +57,7 @@ GPU_DEVICE void count_page(Report &report, const CheckedPage &checked, uint32_t 
     if (checked.has_lost_record) atomic_add(&report.tally.lost_records, 1);
     if (checked.kind != PAGE_IS_BAD) return;
     atomic_add(&report.tally.flaws[checked.flaw.kind], 1);
-    atomic_max(&report.first_bad, ~(uint64_t(checked.index) << 32 | ordinal));
+    atomic_max(&report.first_bad, ~(uint64_t(naming_rank(&checked)) << 32 | ordinal));
 }
 
 GPU_KERNEL(skim_threads, 7) void walk_pages(Batch batch)
@@ -83,6 +83,20 @@ GPU_KERNEL(skim_threads, 7) void walk_pages(Batch batch)
     if (has_spans && has_lines_for(batch, head, checked))
         count_page(*batch.report, checked, ordinal);
     else atomic_or(&batch.report->is_abandoned, 1);
+}
+
+GPU_KERNEL(list_threads, 1) void drop_damaged_records(Batch batch)
+{
+    const uint32_t ordinal = batch.ordinals.begin + uint32_t(global_index());
+    if (ordinal >= batch.ordinals.end || batch.report->is_abandoned) return;
+    const Run &run = run_of(batch.runs, batch.run_range, ordinal);
+    const bool is_last = ordinal + 1 == run.first_ordinal + run.count;
+    if (is_last && !run.next) return;
+    const uint64_t samples = drop_damaged_record(
+        &batch.pages[ordinal], batch.spans, &batch.pages[is_last ? run.next_ordinal : ordinal + 1]);
+    if (samples == 0) return;
+    atomic_add(&batch.report->tally.digits, -samples);
+    atomic_add(&batch.report->tally.lost_records, 1);
 }
 
 /* With a wave for each page. `action` gets the page, its place in the batch, a span and its line.
@@ -131,8 +145,11 @@ tpcgpu_status check_pages(const Device &device, const Batch &batch)
 {
     TRY(fill(device.stream, &batch.report->taken_spans, 0, sizeof(uint64_t)));
     const uint32_t pages = batch.ordinals.end - batch.ordinals.begin;
-    return launch<walk_pages>(
-        device.stream, {divide_up(pages, skim_threads), skim_threads, sizeof(SkimShared)}, batch);
+    TRY(launch<walk_pages>(
+        device.stream, {divide_up(pages, skim_threads), skim_threads, sizeof(SkimShared)}, batch));
+    if (!batch.rules.skips_bad_pages) return TPCGPU_OK;
+    return launch<drop_damaged_records>(device.stream,
+                                        {divide_up(pages, list_threads), list_threads}, batch);
 }
 
 tpcgpu_status list_lines(const Device &device, const Batch &batch, Workspace &workspace)

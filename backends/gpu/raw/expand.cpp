@@ -293,7 +293,8 @@ GPU_KERNEL(threads, 4) void expand_lines(Expansion work)
     Report &report = *batch.report;
     const uint64_t origin = batch.line_starts[line_of(batch, work.sectors.begin, 0)],
                    all = batch.line_starts[line_of(batch, work.sectors.end, 0)];
-    const uint64_t digits = report.is_abandoned ? 0 : digits_in(all - origin);
+    const uint64_t digits =
+        report.is_abandoned || report.tally.digits > max_digits ? 0 : digits_in(all - origin);
     if (global_index() == 0) {
         report.most_digits = max_u64(report.most_digits, digits);
         report.written_digits = digits <= work.room ? digits : 0;

@@ -1,13 +1,10 @@
-#include <cstdlib>
-
 #include "gpu/raw/upload.h"
 
 namespace gpu::raw {
 namespace {
 
 /* Enough to keep the bus busy, and few enough to leave the device to others. */
-constexpr uint32_t threads = 256;
-const uint32_t blocks = getenv("XFETCH") ? atoi(getenv("XFETCH")) : 16;
+constexpr uint32_t threads = 256, blocks = 16;
 
 struct Fetch {
     const Run *runs;

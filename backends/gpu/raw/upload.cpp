@@ -1,21 +1,15 @@
 #include "gpu/raw/upload.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 
 namespace gpu::raw {
 namespace {
 
-/* A batch has a fixed cost, which must hide behind the next one's upload. Towards the end batches
- * shrink, so that little is left to do when the last has arrived. */
-uint32_t knob(const char *name, uint32_t value)
-{
-    return getenv(name) ? atoi(getenv(name)) : value;
-}
-const uint32_t most_batch_pages = knob("XMOST", 5500), least_batch_pages = knob("XLEAST", 2500),
-               taper = knob("XTAPER", 3);
+/* A batch has a fixed cost, which must hide behind the next one's upload. Beyond that, the smaller
+ * it is, the less is left to do when the last has arrived. */
+constexpr uint32_t least_batch_pages = 2500;
 
 /* More runs than this beyond two for each array mean that sectors are not kept together. */
 constexpr uint32_t spare_runs = 2048;
@@ -39,7 +33,7 @@ uint32_t run_length(const tpcgpu_page *pages, uint32_t count, uint32_t sectors)
 }
 
 /* A copy costs a few microseconds, however small it is. So a kernel fetches small arrays. */
-const uint64_t least_copied_pages = knob("XCOPY", 1024);
+constexpr uint64_t least_copied_pages = 1024;
 
 bool is_fetched(const tpcgpu_array &array)
 {
@@ -115,15 +109,13 @@ tpcgpu_status PageUpload::place_runs(const Device &device)
     return TPCGPU_OK;
 }
 
-void PageUpload::group_into_batches(uint32_t pages)
+void PageUpload::group_into_batches()
 {
     BatchPlan *batch = &(batches_[0] = {});
     for (uint32_t run = 0; run < run_count_; run++) {
         Source &source = sources_.data()[run_sources_.data()[run]];
-        const uint32_t enough = std::clamp((pages - batch->ordinals.begin) / taper,
-                                           least_batch_pages, most_batch_pages);
         if (source.sector >= batch->sectors.end &&
-            batch->ordinals.end - batch->ordinals.begin >= enough) {
+            batch->ordinals.end - batch->ordinals.begin >= least_batch_pages) {
             batch[1] = {
                 {run, run}, {batch->ordinals.end, batch->ordinals.end}, {batch->sectors.end, 0}};
             batch++;
@@ -146,6 +138,7 @@ tpcgpu_status PageUpload::link_runs(const Device &device)
         Run &earlier = host_runs_.data()[sources[i - 1].run],
             &later = host_runs_.data()[sources[i].run];
         earlier.next = later.pages;
+        earlier.next_ordinal = later.first_ordinal;
         later.previous = earlier.pages + earlier.count - 1;
     }
     return copy(device.stream, device_runs_.data(), host_runs_.data(), run_count_ * sizeof(Run));
@@ -163,7 +156,7 @@ tpcgpu_status PageUpload::plan(const Device &device, const tpcgpu_raw_input &raw
     sent_runs_ = 0;
     if (!in_batches || !cut_by_sector(raw, most_runs)) take_arrays(raw);
     TRY(place_runs(device));
-    group_into_batches(uint32_t(raw.pages));
+    group_into_batches();
     TRY(link_runs(device));
     return order(device, device.stream, device.upload);
 }

@@ -50,7 +50,7 @@ private:
     void take_arrays(const tpcgpu_raw_input &raw);
     bool cut_by_sector(const tpcgpu_raw_input &raw, uint64_t most_runs);
     tpcgpu_status place_runs(const Device &device);
-    void group_into_batches(uint32_t pages);
+    void group_into_batches();
     tpcgpu_status link_runs(const Device &device);
 
     uint32_t sectors_ = 0, run_count_ = 0, batch_count_ = 0, sent_runs_ = 0;
