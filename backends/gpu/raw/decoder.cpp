@@ -72,4 +72,7 @@ private:
 } // namespace
 } // namespace gpu::raw
 
-const tpcgpu_processor_table *gpu::decoder_table() { return ProcessorAdapter<raw::Decoder>::table(); }
+const tpcgpu_processor_table *gpu::decoder_table()
+{
+    return ProcessorAdapter<raw::Decoder>::table();
+}
