@@ -144,6 +144,9 @@ def main() -> None:
                 results, complete = measure(arguments, arguments.work or Path(temporary))
         print(report.table(results["values"]))
         print("\n" + "; ".join(f"{key}: {name}" for key, name in results["devices"].items()))
+        for key, summary in results.get("summaries", {}).items():
+            if "upload_ms" in summary:
+                print(f"{key}: a plain upload took {report.figure(summary['upload_ms'])} ms")
         if arguments.plot:
             report.plot(results["values"], results["devices"], arguments.plot)
     except (CheckError, OSError, ValueError) as error:

@@ -156,13 +156,31 @@ static bool copy_to_device(Bench *bench, Arrays *device)
            succeeded(tpcgpu_buffer_resize(bench->staging, STAGING_BYTES));
 }
 
+/* What the bus allows at this moment, which differs much between shared machines. */
+static bool time_upload(const Bench *bench, const Arrays *device)
+{
+    double *times = must_allocate(bench->runs, sizeof *times);
+    bool ok = true;
+    for (uint64_t run = 0; ok && run < bench->runs; run++) {
+        const double start_ms = clock_ms();
+        for (int i = 0; ok && i < MAX_INPUTS; i++)
+            ok = !device->in[i] ||
+                 succeeded(tpcgpu_buffer_copy(device->in[i], bench->job.arrays.in[i]));
+        times[run] = clock_ms() - start_ms;
+    }
+    summary_real(bench->job.summary, "upload_ms", sort_for_median(times, bench->runs));
+    free(times);
+    return ok;
+}
+
 static bool bench_device(Bench *bench)
 {
     Arrays device = {0};
     Timing timing;
     const bool ok = copy_to_device(bench, &device) &&
                     measure(bench, &device, "device memory", &timing) &&
-                    bench->job.step->summarize(&bench->job, &device);
+                    bench->job.step->summarize(&bench->job, &device) &&
+                    (!bench->on_host || time_upload(bench, &device));
     if (ok) add_timing(bench->job.summary, "device", timing);
     if (ok) add_memory(bench, &device);
     arrays_destroy(&device);

@@ -164,7 +164,7 @@ MATHS bool read_descriptor(const RawRules *rules, const uint32_t *page, PageHead
 MATHS PageHead read_head(const RawRules *rules, const uint32_t *page, Flaw *flaw)
 {
     PageHead head;
-    memset(&head, 0, sizeof head);
+    __builtin_memset(&head, 0, sizeof head);
     flaw->kind = NO_FLAW;
     const uint32_t header_version = byte_at(page, 0), link = page_link(page);
     if (header_version != 6 && header_version != 7)
