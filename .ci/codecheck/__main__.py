@@ -4,6 +4,7 @@ The CPU and HIP plugins need line tables (-g1), and the CUDA plugin its PTX as t
 """
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import cpu, cuda, hip
@@ -13,8 +14,9 @@ CHECKS = {"libtpcgpu_cpu": cpu.check, "libtpcgpu_cuda": cuda.check, "libtpcgpu_h
 
 def main(plugins: list[Path]) -> int:
     faults = 0
-    for plugin in plugins:
-        report = CHECKS[plugin.stem](plugin)
+    with ThreadPoolExecutor() as threads:
+        reports = list(threads.map(lambda plugin: CHECKS[plugin.stem](plugin), plugins))
+    for plugin, report in zip(plugins, reports, strict=True):
         print(plugin, *report.lines(), sep="\n  ")
         faults += len(report.faults)
     return 1 if faults else 0

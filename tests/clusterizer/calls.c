@@ -136,8 +136,8 @@ END_TEST
 void add_call_tests(Suite *suite)
 {
     TCase *calls = add_case(suite, "calls", "");
-    tcase_add_loop_test(calls, wrapped_memory_of_every_kind_and_alignment, 0, 12);
+    add_shared_test(calls, wrapped_memory_of_every_kind_and_alignment, 0, 12);
     tcase_add_test(calls, frames_leave_no_trace);
     tcase_add_test(calls, gain_maps_change_between_frames);
-    tcase_add_loop_test(calls, threads_and_rounding_modes_do_not_matter, 0, 3);
+    add_shared_test(calls, threads_and_rounding_modes_do_not_matter, 0, 3);
 }

@@ -149,12 +149,11 @@ void add_extreme_tests(Suite *suite)
           *large = add_case(suite, "large extremes", "large");
     tcase_add_test(small, nothing_and_nearly_nothing);
     tcase_add_test(small, rows_and_sectors_do_not_touch);
-    tcase_add_loop_test(small, every_isolated_peak_is_a_cluster, 0, SMALL_PEAK_COUNTS);
-    tcase_add_loop_test(large, every_isolated_peak_is_a_cluster, SMALL_PEAK_COUNTS,
-                        COUNT(PEAK_COUNTS));
+    add_shared_test(small, every_isolated_peak_is_a_cluster, 0, SMALL_PEAK_COUNTS);
+    add_shared_test(large, every_isolated_peak_is_a_cluster, SMALL_PEAK_COUNTS, COUNT(PEAK_COUNTS));
     tcase_add_test(large, every_digit_of_a_sector_is_a_cluster);
-    tcase_add_loop_test(small, fully_lit_rows, 0, 1);
-    tcase_add_loop_test(large, fully_lit_rows, 1, 2);
+    add_shared_test(small, fully_lit_rows, 0, 1);
+    add_shared_test(large, fully_lit_rows, 1, 2);
     tcase_add_test(small, a_blob_is_the_same_in_every_bin);
     tcase_add_test(small, a_sector_of_nothing_but_a_noisy_pad);
     tcase_add_test(small, noisy_pads_in_many_rows_and_fragments);

@@ -118,9 +118,9 @@ END_TEST
 void add_fault_tests(Suite *suite)
 {
     TCase *faults = add_case(suite, "faults", "");
-    tcase_add_loop_test(faults, a_fault_is_named, 0, COUNT(FAULTS));
+    add_shared_test(faults, a_fault_is_named, 0, COUNT(FAULTS));
     tcase_add_test(faults, the_first_fault_is_named_before_any_duplicate);
     tcase_add_test(faults, a_late_digit_is_an_error);
-    tcase_add_loop_test(faults, random_bytes_are_an_error, 0, 2);
+    add_shared_test(faults, random_bytes_are_an_error, 0, 2);
     tcase_add_test(faults, any_order_gives_the_same_clusters);
 }

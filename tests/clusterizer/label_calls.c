@@ -264,12 +264,12 @@ END_TEST
 void add_label_call_tests(Suite *suite)
 {
     TCase *calls = add_case(suite, "label calls", "");
-    tcase_add_loop_test(calls, nothing_to_label, 0, 9);
-    tcase_add_loop_test(calls, labels_follow_their_digits_through_the_sort, 0, 3);
-    tcase_add_loop_test(calls, labels_in_every_kind_of_memory, 0, 9);
-    tcase_add_loop_test(calls, wrapped_outputs_say_what_they_need, 0, 3);
-    tcase_add_loop_test(calls, bad_offsets_are_named, 0, 6);
-    tcase_add_loop_test(calls, offsets_are_checked_without_digits, 0, 3);
+    add_shared_test(calls, nothing_to_label, 0, 9);
+    add_shared_test(calls, labels_follow_their_digits_through_the_sort, 0, 3);
+    add_shared_test(calls, labels_in_every_kind_of_memory, 0, 9);
+    add_shared_test(calls, wrapped_outputs_say_what_they_need, 0, 3);
+    add_shared_test(calls, bad_offsets_are_named, 0, 6);
+    add_shared_test(calls, offsets_are_checked_without_digits, 0, 3);
     tcase_add_test(calls, calls_with_and_without_labels_alternate);
     tcase_add_test(calls, wrong_label_arguments_are_refused);
     tcase_add_test(add_case(suite, "large label calls", "large"),

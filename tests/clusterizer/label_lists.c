@@ -143,7 +143,7 @@ END_TEST
 void add_label_list_tests(Suite *suite)
 {
     TCase *lists = add_case(suite, "label lists", "");
-    tcase_add_loop_test(lists, labels_cross_the_seams_of_tiles, 0, 4);
+    add_shared_test(lists, labels_cross_the_seams_of_tiles, 0, 4);
     tcase_add_test(lists, a_neighbours_many_labels_do_no_harm);
     tcase_add_test(lists, long_and_short_lists_alternate);
     tcase_add_test(add_case(suite, "large label lists", "large"), labels_cross_the_seams_of_pieces);

@@ -272,16 +272,16 @@ END_TEST
 void add_label_tests(Suite *suite)
 {
     TCase *labels = add_case(suite, "labels", "");
-    tcase_add_loop_test(labels, labels_equal_o2s, 0, SMALL_CASES);
-    tcase_add_loop_test(labels, random_labels_match_the_oracle, 0, FEW_ROUNDS);
-    tcase_add_loop_test(labels, labels_do_not_slip_against_their_digits, 0, 2);
+    add_shared_test(labels, labels_equal_o2s, 0, SMALL_CASES);
+    add_shared_test(labels, random_labels_match_the_oracle, 0, FEW_ROUNDS);
+    add_shared_test(labels, labels_do_not_slip_against_their_digits, 0, 2);
     tcase_add_test(labels, cells_that_give_no_charge_give_labels);
-    tcase_add_loop_test(labels, a_share_of_nothing_gives_no_labels, 0, 2);
+    add_shared_test(labels, a_share_of_nothing_gives_no_labels, 0, 2);
     tcase_add_test(labels, the_first_of_a_particle_keeps_its_upper_bits);
-    tcase_add_loop_test(labels, lists_have_no_limit, 0, 2);
+    add_shared_test(labels, lists_have_no_limit, 0, 2);
     tcase_add_test(labels, crowded_rows_keep_their_labels);
 
     TCase *large = add_case(suite, "large labels", "large");
-    tcase_add_loop_test(large, labels_equal_o2s, SMALL_CASES, COUNT(CASES));
-    tcase_add_loop_test(large, random_labels_match_the_oracle, FEW_ROUNDS, MANY_ROUNDS);
+    add_shared_test(large, labels_equal_o2s, SMALL_CASES, COUNT(CASES));
+    add_shared_test(large, random_labels_match_the_oracle, FEW_ROUNDS, MANY_ROUNDS);
 }

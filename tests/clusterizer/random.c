@@ -105,8 +105,7 @@ END_TEST
 
 void add_random_tests(Suite *suite)
 {
-    tcase_add_loop_test(add_case(suite, "random", ""), random_frames_match_the_oracle, 0,
-                        FEW_ROUNDS);
-    tcase_add_loop_test(add_case(suite, "more random", "large"), random_frames_match_the_oracle,
-                        FEW_ROUNDS, MANY_ROUNDS);
+    add_shared_test(add_case(suite, "random", ""), random_frames_match_the_oracle, 0, FEW_ROUNDS);
+    add_shared_test(add_case(suite, "more random", "large"), random_frames_match_the_oracle,
+                    FEW_ROUNDS, MANY_ROUNDS);
 }

@@ -81,7 +81,7 @@ END_TEST
 
 void add_reference_tests(Suite *suite)
 {
-    tcase_add_loop_test(add_case(suite, "references", ""), clusters_equal_o2s, 0, SMALL_CASES);
-    tcase_add_loop_test(add_case(suite, "large references", "large"), clusters_equal_o2s,
-                        SMALL_CASES, COUNT(CASES));
+    add_shared_test(add_case(suite, "references", ""), clusters_equal_o2s, 0, SMALL_CASES);
+    add_shared_test(add_case(suite, "large references", "large"), clusters_equal_o2s, SMALL_CASES,
+                    COUNT(CASES));
 }

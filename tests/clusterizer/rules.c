@@ -177,10 +177,10 @@ void add_rule_tests(Suite *suite)
     tcase_add_test(rules, two_peaks_share_charge);
     tcase_add_test(rules, the_variance_is_not_fused);
     tcase_add_test(rules, the_peak_counts_once_in_the_centroid);
-    tcase_add_loop_test(rules, a_noisy_pad_is_not_open, 0, 2);
+    add_shared_test(rules, a_noisy_pad_is_not_open, 0, 2);
     tcase_add_test(rules, equal_neighbours_give_one_cluster);
     tcase_add_test(rules, large_charges_saturate);
     tcase_add_test(rules, up_to_eight_peaks_share_a_cell);
-    tcase_add_loop_test(rules, each_setting_acts_at_its_threshold, 0, COUNT(THRESHOLDS));
+    add_shared_test(rules, each_setting_acts_at_its_threshold, 0, COUNT(THRESHOLDS));
     tcase_add_test(rules, the_noise_test_has_o2s_blind_spots);
 }

@@ -82,7 +82,7 @@ END_TEST
 void add_sparse_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "sparse", "");
-    tcase_add_loop_test(tests, patches_match_the_oracle, 0, 6);
-    tcase_add_loop_test(tests, a_crowd_fills_a_tile, 0, 3 * COUNT(CROWDS));
+    add_shared_test(tests, patches_match_the_oracle, 0, 6);
+    add_shared_test(tests, a_crowd_fills_a_tile, 0, 3 * COUNT(CROWDS));
     tcase_add_test(tests, many_peaks_beside_empty_lines);
 }

@@ -196,9 +196,9 @@ void add_fault_tests(Suite *suite)
     TCase *tests = add_case(suite, "faults", "");
     tcase_add_test(tests, the_first_bad_record_is_named);
     tcase_add_test(tests, rejection_needs_tracks);
-    tcase_add_loop_test(tests, the_first_fault_of_a_flat_buffer_is_named, TPCGPU_MEMORY_PINNED,
-                        TPCGPU_MEMORY_DEVICE + 1);
-    tcase_add_loop_test(tests, damage_has_the_same_outcome_everywhere, 0, 1);
-    tcase_add_loop_test(add_case(suite, "many faults", "large"),
-                        damage_has_the_same_outcome_everywhere, 1, 7);
+    add_shared_test(tests, the_first_fault_of_a_flat_buffer_is_named, TPCGPU_MEMORY_PINNED,
+                    TPCGPU_MEMORY_DEVICE + 1);
+    add_shared_test(tests, damage_has_the_same_outcome_everywhere, 0, 1);
+    add_shared_test(add_case(suite, "many faults", "large"), damage_has_the_same_outcome_everywhere,
+                    1, 7);
 }

@@ -286,16 +286,16 @@ void add_format_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "format", "");
     TCase *large = add_case(suite, "format at length", "large");
-    tcase_add_loop_test(tests, columns_and_clusters_are_those_of_o2, 0, 1);
-    tcase_add_loop_test(large, columns_and_clusters_are_those_of_o2, 1, COUNT(O2_RESULTS));
-    tcase_add_loop_test(tests, a_worked_example, 0, 2);
+    add_shared_test(tests, columns_and_clusters_are_those_of_o2, 0, 1);
+    add_shared_test(large, columns_and_clusters_are_those_of_o2, 1, COUNT(O2_RESULTS));
+    add_shared_test(tests, a_worked_example, 0, 2);
     tcase_add_test(tests, charges_and_widths_round_half_up);
-    tcase_add_loop_test(tests, clusters_are_dropped_by_word_and_owner, 0, 3);
-    tcase_add_loop_test(large, clusters_are_dropped_by_word_and_owner, 3, 6);
-    tcase_add_loop_test(tests, each_chunk_of_a_row_is_sorted_stably, 0, 1);
-    tcase_add_loop_test(large, each_chunk_of_a_row_is_sorted_stably, 1, 6);
-    tcase_add_loop_test(tests, missing_words_are_derived_from_the_lists, 0, 1);
-    tcase_add_loop_test(large, missing_words_are_derived_from_the_lists, 1, 3);
+    add_shared_test(tests, clusters_are_dropped_by_word_and_owner, 0, 3);
+    add_shared_test(large, clusters_are_dropped_by_word_and_owner, 3, 6);
+    add_shared_test(tests, each_chunk_of_a_row_is_sorted_stably, 0, 1);
+    add_shared_test(large, each_chunk_of_a_row_is_sorted_stably, 1, 6);
+    add_shared_test(tests, missing_words_are_derived_from_the_lists, 0, 1);
+    add_shared_test(large, missing_words_are_derived_from_the_lists, 1, 3);
     tcase_add_test(tests, rows_are_decoded_in_stored_order_and_can_be_shifted);
     tcase_add_test(tests, the_decoder_clamps_as_o2_does);
     tcase_add_test(tests, settings_stand_in_for_what_the_header_lacks);

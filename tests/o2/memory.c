@@ -157,13 +157,13 @@ END_TEST
 void add_memory_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "memory", ""), *large = add_case(suite, "much memory", "large");
-    tcase_add_loop_test(large, frames_grow_and_shrink_on_one_handle, 0, 2);
-    tcase_add_loop_test(tests, frames_grow_and_shrink_on_one_handle, 2, 3);
-    tcase_add_loop_test(large, a_large_frame, 0, 3);
-    tcase_add_loop_test(tests, a_flat_buffer_crosses_the_bus_in_pieces, 0, 1);
-    tcase_add_loop_test(large, a_flat_buffer_crosses_the_bus_in_pieces, 1, 2);
-    tcase_add_loop_test(tests, wrapped_memory_needs_only_its_records_alignment, 0, 2);
-    tcase_add_loop_test(large, wrapped_memory_needs_only_its_records_alignment, 2, 4);
-    tcase_add_loop_test(tests, an_output_one_record_short_says_what_it_needs, 1, 3);
+    add_shared_test(large, frames_grow_and_shrink_on_one_handle, 0, 2);
+    add_shared_test(tests, frames_grow_and_shrink_on_one_handle, 2, 3);
+    add_shared_test(large, a_large_frame, 0, 3);
+    add_shared_test(tests, a_flat_buffer_crosses_the_bus_in_pieces, 0, 1);
+    add_shared_test(large, a_flat_buffer_crosses_the_bus_in_pieces, 1, 2);
+    add_shared_test(tests, wrapped_memory_needs_only_its_records_alignment, 0, 2);
+    add_shared_test(large, wrapped_memory_needs_only_its_records_alignment, 2, 4);
+    add_shared_test(tests, an_output_one_record_short_says_what_it_needs, 1, 3);
     tcase_add_test(tests, the_input_is_read_in_stream_order);
 }

@@ -138,16 +138,16 @@ void add_round_trip_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "round trips", ""),
           *large = add_case(suite, "long round trips", "large");
-    tcase_add_loop_test(tests, random_frames, 0, 2);
-    tcase_add_loop_test(large, random_frames, 2, 40);
-    tcase_add_loop_test(tests, lossy_settings_give_the_same_bytes_everywhere, 0, 1);
-    tcase_add_loop_test(large, lossy_settings_give_the_same_bytes_everywhere, 1, 24);
-    tcase_add_loop_test(tests, no_clusters, 0, 2);
-    tcase_add_loop_test(tests, rows_of_any_length, 0, 1);
-    tcase_add_loop_test(large, rows_of_any_length, 1, 2);
+    add_shared_test(tests, random_frames, 0, 2);
+    add_shared_test(large, random_frames, 2, 40);
+    add_shared_test(tests, lossy_settings_give_the_same_bytes_everywhere, 0, 1);
+    add_shared_test(large, lossy_settings_give_the_same_bytes_everywhere, 1, 24);
+    add_shared_test(tests, no_clusters, 0, 2);
+    add_shared_test(tests, rows_of_any_length, 0, 1);
+    add_shared_test(large, rows_of_any_length, 1, 2);
     tcase_add_test(tests, every_cluster_is_attached);
     tcase_add_test(tests, a_looper_ends_early_and_spoils_no_later_track);
-    tcase_add_loop_test(tests, what_the_decoder_would_clamp_stays_unattached, 0, 4);
-    tcase_add_loop_test(large, what_the_decoder_would_clamp_stays_unattached, 4, 8);
+    add_shared_test(tests, what_the_decoder_would_clamp_stays_unattached, 0, 4);
+    add_shared_test(large, what_the_decoder_would_clamp_stays_unattached, 4, 8);
     tcase_add_test(large, the_longest_track);
 }

@@ -15,16 +15,6 @@ TCase *add_raw_case(Suite *suite, const char *name, const char *tags)
     return test_case;
 }
 
-bool is_short_run(void) { return !strncmp(test_backend, "emu", 3) && getenv("CK_EXCLUDE_TAGS"); }
-
-void add_shared_test(TCase *test_case, const TTest *test, int begin, int end)
-{
-    static unsigned turn;
-    for (int i = begin; i < end; i++)
-        if (!is_short_run() || turn++ % 2 == !strcmp(test_backend, "emu64"))
-            tcase_add_loop_test(test_case, test, i, i + 1);
-}
-
 void assert_judged(const Frame *frame)
 {
     static unsigned frames;

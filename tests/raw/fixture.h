@@ -10,13 +10,6 @@
 extern Judge *alice;
 TCase *add_raw_case(Suite *suite, const char *name, const char *tags);
 
-/* An emulator takes a twentieth of a second for the smallest call. So where "large" is left out, it
- * has a short run: see the next two functions. */
-bool is_short_run(void);
-
-/* Like tcase_add_loop_test(). In their short runs the two emulators take turns. */
-void add_shared_test(TCase *test_case, const TTest *test, int begin, int end);
-
 /* judge_clusters() on `alice`. A short run has only some of the frames clusterized. */
 void assert_judged(const Frame *frame);
 

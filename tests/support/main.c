@@ -16,6 +16,19 @@ TCase *add_case(Suite *suite, const char *name, const char *tags)
     return test_case;
 }
 
+bool is_short_run(void) { return !strncmp(test_backend, "emu", 3) && getenv("CK_EXCLUDE_TAGS"); }
+
+void add_shared_test(TCase *test_case, const TTest *test, int begin, int end)
+{
+    static unsigned turn;
+    const char *seed = getenv("TPCGPU_EMULATOR_SEED");
+    const bool is_swapped = seed && strtoul(seed, NULL, 10) % 2 == 0;
+    const bool takes_odd_turns = is_swapped == !strcmp(test_backend, "emu32");
+    for (int i = begin; i < end; i++)
+        if (!is_short_run() || turn++ % 2 == takes_odd_turns)
+            tcase_add_loop_test(test_case, test, i, i + 1);
+}
+
 static tpcgpu_context *open_reference(void)
 {
     const char *isa = getenv("TPCGPU_CPU_ISA");

@@ -16,6 +16,14 @@ Suite *make_suite(void);
  * CI, and with a forced instruction set. */
 TCase *add_case(Suite *suite, const char *name, const char *tags);
 
+/* An emulator takes a twentieth of a second for the smallest call. So where "large" is left out, it
+ * has a short run. */
+bool is_short_run(void);
+
+/* Like tcase_add_loop_test(). In their short runs the two emulators take turns, and they swap them
+ * if TPCGPU_EMULATOR_SEED is even. */
+void add_shared_test(TCase *test_case, const TTest *test, int begin, int end);
+
 /* The back end under test, and a context on it that lasts for the whole suite. */
 extern const char *test_backend;
 extern tpcgpu_context *test_context;

@@ -202,25 +202,6 @@ MATHS uint32_t card_samples(const CardHeader *header)
            count_set_bits(header->mask[2]);
 }
 
-/* Takes a word's lowest bytes, one for each of the four bits of `set`, and leaves 0 for the others.
- */
-MATHS uint32_t spread_bytes(uint32_t word, uint32_t set)
-{
-#if defined(__CUDA_ARCH__)
-    const uint32_t nibbles = (set * 0x41 & 0x0303) * 9 & 0x1111;
-    return __byte_perm(word, 0, nibbles * (0x1110 - 4) + 0x4444);
-#else
-    uint32_t spread = 0;
-    UNROLL
-    for (uint32_t i = 0; i < 4; i++) {
-        const uint32_t is_taken = set >> i & 1;
-        spread |= (word & 0xFF) * is_taken << 8 * i;
-        word >>= 8 * is_taken;
-    }
-    return spread;
-#endif
-}
-
 /* Three words with a bit for each of the card's channels. */
 MATHS void channel_masks(const CardHeader *header, uint32_t *masks)
 {

@@ -53,7 +53,8 @@ struct Search {
 GPU_KERNEL(search_threads, 1) void search_slabs(Search arguments)
 {
     const Pass &pass = arguments.pass;
-    const uint64_t count = arguments.counted ? *arguments.counted : pass.digit_count;
+    const uint64_t count =
+        min_u64(pass.digit_count, arguments.counted ? *arguments.counted : UINT64_MAX);
     const uint32_t slabs = pass.sectors * pass.slabs.per_sector, index = uint32_t(global_index());
     if (index > slabs) return;
     const uint32_t begin = slab_time(pass, index % pass.slabs.per_sector).begin;
