@@ -12,8 +12,6 @@ foreach(lanes 32 64)
 
   tpcgpu_add_plugin(emu${lanes} ${kernels})
   target_link_libraries(tpcgpu_emu${lanes} PRIVATE ${platform})
-  # They are too slow to use under an emulated processor.
-  set_target_properties(tpcgpu_emu${lanes} PROPERTIES EXCLUDE_FROM_ALL ${CMAKE_CROSSCOMPILING})
 endforeach()
 
 # Most of the time goes into taking turns, and no kernel's data is touched there.
