@@ -79,6 +79,11 @@ START_TEST(a_damaged_page_lends_no_bytes_and_takes_the_blame)
     set_field(&frame, 1, RDH_ORBIT, 1 << 30);
     assert_judged(&frame);
     ck_assert_ptr_nonnull(strstr(alice->strict.message, "page 1: orbit is 1073741824"));
+
+    set_field(&frame, 1, RDH_ORBIT, 0);
+    set_field(&frame, 1, ZS_FIRST, 1);
+    assert_judged(&frame);
+    ck_assert_ptr_nonnull(strstr(alice->strict.message, "page 1: first is 1,"));
     free(frame.pages);
 }
 END_TEST

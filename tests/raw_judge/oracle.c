@@ -200,13 +200,14 @@ static bool is_followed(const Frame *frame, uint32_t page)
 static bool read_cut_record(Reading *r)
 {
     if (field(r, RDH_USED) != PAGE_BYTES) return false;
-    r->lacks_next_page = !r->has_stray_sample && !is_followed(r->frame, r->page);
+    r->lacks_next_page = !r->has_stray_sample;
     if (!is_followed(r->frame, r->page)) return false;
     const uint32_t next_used = get_field(r->frame, r->page + 1, RDH_USED);
     if (next_used < HEADER_BYTES + 16 || next_used > PAGE_BYTES) return false;
     const uint32_t next_first = get_field(r->frame, r->page + 1, ZS_FIRST), here = r->end - r->at;
-    if (next_first < HEADER_BYTES || next_first > next_used - 16 || here > LONGEST_RECORD)
-        return false;
+    if (next_first < HEADER_BYTES || next_first > next_used - 16) return false;
+    r->lacks_next_page = false;
+    if (here > LONGEST_RECORD) return false;
     uint8_t joined[LONGEST_RECORD + PAGE_BYTES];
     memcpy(joined, r->bytes + r->at, here);
     memcpy(joined + here, page_bytes(r->frame, r->page + 1) + HEADER_BYTES,

@@ -41,6 +41,7 @@
     X(NOT_FULL, CONTINUATION, "used size is %u, but must be 8192 since flags say that a record continues") \
     X(NO_NEXT_PAGE, CONTINUATION, "flags is %u, so a record continues, but no page of the same link and orbit follows" LOST_PAGE) \
     X(NEXT_COUNTER, CONTINUATION, "page counter is %u and a record continues, but the next page has %u" LOST_PAGE) \
+    X(NEXT_DESCRIPTOR, CONTINUATION, "first is %u in the next page, whose used size is %u, so no record can continue there") \
     X(NEXT_FIRST, CONTINUATION, "first is %u in the next page, whose used size is %u; the record that continues there does not fit") \
     X(NO_PREVIOUS_PAGE, CONTINUATION, "first is %u, so a record ends here, but the page before is not the one with page counter %u" LOST_PAGE) \
     X(DUPLICATE, DUPLICATE, "duplicate: at time %u in sector %u it repeats a cell of its own or of an earlier page")
@@ -57,7 +58,8 @@ typedef struct Flaw {
 /* The page may be sound, and its neighbour the one that is missing or bad. */
 MATHS bool may_be_neighbours(uint32_t kind)
 {
-    return kind == FLAW_NO_NEXT_PAGE || kind == FLAW_NEXT_COUNTER || kind == FLAW_NO_PREVIOUS_PAGE;
+    return kind == FLAW_NO_NEXT_PAGE || kind == FLAW_NEXT_COUNTER || kind == FLAW_NEXT_DESCRIPTOR ||
+           kind == FLAW_NO_PREVIOUS_PAGE;
 }
 
 /* The page's bytes are not what was sent. */

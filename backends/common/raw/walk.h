@@ -96,12 +96,13 @@ MATHS bool stitch_record(const PageWalk *walk, const PageHead *head, Cursor *at,
     const bool has_descriptor = used >= HEADER_BYTES + DESCRIPTOR_BYTES && used <= PAGE_BYTES;
     const uint32_t first =
         has_descriptor ? two_bytes_at(walk->next, used - DESCRIPTOR_BYTES + 8) : 0;
+    if (first < HEADER_BYTES || first + DESCRIPTOR_BYTES > used)
+        return flawed(flaw, FLAW_NEXT_DESCRIPTOR, first, used, 0);
 
     /* This flaw stands, unless the record fits or has one of its own. */
     flawed(flaw, FLAW_NEXT_FIRST, first, used, 0);
     const uint32_t here = at->end - at->offset;
-    if (first < HEADER_BYTES || first + DESCRIPTOR_BYTES > used || here > LONGEST_DENSE_RECORD)
-        return false;
+    if (here > LONGEST_DENSE_RECORD) return false;
     const uint32_t there = min_u32(first - HEADER_BYTES, LONGEST_DENSE_RECORD - here);
     const uint32_t *from = walk->page + at->offset / 4, *rest = walk->next + HEADER_BYTES / 4;
     const uint32_t own_words = at->end / 4 - at->offset / 4;

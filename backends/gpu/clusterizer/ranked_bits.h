@@ -26,7 +26,7 @@ struct RankedBits {
     {
         const uint64_t shifted = uint64_t(bits) << first % 32;
         atomic_or(&words[first / 32], uint32_t(shifted));
-        atomic_or(&words[first / 32 + 1], uint32_t(shifted >> 32));
+        if (shifted >> 32) atomic_or(&words[first / 32 + 1], uint32_t(shifted >> 32));
     }
 
     GPU_DEVICE bool has(uint32_t bit) const { return words[bit / 32] >> bit % 32 & 1; }
