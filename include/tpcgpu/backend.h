@@ -12,7 +12,7 @@
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 2
+#define TPCGPU_BACKEND_ABI 3
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -162,6 +162,94 @@ typedef struct tpcgpu_o2_decompressor_job {
     tpcgpu_array *counts;
 } tpcgpu_o2_decompressor_job;
 
+/* Where the pads lie. All of it is 0 for a detector that does not say. */
+typedef struct tpcgpu_pad_places {
+    float row_x_cm[TPCGPU_MAX_ROWS];
+    float pad_width_cm[TPCGPU_MAX_ROWS];
+    float pad_length_cm[TPCGPU_MAX_ROWS];
+    float drift_length_cm, drift_cm_per_bin;
+} tpcgpu_pad_places;
+
+/* An archive is a head, which the library writes and reads, and a chunk for each sector that has
+ * clusters. The head holds the plugin's model as opaque bytes. */
+enum {
+    TPCGPU_MAX_ARCHIVE_CLUSTERS = INT32_MAX,
+    TPCGPU_MAX_MODEL_BYTES = 1 << 20,
+    TPCGPU_MAX_STREAM_CLUSTERS = 1024, /* a chunk is made of streams */
+    TPCGPU_MIN_STREAM_BYTES = 8
+};
+
+typedef enum tpcgpu_chunk_fault {
+    TPCGPU_CHUNK_WHOLE,
+    TPCGPU_CHUNK_CHECKSUM,  /* its bytes do not have the checksum */
+    TPCGPU_CHUNK_DIRECTORY, /* its streams' sizes do not add up to its own */
+    TPCGPU_CHUNK_STREAM     /* a stream does not decode */
+} tpcgpu_chunk_fault;
+
+typedef struct tpcgpu_chunk {
+    uint64_t offset, bytes; /* within the archive; both are multiples of 4 */
+    uint32_t sector, clusters, streams;
+    uint32_t checksum; /* zlib's CRC-32 */
+    tpcgpu_chunk_fault fault;
+} tpcgpu_chunk;
+
+typedef struct tpcgpu_compressor_settings {
+    int32_t charge_bits, width_bits, reject;
+    float reject_q_pt;
+    float bz_kilogauss;
+    int32_t last_time_bin; /* -1 if unset */
+    int32_t find_tracks;
+} tpcgpu_compressor_settings;
+
+/* What a compressor tells the library, for the head. */
+typedef struct tpcgpu_archive_contents {
+    const uint8_t *model; /* in host memory, until the processor's next call */
+    uint32_t model_bytes; /* a multiple of 4 */
+    uint32_t chunk_count;
+    uint64_t chains, chained_clusters;
+    tpcgpu_chunk chunks[TPCGPU_MAX_SECTORS]; /* by sector, and back to back */
+} tpcgpu_archive_contents;
+
+typedef struct tpcgpu_compressor_job {
+    tpcgpu_compressor_settings settings;
+    const tpcgpu_pad_plane *plane;   /* the same in every job of a processor */
+    const tpcgpu_pad_places *places; /* likewise */
+    const tpcgpu_array *clusters;    /* at most TPCGPU_MAX_ARCHIVE_CLUSTERS */
+    const tpcgpu_array *counts;
+    const tpcgpu_array *tracks;     /* NULL without tracks */
+    const tpcgpu_array *hits;       /* likewise */
+    const tpcgpu_array *attachment; /* one per cluster, or NULL */
+
+    /* The plugin sizes the archive, and leaves for the head this many bytes, those of the model,
+     * and `index_entry_bytes` a chunk. Both are multiples of 4. */
+    uint32_t fixed_head_bytes, index_entry_bytes;
+    tpcgpu_array *archive;
+    tpcgpu_archive_contents *contents;
+} tpcgpu_compressor_job;
+
+typedef struct tpcgpu_decompressor_settings {
+    int32_t first_sector, last_sector, skip_bad_chunks, max_clusters; /* the library's alone */
+} tpcgpu_decompressor_settings;
+
+/* The library has checked the head: the chunks ascend, lie inside the archive, and have clusters
+ * and streams in numbers that their bytes can hold. It has sized both outputs.
+ *
+ * A bad model is an error. A bad chunk is not: the plugin sets every chunk's `fault`, and the
+ * outputs are undefined unless all are whole. */
+typedef struct tpcgpu_decompressor_job {
+    tpcgpu_decompressor_settings settings;
+    const tpcgpu_pad_plane *plane;
+    const tpcgpu_pad_places *places;
+    int32_t charge_bits, width_bits;
+    const uint8_t *model; /* in host memory */
+    uint32_t model_bytes;
+    uint32_t chunk_count;
+    tpcgpu_chunk *chunks; /* those to be decoded; other sectors get no clusters */
+    const tpcgpu_array *archive;
+    tpcgpu_array *clusters;
+    tpcgpu_array *counts;
+} tpcgpu_decompressor_job;
+
 typedef struct tpcgpu_its_fitter_settings {
     float bz_kilogauss, max_hit_chi2, max_chi2_per_ndf, max_q_pt, max_sin_phi, mass_gev;
 } tpcgpu_its_fitter_settings;
@@ -201,6 +289,8 @@ typedef enum tpcgpu_processor_kind {
     TPCGPU_PROCESSOR_O2_DECOMPRESSOR,
     TPCGPU_PROCESSOR_ITS_FITTER,
     TPCGPU_PROCESSOR_DECODER,
+    TPCGPU_PROCESSOR_COMPRESSOR,
+    TPCGPU_PROCESSOR_DECOMPRESSOR,
     TPCGPU_PROCESSOR_KINDS
 } tpcgpu_processor_kind;
 
