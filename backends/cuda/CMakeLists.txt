@@ -16,7 +16,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 enable_language(CUDA)
 
-tpcgpu_glob(sources backends/gpu *.cpp)
+tpcgpu_gpu_units(sources)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
 tpcgpu_add_plugin(cuda ${sources})
 target_include_directories(tpcgpu_cuda PRIVATE .)

@@ -31,11 +31,10 @@ if(TPCGPU_WERROR)
   list(APPEND flags -Werror)
 endif()
 
-tpcgpu_glob(sources backends/gpu *.cpp)
+tpcgpu_gpu_units(sources)
 foreach(source ${sources})
-  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/backends/gpu ${source})
-  string(REPLACE / . object ${name}.o)
-  set(object ${CMAKE_CURRENT_BINARY_DIR}/${object})
+  cmake_path(GET source FILENAME name)
+  set(object ${source}.o)
   add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
     COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd
       ${TPCGPU_HIPCC} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}

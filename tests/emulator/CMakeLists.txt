@@ -1,5 +1,5 @@
 # The GPU kernels on the host, as the back ends emu32 and emu64. They are not installed.
-tpcgpu_glob(kernels backends/gpu *.cpp)
+tpcgpu_gpu_units(kernels)
 
 foreach(lanes 32 64)
   set(platform tpcgpu_emu${lanes}_platform)

@@ -5,7 +5,7 @@ namespace {
 
 /* Pieces from the host are small, so that little is left to do when the last one has arrived. */
 constexpr uint64_t host_piece_digits = 4 << 20;
-constexpr uint32_t trickle_blocks = 4;
+constexpr uint32_t digit_trickle_blocks = 4;
 
 /* Where the sector that holds digit `within` ends. It lies between a lower and a higher sector even
  * if the digits are out of order, so no sector can be in two pieces unnoticed. */
@@ -66,7 +66,7 @@ tpcgpu_status DigitSource::queue_host_pieces()
         TRY(order(device_, device_.upload, device_.stream));
         TRY(frame_.take_digits({staged, begin, count, nullptr}));
         TRY(frame_.queue_pass(0, count,
-                              piece + 1 < pieces ? trickle_blocks : full_download_blocks));
+                              piece + 1 < pieces ? digit_trickle_blocks : full_download_blocks));
     }
     return TPCGPU_OK;
 }

@@ -3,7 +3,7 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = 256, cluster_words = sizeof(tpcgpu_cluster) / sizeof(uint32_t);
+constexpr uint32_t copy_threads = 256;
 constexpr uint32_t most_ranges = TPCGPU_MAX_SECTORS;
 
 struct Copy {
@@ -23,7 +23,7 @@ GPU_KERNEL(max_wave_size, 1) void note_range(Copy copy)
 }
 
 /* Each wave writes whole, aligned lines: anything less wastes the bus that the upload needs. */
-GPU_KERNEL(threads, 1) void copy_to_host(Copy copy)
+GPU_KERNEL(copy_threads, 1) void copy_to_host(Copy copy)
 {
     constexpr uint32_t line_words = max_wave_size;
     const uint64_t begin = copy.range->begin * cluster_words, end = copy.range->end * cluster_words;
@@ -57,7 +57,7 @@ tpcgpu_status Download::queue_piece(const Pass &pass, uint32_t blocks)
                        pass.cluster_capacity};
     TRY(launch<note_range>(device_.stream, {1, max_wave_size}, copy));
     TRY(order(device_, device_.stream, device_.download));
-    return launch<copy_to_host>(device_.download, {blocks, threads}, copy);
+    return launch<copy_to_host>(device_.download, {blocks, copy_threads}, copy);
 }
 
 tpcgpu_status Download::close() const

@@ -5,7 +5,6 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = dense_finder_threads;
 constexpr uint32_t list_size = 896;
 
 /* Pairs of bitmap words that a lane ranks: an odd number, for the banks. */
@@ -22,7 +21,7 @@ constexpr uint32_t most_pairs(uint32_t cells)
 }
 
 template <uint32_t CELLS, uint32_t BATCHES>
-struct Shared {
+struct DenseShared {
     static constexpr uint32_t pairs = most_pairs(CELLS);
     static_assert(CELLS % 64 == 0);
     static constexpr uint32_t lane_pairs = pairs_per_lane(CELLS, wave_size);
@@ -37,7 +36,7 @@ struct Shared {
 
 template <uint32_t CELLS, uint32_t BATCHES>
 class DenseWork : public TileWork<BATCHES> {
-    using Memory = Shared<CELLS, BATCHES>;
+    using Memory = DenseShared<CELLS, BATCHES>;
     using Base = TileWork<BATCHES>;
     using Base::desk_, Base::pass_, Base::pitch_, Base::tile_, Base::lines_within, Base::load_quad;
 
@@ -57,9 +56,10 @@ public:
         constexpr uint32_t quads = offsetof(Memory, candidates_before) / sizeof(Words4);
         Words4 *own = reinterpret_cast<Words4 *>(&memory_) + thread_index();
         UNROLL
-        for (uint32_t first = 0; first < quads; first += threads)
-            if (first + threads <= quads || first + thread_index() < quads) own[first] = {};
-        if (is_ranking_wave<threads>()) this->clear_desk();
+        for (uint32_t first = 0; first < quads; first += dense_finder_threads)
+            if (first + dense_finder_threads <= quads || first + thread_index() < quads)
+                own[first] = {};
+        if (is_ranking_wave<dense_finder_threads>()) this->clear_desk();
     }
 
     GPU_DEVICE void scatter(const FedQuad &first) const
@@ -67,7 +67,8 @@ public:
         const uint32_t quads = desk_.feed.quads;
         if (thread_index() < quads) store_records(first.records);
         ROLLED
-        for (uint32_t index = threads + thread_index(); index < quads; index += threads)
+        for (uint32_t index = dense_finder_threads + thread_index(); index < quads;
+             index += dense_finder_threads)
             store_records(load_quad(index).records);
     }
 
@@ -77,8 +78,8 @@ public:
         const TileView view = make_view<HAS_NOISY_PADS>();
         const uint32_t quads = desk_.feed.quads_with_maxima;
         ROLLED
-        for (uint32_t index = thread_index(); index < quads; index += threads) {
-            if (index >= threads) quad = load_quad(index);
+        for (uint32_t index = thread_index(); index < quads; index += dense_finder_threads) {
+            if (index >= dense_finder_threads) quad = load_quad(index);
             test_maxima(view, quad);
         }
     }
@@ -187,7 +188,7 @@ private:
         const bool is_listed = desk_.candidates <= list_size;
         const uint32_t count = is_listed ? desk_.candidates : range.count;
         ROLLED
-        for (uint32_t i = thread_index(); i < count; i += threads) {
+        for (uint32_t i = thread_index(); i < count; i += dense_finder_threads) {
             const uint32_t position = is_listed ? memory_.list[i] : range.begin + i;
             if (is_listed ? range.contain(position)
                           : memory_.candidates[position / 32] >> position % 32 & 1)
@@ -249,30 +250,31 @@ private:
 };
 
 template <uint32_t CELLS, uint32_t BATCHES, bool HAS_FOOTPRINTS>
-GPU_KERNEL(threads, dense_finder_blocks)
+GPU_KERNEL(dense_finder_threads, dense_finder_blocks)
 void find_in_dense_tiles(Pass pass)
 {
     const TileList list = dense_tiles(pass);
     if (block_index() >= list.length) return;
-    Desk<BATCHES> &desk = shared<Shared<CELLS, BATCHES>>().desk;
-    desk.prepare(pass, list, is_feeding_wave<threads>());
+    Desk<BATCHES> &desk = shared<DenseShared<CELLS, BATCHES>>().desk;
+    desk.prepare(pass, list, is_feeding_wave<dense_finder_threads>());
 
     while (desk.feed.tile.batches()) {
         const DenseWork<CELLS, BATCHES> work(pass);
         Feeder feeder;
-        if (is_feeding_wave<threads>()) feeder.fetch_tile(pass, list, desk.feed.next_index);
+        if (is_feeding_wave<dense_finder_threads>())
+            feeder.fetch_tile(pass, list, desk.feed.next_index);
         const FedQuad quad = work.load_first_quad();
         barrier(); /* the last tile's clusters are built */
         work.clear();
         barrier();
         work.scatter(quad);
-        if (is_feeding_wave<threads>()) feeder.fetch_segments(pass);
+        if (is_feeding_wave<dense_finder_threads>()) feeder.fetch_segments(pass);
         barrier();
         work.has_noisy_pads() ? work.template find_candidates<true>(quad)
                               : work.template find_candidates<false>(quad);
         barrier();
-        if (is_feeding_wave<threads>()) feeder.publish(pass, desk.feed);
-        if (is_ranking_wave<threads>()) work.assign_slots();
+        if (is_feeding_wave<dense_finder_threads>()) feeder.publish(pass, desk.feed);
+        if (is_ranking_wave<dense_finder_threads>()) work.assign_slots();
         work.has_noisy_pads() ? work.template settle_peaks<true>()
                               : work.template settle_peaks<false>();
         barrier();
@@ -283,8 +285,8 @@ void find_in_dense_tiles(Pass pass)
 template <uint32_t CELLS, uint32_t BATCHES>
 tpcgpu_status launch_find(const Device &device, const Pass &pass)
 {
-    const Grid grid = {uint64_t(device.multiprocessors) * dense_finder_blocks, threads,
-                       sizeof(Shared<CELLS, BATCHES>)};
+    const Grid grid = {uint64_t(device.multiprocessors) * dense_finder_blocks, dense_finder_threads,
+                       sizeof(DenseShared<CELLS, BATCHES>)};
     return pass.footprints
                ? launch<find_in_dense_tiles<CELLS, BATCHES, true>>(device.stream, grid, pass)
                : launch<find_in_dense_tiles<CELLS, BATCHES, false>>(device.stream, grid, pass);

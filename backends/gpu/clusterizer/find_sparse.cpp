@@ -11,20 +11,19 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = sparse_finder_threads;
-constexpr uint32_t quads_per_thread = (sparse_room.quads - 1) / threads + 1;
+constexpr uint32_t quads_per_thread = (sparse_room.quads - 1) / sparse_finder_threads + 1;
 
 /* The planes begin with empty cells, which stand in for all that are not kept. */
 constexpr uint32_t empty_index = 2, first_index = 12;
 constexpr uint32_t plane_size = (first_index + sparse_room.kept_cells + 8) / 16 * 16 + 16;
 
-struct Shared {
+struct SparseShared {
     RankedBits<sparse_tile.cells + 4> kept; /* by position + 2 */
     RankedBits<plane_size> candidates;
     alignas(16) uint16_t cells[plane_size];
     alignas(16) uint8_t claims[plane_size];
     uint16_t list[sparse_room.maxima]; /* of the candidates' positions, in any order */
-    uint32_t kept_by_wave[threads / min_wave_size];
+    uint32_t kept_by_wave[sparse_finder_threads / min_wave_size];
     Desk<sparse_tile.batches> desk;
 };
 static_assert(sparse_tile.cells <= UINT16_MAX);
@@ -32,14 +31,14 @@ static_assert(sparse_tile.cells <= UINT16_MAX);
 /* Of the first kept cell from `position` on. */
 GPU_DEVICE uint32_t kept_index(uint32_t position)
 {
-    return first_index + shared<Shared>().kept.rank_of(position + 2);
+    return first_index + shared<SparseShared>().kept.rank_of(position + 2);
 }
 
 /* The planes there, and two cells to either side, are as in a dense tile. */
 GPU_DEVICE uint32_t index_of(uint32_t position)
 {
     const uint32_t index = kept_index(position);
-    return shared<Shared>().kept.has(position + 2) ? index : empty_index;
+    return shared<SparseShared>().kept.has(position + 2) ? index : empty_index;
 }
 
 /* Those in the lines before and after, around these cells. */
@@ -66,7 +65,7 @@ template <class Action>
 GPU_DEVICE void for_each_quad(OwnQuads own, uint32_t count, Action action)
 {
     ROLLED
-    for (uint32_t index = thread_index(); index < count; index += threads) {
+    for (uint32_t index = thread_index(); index < count; index += sparse_finder_threads) {
         action(own.quad[0]);
         UNROLL
         for (uint32_t i = 1; i < quads_per_thread; i++) own.quad[i - 1] = own.quad[i];
@@ -76,7 +75,8 @@ GPU_DEVICE void for_each_quad(OwnQuads own, uint32_t count, Action action)
 class SparseWork : public TileWork<sparse_tile.batches> {
 public:
     GPU_DEVICE explicit SparseWork(const Pass &pass)
-        : TileWork(pass, shared<Shared>().desk), memory_(shared<Shared>()), quads_(desk_.feed.quads)
+        : TileWork(pass, shared<SparseShared>().desk), memory_(shared<SparseShared>()),
+          quads_(desk_.feed.quads)
     {
     }
 
@@ -85,8 +85,8 @@ public:
         OwnQuads own = {};
         UNROLL
         for (uint32_t i = 0; i < quads_per_thread; i++) {
-            if (i * threads + thread_index() >= quads_) break;
-            own.quad[i] = load_quad(i * threads + thread_index());
+            if (i * sparse_finder_threads + thread_index() >= quads_) break;
+            own.quad[i] = load_quad(i * sparse_finder_threads + thread_index());
             own.batch_begin[i] = pass_.batch_time[tile_.first_batch + own.quad[i].segment].first;
         }
         return own;
@@ -94,14 +94,14 @@ public:
 
     GPU_DEVICE void clear() const
     {
-        memory_.kept.clear(kept_bits(), thread_index(), threads);
+        memory_.kept.clear(kept_bits(), thread_index(), sparse_finder_threads);
         ROLLED
-        for (uint32_t i = thread_index(); i <= cells_in_use() / 16; i += threads) {
+        for (uint32_t i = thread_index(); i <= cells_in_use() / 16; i += sparse_finder_threads) {
             reinterpret_cast<Words4 *>(memory_.claims)[i] = {};
             reinterpret_cast<Words4 *>(memory_.cells)[i] = {};
             reinterpret_cast<Words4 *>(memory_.cells)[i + cells_in_use() / 16 + 1] = {};
         }
-        if (!is_ranking_wave<threads>()) return;
+        if (!is_ranking_wave<sparse_finder_threads>()) return;
         memory_.candidates.clear(cells_in_use(), lane_index(), wave_size);
         clear_desk();
     }
@@ -110,7 +110,7 @@ public:
     {
         UNROLL
         for (uint32_t i = 0; i < quads_per_thread; i++) {
-            if (i * threads + thread_index() >= quads_) break;
+            if (i * sparse_finder_threads + thread_index() >= quads_) break;
             locate(own.quad[i].records, own.batch_begin[i]);
         }
         for_each_quad(own, quads_, [&](const FedQuad &quad) {
@@ -122,12 +122,12 @@ public:
 
     GPU_DEVICE void rank_kept_cells() const
     {
-        memory_.kept.rank<threads>(kept_bits(), thread_index(), [&](uint32_t own) {
+        memory_.kept.rank<sparse_finder_threads>(kept_bits(), thread_index(), [&](uint32_t own) {
             uint32_t through = wave_inclusive_sum(own);
             if (lane_index() == wave_size - 1) memory_.kept_by_wave[wave_index()] = through;
             barrier();
             UNROLL
-            for (uint32_t wave = 0; wave + 1 < threads / wave_size; wave++) {
+            for (uint32_t wave = 0; wave + 1 < sparse_finder_threads / wave_size; wave++) {
                 const uint32_t kept = memory_.kept_by_wave[wave];
                 through += wave < wave_index() ? kept : 0;
             }
@@ -256,7 +256,7 @@ private:
     {
         const uint32_t count = desk_.candidates;
         ROLLED
-        for (uint32_t i = thread_index(); i < count; i += threads)
+        for (uint32_t i = thread_index(); i < count; i += sparse_finder_threads)
             if (range.contain(memory_.list[i])) action(memory_.list[i]);
     }
 
@@ -293,29 +293,30 @@ private:
         return window;
     }
 
-    Shared &memory_;
+    SparseShared &memory_;
     const uint32_t quads_;
 };
 
 template <bool HAS_FOOTPRINTS>
-GPU_KERNEL(threads, sparse_finder_blocks)
+GPU_KERNEL(sparse_finder_threads, sparse_finder_blocks)
 void find_in_sparse_tiles(Pass pass)
 {
     const TileList list = sparse_tiles(pass);
     if (block_index() >= list.length) return;
-    auto &desk = shared<Shared>().desk;
-    desk.prepare(pass, list, is_feeding_wave<threads>());
+    auto &desk = shared<SparseShared>().desk;
+    desk.prepare(pass, list, is_feeding_wave<sparse_finder_threads>());
 
     while (desk.feed.tile.batches()) {
         const SparseWork work(pass);
         Feeder feeder;
-        if (is_feeding_wave<threads>()) feeder.fetch_tile(pass, list, desk.feed.next_index);
+        if (is_feeding_wave<sparse_finder_threads>())
+            feeder.fetch_tile(pass, list, desk.feed.next_index);
         OwnQuads own = work.load_own_quads();
         barrier(); /* the last tile's clusters are built */
         work.clear();
         barrier();
         work.mark_kept_cells(own);
-        if (is_feeding_wave<threads>()) feeder.fetch_segments(pass);
+        if (is_feeding_wave<sparse_finder_threads>()) feeder.fetch_segments(pass);
         barrier();
         work.rank_kept_cells();
         barrier();
@@ -323,8 +324,8 @@ void find_in_sparse_tiles(Pass pass)
         barrier();
         work.has_noisy_pads() ? work.find_candidates<true>(own) : work.find_candidates<false>(own);
         barrier();
-        if (is_feeding_wave<threads>()) feeder.publish(pass, desk.feed);
-        if (is_ranking_wave<threads>()) work.assign_slots();
+        if (is_feeding_wave<sparse_finder_threads>()) feeder.publish(pass, desk.feed);
+        if (is_ranking_wave<sparse_finder_threads>()) work.assign_slots();
         work.has_noisy_pads() ? work.settle_peaks<true>() : work.settle_peaks<false>();
         barrier();
         work.build_clusters<HAS_FOOTPRINTS>();
@@ -335,8 +336,8 @@ void find_in_sparse_tiles(Pass pass)
 
 tpcgpu_status find_sparse(const Device &device, const Pass &pass)
 {
-    const Grid grid = {uint64_t(device.multiprocessors) * sparse_finder_blocks, threads,
-                       sizeof(Shared)};
+    const Grid grid = {uint64_t(device.multiprocessors) * sparse_finder_blocks,
+                       sparse_finder_threads, sizeof(SparseShared)};
     return pass.footprints ? launch<find_in_sparse_tiles<true>>(device.stream, grid, pass)
                            : launch<find_in_sparse_tiles<false>>(device.stream, grid, pass);
 }

@@ -3,10 +3,10 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = 256, blocks_per_multiprocessor = 6, cluster_words = 3;
+constexpr uint32_t gather_threads = 256, blocks_per_multiprocessor = 6;
 
-struct Shared {
-    uint32_t words[threads * cluster_words];
+struct GatherShared {
+    uint32_t words[gather_threads * cluster_words];
 };
 
 struct ClusterWords {
@@ -17,7 +17,7 @@ struct ClusterWords {
  * Returns their number. */
 GPU_DEVICE uint32_t write_without_gaps(const ClusterWords &cluster, tpcgpu_cluster *to)
 {
-    uint32_t *stage = shared<Shared>().words + wave_index() * wave_size * cluster_words;
+    uint32_t *stage = shared<GatherShared>().words + wave_index() * wave_size * cluster_words;
     const bool is_cluster = cluster.word[2] != 0;
     const WaveMask filled = ballot(is_cluster);
     UNROLL
@@ -58,7 +58,7 @@ GPU_DEVICE void move_footprints(const Pass &pass, Slots slots, Footprint *to)
 }
 
 template <bool HAS_FOOTPRINTS>
-GPU_KERNEL(threads, blocks_per_multiprocessor)
+GPU_KERNEL(gather_threads, blocks_per_multiprocessor)
 void gather_tiles(Pass pass)
 {
     const Piece &piece = *pass.piece;
@@ -94,8 +94,8 @@ tpcgpu_status gather(const Device &device, const Pass &pass, Workspace &workspac
                       most_tiles(pass) + 1));
     /* Most tiles that there is room for are not listed, and blocks without work take time. */
     const uint64_t blocks = 2 * uint64_t(blocks_per_multiprocessor) * device.multiprocessors;
-    const Grid grid = {min_u64(divide_up(most_tiles(pass) * min_wave_size, threads), blocks),
-                       threads, sizeof(Shared)};
+    const Grid grid = {min_u64(divide_up(most_tiles(pass) * min_wave_size, gather_threads), blocks),
+                       gather_threads, sizeof(GatherShared)};
     return pass.footprints ? launch<gather_tiles<true>>(device.stream, grid, pass)
                            : launch<gather_tiles<false>>(device.stream, grid, pass);
 }

@@ -64,9 +64,10 @@ GPU_KERNEL(bound_threads, 8) void list_suspects(Pass pass)
         mark_suspect(pass, sector * pass.rows + row_of_column(pass, 4 * word));
 }
 
-constexpr uint32_t threads = 256, segment_threads = 8, pads_per_thread = TPCGPU_MAX_PADS / threads;
+constexpr uint32_t noise_threads = 256, segment_threads = 8,
+                   pads_per_thread = TPCGPU_MAX_PADS / noise_threads;
 
-struct alignas(16) Shared {
+struct alignas(16) NoiseShared {
     uint32_t fired[position_count / 32 + 2 * TPCGPU_MAX_PADS]; /* per pad, a bit for each bin */
     uint32_t highest_value[TPCGPU_MAX_PADS];
 };
@@ -87,7 +88,7 @@ struct Stretch {
 
 GPU_DEVICE void mark_fired_bin(const Pass &pass, const Stretch &stretch, uint32_t record)
 {
-    Shared &memory = shared<Shared>();
+    NoiseShared &memory = shared<NoiseShared>();
     const uint32_t offset = (record - (stretch.begin * stretch.pitch << VALUE_BITS)) >> VALUE_BITS;
     const uint32_t bin = uint32_t(line_of(int32_t(offset + TILE_GUARD), stretch.inverse_pitch));
     const uint32_t pad = offset - bin * stretch.pitch, value = record & VALUE_MASK;
@@ -122,17 +123,17 @@ GPU_DEVICE void mark_fired_bins(const Pass &pass, const Slab &slab, const Stretc
     const auto segment_of = [&](uint32_t batch) {
         return pass.segments[size_t(slab.first_batch + batch) * pass.rows + stretch.row];
     };
-    for (uint32_t batch = thread_index(); batch < batches_of(slab); batch += threads)
+    for (uint32_t batch = thread_index(); batch < batches_of(slab); batch += noise_threads)
         prefetch_segment(pass, segment_of(batch));
     for (uint32_t batch = thread_index() / segment_threads; batch < batches_of(slab);
-         batch += threads / segment_threads)
+         batch += noise_threads / segment_threads)
         mark_segment(pass, stretch, segment_of(batch));
 }
 
 /* Takes the pad's bits, and clears them. Runs within a word are measured only if they matter. */
 GPU_DEVICE PadSummary sum_up_pad(const Pass &pass, uint32_t pad, uint32_t bins)
 {
-    Shared &memory = shared<Shared>();
+    NoiseShared &memory = shared<NoiseShared>();
     uint32_t *words = memory.fired + pad * words_per_pad(pass);
     uint32_t count = 0, first_run = 0, run = 0, longest_run = 0;
     for (uint32_t bin = 0; bin < bins; bin += 32) {
@@ -244,7 +245,7 @@ GPU_DEVICE void sum_up_slab(const Pass &pass, const Suspect &suspect, uint32_t i
 {
     if (!suspect.is_tested(index)) return;
     suspect.mark(index);
-    for (uint32_t pad = thread_index(); pad < suspect.layout.pads; pad += threads)
+    for (uint32_t pad = thread_index(); pad < suspect.layout.pads; pad += noise_threads)
         suspect.summary(index, pad) = sum_up_pad(pass, pad, tested_bins(pass, suspect.slab(index)));
 }
 
@@ -255,23 +256,23 @@ GPU_DEVICE void test_whole_row(const Pass &pass, const Suspect &suspect)
         suspect.mark(index);
         const Slab &slab = suspect.slab(index);
         UNROLL
-        for (uint32_t i = 0, pad = thread_index(); i < pads_per_thread; i++, pad += threads)
+        for (uint32_t i = 0, pad = thread_index(); i < pads_per_thread; i++, pad += noise_threads)
             if (pad < suspect.layout.pads)
                 watches[i].add(pass, slab, sum_up_pad(pass, pad, tested_bins(pass, slab)));
     }
     UNROLL
-    for (uint32_t i = 0, pad = thread_index(); i < pads_per_thread; i++, pad += threads)
+    for (uint32_t i = 0, pad = thread_index(); i < pads_per_thread; i++, pad += noise_threads)
         if (pad < suspect.layout.pads) suspect.pass_verdict(pad, watches[i]);
 }
 
-GPU_KERNEL(threads, 4) void test_suspects(Pass pass)
+GPU_KERNEL(noise_threads, 4) void test_suspects(Pass pass)
 {
     const uint32_t suspects = pass.report->is_refused ? 0 : pass.piece->suspects;
     const bool is_split = rows_are_split(pass);
     const uint32_t items = is_split ? suspects * pass.tested_slabs : suspects;
     if (block_index() >= items) return;
-    Words4 *quads = reinterpret_cast<Words4 *>(&shared<Shared>());
-    for (uint32_t i = thread_index(); i < sizeof(Shared) / sizeof(Words4); i += threads)
+    Words4 *quads = reinterpret_cast<Words4 *>(&shared<NoiseShared>());
+    for (uint32_t i = thread_index(); i < sizeof(NoiseShared) / sizeof(Words4); i += noise_threads)
         quads[i] = {};
     for (uint32_t item = block_index(); item < items; item += block_count()) {
         const Suspect suspect(pass, item % suspects);
@@ -305,7 +306,7 @@ tpcgpu_status find_noise(const Device &device, const Pass &pass)
                    blocks = 6 * uint64_t(device.multiprocessors);
     TRY(launch<list_suspects>(device.stream, {divide_up(words, bound_threads), bound_threads},
                               pass));
-    TRY(launch<test_suspects>(device.stream, {blocks, threads, sizeof(Shared)}, pass));
+    TRY(launch<test_suspects>(device.stream, {blocks, noise_threads, sizeof(NoiseShared)}, pass));
     return launch<join_summaries>(device.stream, {blocks, join_threads}, pass);
 }
 

@@ -6,11 +6,11 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = 512, rounds = 4, cache_line = 128;
+constexpr uint32_t pack_threads = 512, rounds = 4, cache_line = 128;
 
 /* A thread takes a quad: four digits. The first and last lane of a wave only lend theirs to their
  * neighbours. */
-static_assert(rounds * threads / min_wave_size * (min_wave_size - 2) * 4 >= batch_digits + 3);
+static_assert(rounds * pack_threads / min_wave_size * (min_wave_size - 2) * 4 >= batch_digits + 3);
 
 constexpr uint32_t no_place = UINT32_MAX;
 
@@ -30,13 +30,13 @@ struct alignas(8) Groups {
 constexpr uint32_t size_of_next_digit = 1 << 16 | 4,
                    size_of_first_digit = kept_by_first_digit << 16 | 4;
 
-struct Shared {
+struct PackShared {
     Words4 records[(batch_digits + 3 * TPCGPU_MAX_ROWS) / 4];
     Words4 pad_counts[max_counted_columns / sizeof(Words4)];
     RowInfo rows[TPCGPU_MAX_ROWS];
     Groups sizes[TPCGPU_MAX_ROWS], starts[TPCGPU_MAX_ROWS];
     uint32_t first_column[TPCGPU_MAX_ROWS];
-    BlockSum<uint32_t, threads> sum;
+    BlockSum<uint32_t, pack_threads> sum;
 };
 
 template <class T>
@@ -124,7 +124,7 @@ GPU_DEVICE Quad load_quad(const Batch &batch, int32_t index)
 template <bool HAS_GAINS>
 GPU_DEVICE Sample convert(const Pass &pass, const Batch &batch, Quad &quad, int i, Audit &audit)
 {
-    const Shared &memory = shared<Shared>();
+    const PackShared &memory = shared<PackShared>();
     const uint32_t time = quad.word(3 * i), place = quad.word(3 * i + 2);
     const uint32_t bin = time - batch.time_before_slab, row = place >> 8 & 0xFF, pad = place >> 16;
     const RowInfo info = memory.rows[row];
@@ -150,16 +150,16 @@ GPU_DEVICE Sample convert(const Pass &pass, const Batch &batch, Quad &quad, int 
  * out, so the next batch needs no barrier to use it. */
 GPU_DEVICE Words4 &parked(uint32_t round)
 {
-    return shared<Shared>().records[round * threads + thread_index()];
+    return shared<PackShared>().records[round * pack_threads + thread_index()];
 }
 
-/* A digit's place is its rank within its group, over that group's offset in Shared::sizes. */
+/* A digit's place is its rank within its group, over that group's offset in PackShared::sizes. */
 template <bool HAS_GAINS>
 GPU_DEVICE void pack_quad(const Pass &pass, const Batch &batch, uint32_t round,
                           uint32_t (&places)[4], Audit &audit)
 {
-    Shared &memory = shared<Shared>();
-    const uint32_t wave = round * (threads / wave_size) + wave_index();
+    PackShared &memory = shared<PackShared>();
+    const uint32_t wave = round * (pack_threads / wave_size) + wave_index();
     const int32_t index = 4 * (int32_t(wave * (wave_size - 2) + lane_index()) - 1);
     Quad quad = load_quad(batch, index);
     Sample samples[6] = {};
@@ -197,7 +197,7 @@ GPU_DEVICE void pack_quad(const Pass &pass, const Batch &batch, uint32_t round,
 GPU_DEVICE uint32_t lay_out_rows(const Pass &pass, uint32_t batch, uint32_t first_quad,
                                  uint32_t time)
 {
-    Shared &memory = shared<Shared>();
+    PackShared &memory = shared<PackShared>();
     const uint32_t row = thread_index();
     const Groups size = row < TPCGPU_MAX_ROWS ? memory.sizes[row] : Groups{};
     const uint32_t both = size.maxima + size.rest, maxima_bytes = size.maxima & 0xFFFF;
@@ -230,7 +230,7 @@ GPU_DEVICE void prefetch_round(const tpcgpu_digit *digits, uint32_t round, uint3
 template <bool HAS_GAINS>
 GPU_DEVICE void pack_batch(const Pass &pass, const Slab &slab, uint32_t index, uint32_t digits_left)
 {
-    Shared &memory = shared<Shared>();
+    PackShared &memory = shared<PackShared>();
     const Batch batch = locate_batch(pass, slab, index);
     uint32_t places[rounds][4];
     Audit audit = {};
@@ -262,13 +262,13 @@ GPU_DEVICE void pack_batch(const Pass &pass, const Slab &slab, uint32_t index, u
     barrier();
 
     ROLLED
-    for (uint32_t quad = thread_index(); quad < quads; quad += threads)
+    for (uint32_t quad = thread_index(); quad < quads; quad += pack_threads)
         pass.records[size_t(first_quad) + quad] = memory.records[quad];
 }
 
 GPU_DEVICE void clear_block(const Pass &pass)
 {
-    Shared &memory = shared<Shared>();
+    PackShared &memory = shared<PackShared>();
     if (thread_index() < TPCGPU_MAX_ROWS) {
         const RowLayout &row = pass.tiling->layout.row[thread_index()];
         memory.sizes[thread_index()] = {};
@@ -277,7 +277,7 @@ GPU_DEVICE void clear_block(const Pass &pass)
                                        (0x8000u - row.pads) << 16 |
                                            row.first_column % max_counted_columns};
     }
-    for (uint32_t i = thread_index(); i < max_counted_columns / sizeof(Words4); i += threads)
+    for (uint32_t i = thread_index(); i < max_counted_columns / sizeof(Words4); i += pack_threads)
         memory.pad_counts[i] = {};
 }
 
@@ -292,13 +292,13 @@ GPU_DEVICE void write_batch_time(const Pass &pass, const Slab &slab, uint32_t in
 
 GPU_DEVICE void write_pad_counts(const Pass &pass, const Slab &slab, uint32_t first, uint32_t end)
 {
-    Shared &memory = shared<Shared>();
+    PackShared &memory = shared<PackShared>();
     const tpcgpu_digit *digits = pass.digits + slab.first_digit;
     const TimeSpan time = {digits[first].time, digits[end - 1].time};
     if (thread_index() == 0) pass.chunk_time[block_index()] = time;
     const uint32_t words = pass.columns / 4;
     uint32_t counted = 0;
-    for (uint32_t i = thread_index(); i < words; i += threads) {
+    for (uint32_t i = thread_index(); i < words; i += pack_threads) {
         const uint32_t word = reinterpret_cast<uint32_t *>(memory.pad_counts)[i];
         pass.pad_counts[size_t(block_index()) * words + i] = word;
         counted += ((word & 0x00FF00FF) + (word >> 8 & 0x00FF00FF)) * 0x10001 >> 16;
@@ -311,7 +311,7 @@ GPU_DEVICE void write_pad_counts(const Pass &pass, const Slab &slab, uint32_t fi
 }
 
 template <bool HAS_GAINS>
-GPU_KERNEL(threads, 2)
+GPU_KERNEL(pack_threads, 2)
 void pack_chunks(Pass pass)
 {
     if (block_index() >= pass.piece->chunks) return;
@@ -333,7 +333,7 @@ void pack_chunks(Pass pass)
 
 tpcgpu_status pack(const Device &device, const Pass &pass)
 {
-    const Grid grid = {most_chunks(pass), threads, sizeof(Shared)};
+    const Grid grid = {most_chunks(pass), pack_threads, sizeof(PackShared)};
     return pass.gains ? launch<pack_chunks<true>>(device.stream, grid, pass)
                       : launch<pack_chunks<false>>(device.stream, grid, pass);
 }

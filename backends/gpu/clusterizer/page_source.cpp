@@ -7,7 +7,7 @@ namespace {
 constexpr uint64_t digits_per_page = 3600;
 
 /* Clusters are half as large as their pages, so the download must keep half the upload's pace. */
-constexpr uint32_t trickle_blocks = 12;
+constexpr uint32_t page_trickle_blocks = 12;
 
 uint32_t length(raw::Range range) { return range.end - range.begin; }
 
@@ -47,7 +47,7 @@ tpcgpu_status PageSource::queue_batch(uint32_t batch)
     const raw::Range sectors = reader_.plan(batch).sectors;
     const uint32_t pieces = pieces_of(reader_.plan(batch));
     const uint32_t blocks =
-        batch + 1 < reader_.batch_count() ? trickle_blocks : full_download_blocks;
+        batch + 1 < reader_.batch_count() ? page_trickle_blocks : full_download_blocks;
     const auto first_sector = [&](uint32_t piece) {
         return sectors.begin + length(sectors) * piece / pieces;
     };

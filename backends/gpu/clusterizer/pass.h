@@ -33,6 +33,8 @@ constexpr uint32_t max_slab_bins = 1024;
 constexpr uint32_t batch_digits = 7680 - 4;
 MATHS uint32_t padding_quads(uint32_t rows) { return 3 * rows / 4 + 2; }
 
+constexpr uint32_t cluster_words = sizeof(tpcgpu_cluster) / sizeof(uint32_t);
+
 /* What a dense tile may have. The widest rows need more to hold their halo. */
 struct TileShape {
     uint32_t cells, batches;

@@ -5,7 +5,7 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = 256;
+constexpr uint32_t plan_threads = 256;
 
 /* Slabs with a higher occupancy get dense tiles throughout. */
 constexpr uint32_t sparse_slab_percent = 4;
@@ -165,7 +165,7 @@ GPU_DEVICE void plan_dense_tile(const Pass &pass, const Strip &strip, uint32_t n
         list_tile(pass, tile, number, atomic_add(&pass.piece->dense.listed, 1));
 }
 
-GPU_KERNEL(threads, 1) void describe_tiles(Pass pass)
+GPU_KERNEL(plan_threads, 1) void describe_tiles(Pass pass)
 {
     const uint32_t tiles = pass.report->is_refused ? 0 : pass.piece->tiles;
     for (uint64_t index = global_index(); index <= most_tiles(pass); index += global_size()) {
@@ -182,7 +182,7 @@ GPU_KERNEL(threads, 1) void describe_tiles(Pass pass)
 tpcgpu_status plan_tiles(const Device &device, const Pass &pass)
 {
     return launch<describe_tiles>(device.stream,
-                                  striding_grid(device, most_tiles(pass) + 1, threads), pass);
+                                  striding_grid(device, most_tiles(pass) + 1, plan_threads), pass);
 }
 
 } // namespace gpu::finder

@@ -3,7 +3,7 @@
 namespace gpu::finder {
 namespace {
 
-constexpr uint32_t threads = 256;
+constexpr uint32_t sort_threads = 256;
 
 struct Sort {
     FinderRules rules;
@@ -15,7 +15,7 @@ struct Sort {
     uint64_t *first_fault;
 };
 
-GPU_KERNEL(threads, 1) void find_invalid(Sort sort)
+GPU_KERNEL(sort_threads, 1) void find_invalid(Sort sort)
 {
     for (uint64_t i = global_index(); i < sort.count; i += global_size())
         if (!digit_is_valid(sort.digits[i], sort.layout, &sort.rules)) {
@@ -24,7 +24,7 @@ GPU_KERNEL(threads, 1) void find_invalid(Sort sort)
         }
 }
 
-GPU_KERNEL(threads, 1) void make_keys(Sort sort)
+GPU_KERNEL(sort_threads, 1) void make_keys(Sort sort)
 {
     for (uint64_t i = global_index(); i < sort.count; i += global_size()) {
         sort.keys.current[i] = cell_key(sort.digits[i]);
@@ -33,7 +33,7 @@ GPU_KERNEL(threads, 1) void make_keys(Sort sort)
 }
 
 /* The sort is stable, so the second of two equal keys is the later digit. */
-GPU_KERNEL(threads, 1) void reorder_and_find_duplicates(Sort sort)
+GPU_KERNEL(sort_threads, 1) void reorder_and_find_duplicates(Sort sort)
 {
     uint64_t fault = UINT64_MAX;
     for (uint64_t i = global_index(); i < sort.count; i += global_size()) {
@@ -50,7 +50,7 @@ tpcgpu_status run_check(const Device &device, const tpcgpu_clusterizer_job &job,
                         decltype(fail_invalid_digit) *fail)
 {
     TRY(fill(device.stream, sort.first_fault, 0xFF, sizeof(uint64_t)));
-    TRY(launch<KERNEL>(device.stream, striding_grid(device, sort.count, threads), sort));
+    TRY(launch<KERNEL>(device.stream, striding_grid(device, sort.count, sort_threads), sort));
     uint64_t index = 0;
     TRY(copy_now(device, &index, sort.first_fault, sizeof index));
     if (index == UINT64_MAX) return TPCGPU_OK;
@@ -83,7 +83,7 @@ tpcgpu_status DigitSorter::sort(const Device &device, const tpcgpu_clusterizer_j
     sort.keys = {arrays, arrays + count};
     sort.indices = {arrays + 2 * count, arrays + 3 * count};
     sort.sorted = sorted_.data();
-    TRY(launch<make_keys>(device.stream, striding_grid(device, count, threads), sort));
+    TRY(launch<make_keys>(device.stream, striding_grid(device, count, sort_threads), sort));
     TRY(sort_pairs(device, workspace, sort.keys, sort.indices, count, CELL_KEY_BITS));
     TRY(run_check<reorder_and_find_duplicates>(device, job, sort, fail_duplicate_digit));
     order_ = sort.indices.current;

@@ -4,10 +4,10 @@
 namespace gpu::labels {
 namespace {
 
-constexpr uint32_t threads = group_lists;
+constexpr uint32_t flatten_threads = group_lists;
 
-struct Shared {
-    BlockSum<uint64_t, threads> sum;
+struct FlattenShared {
+    BlockSum<uint64_t, flatten_threads> sum;
     uint64_t start[group_lists], place[group_lists];
 };
 
@@ -21,7 +21,7 @@ GPU_DEVICE uint32_t finished_lists(const Pass &pass)
 }
 
 /* A wave takes a group. */
-GPU_KERNEL(threads, 1) void sum_groups(Pass pass)
+GPU_KERNEL(flatten_threads, 1) void sum_groups(Pass pass)
 {
     const uint32_t lists = finished_lists(pass);
     for (uint64_t group = global_index() / wave_size; group <= pass.most_groups;
@@ -43,7 +43,7 @@ GPU_KERNEL(threads, 1) void sum_groups(Pass pass)
  * may as well be pinned memory. */
 GPU_DEVICE void move_group(const Pass &pass, uint32_t group, uint32_t lists)
 {
-    Shared &s = shared<Shared>();
+    FlattenShared &s = shared<FlattenShared>();
     const Piece &piece = *pass.piece;
     const uint32_t cluster = group * group_lists + thread_index();
     const List list = cluster < lists ? pass.lists[cluster] : List{};
@@ -55,13 +55,13 @@ GPU_DEVICE void move_group(const Pass &pass, uint32_t group, uint32_t lists)
     s.place[thread_index()] = list.place();
     if (cluster < lists) pass.offsets[piece.clusters_before + cluster + 1] = first + start + length;
     barrier();
-    for (uint64_t i = thread_index(); i < labels; i += threads) {
+    for (uint64_t i = thread_index(); i < labels; i += flatten_threads) {
         const uint32_t owner = list_holding(s.start, group_lists, i);
         pass.labels[first + i] = pass.pool[s.place[owner] + (i - s.start[owner])];
     }
 }
 
-GPU_KERNEL(threads, 8) void move_groups(Pass pass)
+GPU_KERNEL(flatten_threads, 8) void move_groups(Pass pass)
 {
     const Piece &piece = *pass.piece;
     const uint32_t lists = finished_lists(pass);
@@ -80,11 +80,11 @@ GPU_KERNEL(threads, 8) void move_groups(Pass pass)
 tpcgpu_status flatten(const Device &device, const Pass &pass, Workspace &workspace)
 {
     const uint64_t sums = pass.most_groups + 1;
-    TRY(launch<sum_groups>(device.stream, striding_grid(device, sums * min_wave_size, threads),
-                           pass));
+    TRY(launch<sum_groups>(device.stream,
+                           striding_grid(device, sums * min_wave_size, flatten_threads), pass));
     TRY(exclusive_sum(device, workspace, pass.group_starts, pass.group_starts, sums));
-    Grid grid = striding_grid(device, sums * threads, threads);
-    grid.shared_bytes = sizeof(Shared);
+    Grid grid = striding_grid(device, sums * flatten_threads, flatten_threads);
+    grid.shared_bytes = sizeof(FlattenShared);
     return launch<move_groups>(device.stream, grid, pass);
 }
 

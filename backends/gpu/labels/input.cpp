@@ -6,7 +6,7 @@
 namespace gpu::labels {
 namespace {
 
-constexpr uint32_t threads = 256;
+constexpr uint32_t input_threads = 256;
 
 struct Check {
     const uint64_t *offsets;
@@ -14,7 +14,7 @@ struct Check {
     uint64_t *first_fault;
 };
 
-GPU_KERNEL(threads, 1) void find_invalid_offset(Check check)
+GPU_KERNEL(input_threads, 1) void find_invalid_offset(Check check)
 {
     for (uint64_t i = global_index(); i <= check.digits; i += global_size())
         if (!label_offset_is_valid(i, check.offsets[i], i ? check.offsets[i - 1] : 0, check.digits,
@@ -31,7 +31,7 @@ struct Reorder {
     uint64_t *offsets, *labels;
 };
 
-GPU_KERNEL(threads, 1) void reorder_lengths(Reorder reorder)
+GPU_KERNEL(input_threads, 1) void reorder_lengths(Reorder reorder)
 {
     const uint64_t *from = reorder.from.offsets;
     for (uint64_t i = global_index(); i <= reorder.digits; i += global_size())
@@ -39,7 +39,7 @@ GPU_KERNEL(threads, 1) void reorder_lengths(Reorder reorder)
             i < reorder.digits ? from[reorder.order[i] + 1] - from[reorder.order[i]] : 0;
 }
 
-GPU_KERNEL(threads, 1) void reorder_labels(Reorder reorder)
+GPU_KERNEL(input_threads, 1) void reorder_labels(Reorder reorder)
 {
     for (uint64_t i = global_index(); i < reorder.from.frame_labels; i += global_size()) {
         const uint64_t digit = list_holding(reorder.offsets, reorder.digits, i);
@@ -97,8 +97,8 @@ tpcgpu_status Input::check(const Device &device, const tpcgpu_clusterizer_job &j
     const Check check = {static_cast<const uint64_t *>(offsets.data), job.digits->length,
                          job.digit_labels->length, fault_.data()};
     TRY(fill(device.stream, check.first_fault, 0xFF, sizeof(uint64_t)));
-    TRY(launch<find_invalid_offset>(device.stream, striding_grid(device, offsets.length, threads),
-                                    check));
+    TRY(launch<find_invalid_offset>(device.stream,
+                                    striding_grid(device, offsets.length, input_threads), check));
     uint64_t index = 0, offset = 0, previous = 0;
     TRY(copy_now(device, &index, check.first_fault, sizeof index));
     if (index == UINT64_MAX) return TPCGPU_OK;
@@ -116,10 +116,10 @@ tpcgpu_status Input::reorder(const Device &device, const tpcgpu_clusterizer_job 
     Reorder reorder = {
         {}, order, job.digits->length, reordered_offsets_.data(), reordered_labels_.data()};
     TRY(stage(device, 0, reorder.digits, reorder.from));
-    TRY(launch<reorder_lengths>(device.stream, striding_grid(device, offsets_.length, threads),
-                                reorder));
+    TRY(launch<reorder_lengths>(device.stream,
+                                striding_grid(device, offsets_.length, input_threads), reorder));
     TRY(exclusive_sum(device, workspace, reorder.offsets, reorder.offsets, offsets_.length));
-    TRY(launch<reorder_labels>(device.stream, striding_grid(device, labels_.length, threads),
+    TRY(launch<reorder_labels>(device.stream, striding_grid(device, labels_.length, input_threads),
                                reorder));
     offsets_.data = reorder.offsets;
     labels_.data = reorder.labels;

@@ -55,14 +55,14 @@ struct Candidates {
 };
 
 template <uint32_t THREADS>
-struct Shared {
+struct ListShared {
     Candidates candidates;
     BlockSum<uint64_t, THREADS> sum;
     uint64_t place;
 };
 
 struct SharedWithTable {
-    Shared<small_threads> common;
+    ListShared<small_threads> common;
     uint64_t table[shared_table_labels * table_words_per_label];
 };
 
@@ -91,7 +91,7 @@ GPU_DEVICE void find_candidates(const Pass &pass, uint32_t cluster, uint32_t row
 
 /* Returns the number of particles. */
 template <uint32_t THREADS>
-GPU_DEVICE uint64_t fill_table(const Table &table, Shared<THREADS> &s)
+GPU_DEVICE uint64_t fill_table(const Table &table, ListShared<THREADS> &s)
 {
     const uint64_t count = s.candidates.count();
     for (uint64_t slot = thread_index(); slot < table.slots; slot += THREADS)
@@ -107,7 +107,7 @@ GPU_DEVICE uint64_t fill_table(const Table &table, Shared<THREADS> &s)
 }
 
 template <uint32_t THREADS>
-GPU_DEVICE void write_first_labels(const Table &table, Shared<THREADS> &s, uint64_t *to)
+GPU_DEVICE void write_first_labels(const Table &table, ListShared<THREADS> &s, uint64_t *to)
 {
     const uint64_t count = s.candidates.count();
     for (uint64_t first = 0; first < count; first += THREADS) {
@@ -123,7 +123,8 @@ GPU_DEVICE void write_first_labels(const Table &table, Shared<THREADS> &s, uint6
 }
 
 template <uint32_t THREADS>
-GPU_DEVICE void make_list(const Pass &pass, uint32_t cluster, uint64_t *words, Shared<THREADS> &s)
+GPU_DEVICE void make_long_list(const Pass &pass, uint32_t cluster, uint64_t *words,
+                               ListShared<THREADS> &s)
 {
     const uint64_t slots = s.candidates.count() * (table_words_per_label / 2);
     const Table table = {words, words + slots, slots};
@@ -140,17 +141,17 @@ GPU_DEVICE void make_list(const Pass &pass, uint32_t cluster, uint64_t *words, S
 
 /* Leaves those lists deferred for which its table is too small. */
 template <uint32_t THREADS>
-GPU_DEVICE void make_lists(const Pass &pass, uint64_t *table, uint64_t table_labels)
+GPU_DEVICE void make_long_lists(const Pass &pass, uint64_t *table, uint64_t table_labels)
 {
     if (pass.report->has_faulty_offset) return;
-    Shared<THREADS> &s = shared<Shared<THREADS>>();
+    ListShared<THREADS> &s = shared<ListShared<THREADS>>();
     for (uint32_t entry = block_index(); entry < pass.piece->deferred; entry += block_count()) {
         const uint32_t cluster = pass.deferred[entry];
         const List list = pass.lists[cluster];
         if (list.short_length() != List::is_deferred) continue;
         if (wave_index() == 0) find_candidates(pass, cluster, uint32_t(list.place()), s.candidates);
         barrier();
-        if (s.candidates.count() <= table_labels) make_list(pass, cluster, table, s);
+        if (s.candidates.count() <= table_labels) make_long_list(pass, cluster, table, s);
         else if (thread_index() == 0)
             atomic_max(&pass.report->needed.table_labels, s.candidates.count());
         barrier();
@@ -159,14 +160,14 @@ GPU_DEVICE void make_lists(const Pass &pass, uint64_t *table, uint64_t table_lab
 
 GPU_KERNEL(small_threads, 1) void lists_by_shared_table(Pass pass)
 {
-    make_lists<small_threads>(pass, shared<SharedWithTable>().table, shared_table_labels);
+    make_long_lists<small_threads>(pass, shared<SharedWithTable>().table, shared_table_labels);
 }
 
 GPU_KERNEL(large_threads, 1) void lists_by_large_table(Pass pass)
 {
     const uint64_t labels = pass.room.table_labels;
-    make_lists<large_threads>(pass, pass.tables + block_index() * labels * table_words_per_label,
-                              labels);
+    make_long_lists<large_threads>(
+        pass, pass.tables + block_index() * labels * table_words_per_label, labels);
 }
 
 } // namespace
@@ -176,7 +177,7 @@ tpcgpu_status make_long_lists(const Device &device, const Pass &pass)
     constexpr uint64_t blocks_per_multiprocessor = 12;
     const Grid small = {device.multiprocessors * blocks_per_multiprocessor, small_threads,
                         sizeof(SharedWithTable)},
-               large = {pass.table_count, large_threads, sizeof(Shared<large_threads>)};
+               large = {pass.table_count, large_threads, sizeof(ListShared<large_threads>)};
     TRY(launch<lists_by_shared_table>(device.stream, small, pass));
     return launch<lists_by_large_table>(device.stream, large, pass);
 }

@@ -4,7 +4,7 @@
 namespace gpu::labels {
 namespace {
 
-constexpr uint32_t threads = 256;
+constexpr uint32_t plan_threads = 256;
 
 struct Handover {
     finder::Pass found;
@@ -37,7 +37,7 @@ GPU_KERNEL(max_wave_size, 1) void open_piece(Handover handover)
     *handover.piece = piece;
 }
 
-GPU_KERNEL(threads, 1) void list_periods(Pass pass)
+GPU_KERNEL(plan_threads, 1) void list_periods(Pass pass)
 {
     Piece &piece = *pass.piece;
     const uint32_t sector = uint32_t(global_index()) / pass.periods_per_sector,
@@ -65,7 +65,8 @@ tpcgpu_status plan(const Device &device, const finder::Pass &found, const Pass &
     const Handover handover = {found, pass.source, pass.report, pass.piece};
     const uint64_t periods = uint64_t(pass.sectors) * pass.periods_per_sector;
     TRY(launch<open_piece>(device.stream, {1, max_wave_size}, handover));
-    TRY(launch<list_periods>(device.stream, {divide_up(periods, threads), threads}, pass));
+    TRY(launch<list_periods>(device.stream, {divide_up(periods, plan_threads), plan_threads},
+                             pass));
     return exclusive_sum(device, workspace, pass.counts, pass.row_starts,
                          uint64_t(pass.sectors) * pass.rows);
 }

@@ -5,7 +5,6 @@
 namespace gpu::labels {
 namespace {
 
-constexpr uint32_t threads = tile_threads;
 constexpr uint32_t max_length = 8;
 static_assert(max_length < List::is_deferred);
 
@@ -195,7 +194,7 @@ GPU_DEVICE void work_on_tile(const Pass &pass, const Period &period, uint32_t ba
     barrier();
 }
 
-GPU_KERNEL(threads, 5) void short_lists(Pass pass)
+GPU_KERNEL(tile_threads, 5) void short_lists(Pass pass)
 {
     const uint32_t tiles = pass.piece->periods * pass.bands.count;
     if (block_index() >= tiles) return;
@@ -212,7 +211,8 @@ GPU_KERNEL(threads, 5) void short_lists(Pass pass)
 
 tpcgpu_status make_short_lists(const Device &device, const Pass &pass)
 {
-    Grid grid = striding_grid(device, pass.most_periods * pass.bands.count * threads, threads);
+    Grid grid =
+        striding_grid(device, pass.most_periods * pass.bands.count * tile_threads, tile_threads);
     grid.shared_bytes = sizeof(TileMemory);
     return launch<short_lists>(device.stream, grid, pass);
 }

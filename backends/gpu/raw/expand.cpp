@@ -11,19 +11,20 @@
 namespace gpu::raw {
 namespace {
 
-constexpr uint32_t threads = 256, thread_octets = 3, most_octets = threads * thread_octets;
+constexpr uint32_t expand_threads = 256, thread_octets = 3,
+                   most_octets = expand_threads * thread_octets;
 constexpr uint32_t digit_words = 3;
 
 /* A position is line * LINE_CELLS + cell. Each thread counts the bits of some whole quads. */
 constexpr uint32_t bitmap_quads = group_lines * LINE_CELLS / 128;
-constexpr uint32_t thread_quads = (bitmap_quads + threads - 1) / threads;
+constexpr uint32_t thread_quads = (bitmap_quads + expand_threads - 1) / expand_threads;
 
 struct Ranks {
     alignas(16) uint32_t bitmap[4 * bitmap_quads];
     uint16_t bits_before[4 * bitmap_quads];
 };
 
-struct Shared {
+struct ExpandShared {
     union {
         OctetList<most_octets> list;
         alignas(16) uint32_t
@@ -32,9 +33,9 @@ struct Shared {
     union {
         Headers headers;
         Ranks ranks;
-        Words4 stage[threads * digit_words];
+        Words4 stage[expand_threads * digit_words];
     };
-    BlockSum<uint32_t, threads> sum;
+    BlockSum<uint32_t, expand_threads> sum;
     uint32_t octets;
 };
 
@@ -62,26 +63,27 @@ struct Lines {
 
 GPU_DEVICE void mark(uint32_t position)
 {
-    atomic_or(&shared<Shared>().ranks.bitmap[position / 32], 1u << position % 32);
+    atomic_or(&shared<ExpandShared>().ranks.bitmap[position / 32], 1u << position % 32);
 }
 
 GPU_DEVICE uint32_t rank_of(uint32_t position)
 {
-    const Shared &memory = shared<Shared>();
+    const ExpandShared &memory = shared<ExpandShared>();
     return memory.ranks.bits_before[position / 32] +
            count_bits(memory.ranks.bitmap[position / 32] & ((1u << position % 32) - 1));
 }
 
 GPU_DEVICE void clear_bitmap()
 {
-    Words4 *quads = reinterpret_cast<Words4 *>(shared<Shared>().ranks.bitmap);
-    for (uint32_t quad = thread_index(); quad < bitmap_quads; quad += threads) quads[quad] = {};
+    Words4 *quads = reinterpret_cast<Words4 *>(shared<ExpandShared>().ranks.bitmap);
+    for (uint32_t quad = thread_index(); quad < bitmap_quads; quad += expand_threads)
+        quads[quad] = {};
 }
 
 /* Between two barriers of its own. Returns false, for the whole block, if a cell came twice. */
 GPU_DEVICE bool rank_bits(const Batch &batch, const Lines &lines)
 {
-    Shared &memory = shared<Shared>();
+    ExpandShared &memory = shared<ExpandShared>();
     const uint32_t first = thread_index() * thread_quads;
     const bool has_quads = first < bitmap_quads;
     uint32_t before[4 * thread_quads], own = 0, all;
@@ -143,7 +145,7 @@ GPU_DEVICE void write_sample(void *untyped, uint32_t cell, uint32_t sample)
 template <SampleVisitor VISITOR>
 GPU_DEVICE void visit_records(const Batch &batch, const Lines &lines)
 {
-    for (uint32_t i = thread_index(); i < lines.records; i += threads) {
+    for (uint32_t i = thread_index(); i < lines.records; i += expand_threads) {
         const Record record = batch.records[records_in(lines.start) + i];
         Visit visit = {batch, lines, (time_of(record) - lines.time) * LINE_CELLS};
         visit_record(batch.tables, record, VISITOR, &visit);
@@ -163,7 +165,8 @@ GPU_DEVICE void expand_by_record(const Batch &batch, const Lines &lines)
 /* Neighbouring threads take the words of one record. */
 GPU_DEVICE void copy_headers(const Record *records, uint32_t count)
 {
-    constexpr uint32_t at_once = threads / header_words, rounds = most_listed_records / at_once;
+    constexpr uint32_t at_once = expand_threads / header_words,
+                       rounds = most_listed_records / at_once;
     static_assert(most_listed_records % at_once == 0);
     const uint32_t first = thread_index() / header_words, word = thread_index() % header_words;
     uint32_t words[rounds];
@@ -174,7 +177,7 @@ GPU_DEVICE void copy_headers(const Record *records, uint32_t count)
     }
     UNROLL
     for (uint32_t i = 0; i < rounds; i++)
-        shared<Shared>().headers.words[first + i * at_once][word] = words[i];
+        shared<ExpandShared>().headers.words[first + i * at_once][word] = words[i];
 }
 
 /* Other threads meanwhile fetch the records that come next. */
@@ -182,8 +185,8 @@ GPU_DEVICE void list_records(const Batch &batch, const Lines &lines, uint32_t al
 {
     constexpr uint32_t listing_threads = 2 * max_wave_size;
     static_assert(most_listed_records <= listing_threads &&
-                  listing_threads + most_listed_records <= threads);
-    Shared &memory = shared<Shared>();
+                  listing_threads + most_listed_records <= expand_threads);
+    ExpandShared &memory = shared<ExpandShared>();
     const uint32_t first = records_in(lines.start), ahead = thread_index() - listing_threads;
     const uint32_t own =
         first + (ahead < most_listed_records ? lines.records + ahead : thread_index());
@@ -209,11 +212,11 @@ GPU_DEVICE uint32_t lead_of(const Lines &lines)
 GPU_DEVICE void write_sorted(const Batch &batch, const Lines &lines)
 {
     constexpr uint32_t wave_digits = 4 * wave_size;
-    Shared &memory = shared<Shared>();
+    ExpandShared &memory = shared<ExpandShared>();
     const uint32_t lead = lead_of(lines), end = lead + uint32_t(lines.samples);
     Words4 *stage = memory.stage + wave_index() * wave_size * digit_words;
     ROLLED
-    for (uint32_t first = wave_index() * wave_digits; first < end; first += 4 * threads) {
+    for (uint32_t first = wave_index() * wave_digits; first < end; first += 4 * expand_threads) {
         DigitWords digits[4];
         UNROLL
         for (uint32_t i = 0; i < 4; i++) {
@@ -254,14 +257,14 @@ GPU_DEVICE void for_each_entry(const Octet (&octets)[thread_octets], Action acti
 
 GPU_DEVICE void expand_by_octet(const Batch &batch, const Lines &lines, uint32_t all_records)
 {
-    Shared &memory = shared<Shared>();
+    ExpandShared &memory = shared<ExpandShared>();
     list_records(batch, lines, all_records);
     barrier();
 
     clear_bitmap();
     Octet octets[thread_octets];
     UNROLL
-    for (uint32_t i = 0, number = thread_index(); i < thread_octets; i++, number += threads)
+    for (uint32_t i = 0, number = thread_index(); i < thread_octets; i++, number += expand_threads)
         if (number < memory.octets) octets[i] = memory.list.read(*batch.tables, number);
         else octets[i].count = 0;
     barrier();
@@ -287,7 +290,7 @@ GPU_DEVICE Lines lines_of(const Expansion &work, uint64_t origin, const Group &g
             digits_in(sum), reinterpret_cast<uint32_t *>(work.digits + digits_in(start - origin))};
 }
 
-GPU_KERNEL(threads, 4) void expand_lines(Expansion work)
+GPU_KERNEL(expand_threads, 4) void expand_lines(Expansion work)
 {
     const Batch &batch = work.batch;
     Report &report = *batch.report;
@@ -301,7 +304,7 @@ GPU_KERNEL(threads, 4) void expand_lines(Expansion work)
     }
     if (digits == 0 || digits > work.room) return;
     const bool is_dense = !(report.tally.kinds[1] | report.tally.kinds[2] | report.tally.kinds[3]);
-    if (thread_index() == 0) shared<Shared>().octets = 0;
+    if (thread_index() == 0) shared<ExpandShared>().octets = 0;
     barrier();
 
     for_each_group(batch, work.sectors, [&](const Group &group) {
@@ -322,9 +325,9 @@ GPU_KERNEL(threads, 4) void expand_lines(Expansion work)
 tpcgpu_status expand(const Device &device, const Batch &batch, Range sectors, tpcgpu_digit *digits,
                      uint64_t room)
 {
-    Grid grid =
-        striding_grid(device, divide_up(batch.room.spans, most_listed_records) * threads, threads);
-    grid.shared_bytes = sizeof(Shared);
+    Grid grid = striding_grid(
+        device, divide_up(batch.room.spans, most_listed_records) * expand_threads, expand_threads);
+    grid.shared_bytes = sizeof(ExpandShared);
     return launch<expand_lines>(device.stream, grid, Expansion{batch, sectors, digits, room});
 }
 

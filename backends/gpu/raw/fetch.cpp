@@ -4,7 +4,7 @@ namespace gpu::raw {
 namespace {
 
 /* Enough to keep the bus busy, and few enough to leave the device to others. */
-constexpr uint32_t threads = 256, blocks = 16;
+constexpr uint32_t fetch_threads = 256, fetch_blocks = 16;
 
 struct Fetch {
     const Run *runs;
@@ -30,7 +30,7 @@ GPU_DEVICE void copy_used_part(const Words4 *from, Words4 *to)
     }
 }
 
-GPU_KERNEL(threads, 4) void fetch_pages(Fetch fetch)
+GPU_KERNEL(fetch_threads, 4) void fetch_pages(Fetch fetch)
 {
     for (uint64_t ordinal = fetch.plan.ordinals.begin + global_index() / wave_size;
          ordinal < fetch.plan.ordinals.end; ordinal += global_size() / wave_size) {
@@ -47,7 +47,7 @@ GPU_KERNEL(threads, 4) void fetch_pages(Fetch fetch)
 
 tpcgpu_status fetch_pinned(Stream stream, const Run *runs, const BatchPlan &plan)
 {
-    return launch<fetch_pages>(stream, {blocks, threads}, Fetch{runs, plan});
+    return launch<fetch_pages>(stream, {fetch_blocks, fetch_threads}, Fetch{runs, plan});
 }
 
 } // namespace gpu::raw
