@@ -26,19 +26,19 @@ static const uint16_t PADS[ROWS] = {
 
 static const float THICKNESS_X0[LAYERS] = {0.005f, 0.005f, 0.005f, 0.01f, 0.01f, 0.01f, 0.01f};
 
-void alice_fill_tpc(tpcgpu_detector *detector)
+void alice_fill_tpc(tpcgpu_pad_plane *plane, tpcgpu_pad_places *places)
 {
-    detector->plane.sectors = SECTORS;
-    detector->plane.rows = ROWS;
-    memcpy(detector->plane.pads, PADS, sizeof PADS);
+    plane->sectors = SECTORS;
+    plane->rows = ROWS;
+    memcpy(plane->pads, PADS, sizeof PADS);
     for (int r = 0, row = 0; r < REGIONS; r++)
         for (int i = 0; i < REGION[r].rows; i++, row++) {
-            detector->row_x_cm[row] = (float)(REGION[r].first_x_cm + i * REGION[r].pad_length_cm);
-            detector->pad_width_cm[row] = (float)REGION[r].pad_width_cm;
-            detector->pad_length_cm[row] = (float)REGION[r].pad_length_cm;
+            places->row_x_cm[row] = (float)(REGION[r].first_x_cm + i * REGION[r].pad_length_cm);
+            places->pad_width_cm[row] = (float)REGION[r].pad_width_cm;
+            places->pad_length_cm[row] = (float)REGION[r].pad_length_cm;
         }
-    detector->drift_length_cm = 250;
-    detector->drift_cm_per_bin = 0.5149842f;
+    places->drift_length_cm = 250;
+    places->drift_cm_per_bin = 0.5149842f;
 }
 
 void alice_fill_its(tpcgpu_detector *detector)
@@ -47,20 +47,20 @@ void alice_fill_its(tpcgpu_detector *detector)
     memcpy(detector->layer_thickness_x0, THICKNESS_X0, sizeof THICKNESS_X0);
 }
 
-bool alice_has_same_pads(const tpcgpu_detector *detector)
+bool alice_has_same_pads(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *places)
 {
-    const tpcgpu_pad_plane *plane = &detector->plane;
     if (plane->sectors != SECTORS || plane->rows != ROWS ||
         memcmp(plane->pads, PADS, sizeof PADS) != 0)
         return false;
-    if (detector->drift_length_cm == 0) return true;
+    if (places->drift_length_cm == 0) return true;
 
     const float tolerance_cm = 1e-3f;
-    tpcgpu_detector alice;
-    alice_fill_tpc(&alice);
+    tpcgpu_pad_plane unused;
+    tpcgpu_pad_places alice;
+    alice_fill_tpc(&unused, &alice);
     for (int row = 0; row < ROWS; row++)
-        if (fabsf(detector->row_x_cm[row] - alice.row_x_cm[row]) > tolerance_cm ||
-            fabsf(detector->pad_width_cm[row] - alice.pad_width_cm[row]) > tolerance_cm)
+        if (fabsf(places->row_x_cm[row] - alice.row_x_cm[row]) > tolerance_cm ||
+            fabsf(places->pad_width_cm[row] - alice.pad_width_cm[row]) > tolerance_cm)
             return false;
     return true;
 }

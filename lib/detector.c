@@ -43,36 +43,66 @@ static bool places_pads(const tpcgpu_geometry *g)
            g->drift_cm_per_bin != 0;
 }
 
-static tpcgpu_status copy_places(tpcgpu_detector *d, const tpcgpu_geometry *g)
+static tpcgpu_status copy_places(tpcgpu_pad_places *to, const tpcgpu_geometry *g)
 {
-    TRY(copy_lengths("row_x_cm", d->row_x_cm, g->row_x_cm, g->rows));
-    TRY(copy_lengths("pad_width_cm", d->pad_width_cm, g->pad_width_cm, g->rows));
-    TRY(copy_lengths("pad_length_cm", d->pad_length_cm, g->pad_length_cm, g->rows));
-    TRY(copy_lengths("drift_length_cm", &d->drift_length_cm, &g->drift_length_cm, 1));
-    TRY(copy_lengths("drift_cm_per_bin", &d->drift_cm_per_bin, &g->drift_cm_per_bin, 1));
+    TRY(copy_lengths("row_x_cm", to->row_x_cm, g->row_x_cm, g->rows));
+    TRY(copy_lengths("pad_width_cm", to->pad_width_cm, g->pad_width_cm, g->rows));
+    TRY(copy_lengths("pad_length_cm", to->pad_length_cm, g->pad_length_cm, g->rows));
+    TRY(copy_lengths("drift_length_cm", &to->drift_length_cm, &g->drift_length_cm, 1));
+    TRY(copy_lengths("drift_cm_per_bin", &to->drift_cm_per_bin, &g->drift_cm_per_bin, 1));
     for (uint32_t row = 1; row < g->rows; row++)
-        if (d->row_x_cm[row] <= d->row_x_cm[row - 1])
+        if (to->row_x_cm[row] <= to->row_x_cm[row - 1])
             return FAIL(TPCGPU_ERROR_ARGUMENT, "the detector's row_x_cm does not ascend at row %u",
                         row);
     return TPCGPU_OK;
 }
 
-static tpcgpu_status copy_tpc(tpcgpu_detector *detector, const tpcgpu_geometry *geometry)
+tpcgpu_status tpc_from_geometry(const tpcgpu_geometry *geometry, tpcgpu_pad_plane *plane,
+                                tpcgpu_pad_places *places)
 {
     TRY(check_count("sectors", geometry->sectors, TPCGPU_MAX_SECTORS));
     TRY(check_count("rows", geometry->rows, TPCGPU_MAX_ROWS));
     REQUIRE_POINTER(geometry->pads_per_row);
-    detector->plane.sectors = geometry->sectors;
-    detector->plane.rows = geometry->rows;
+    *plane = (tpcgpu_pad_plane){.sectors = geometry->sectors, .rows = geometry->rows};
+    *places = (tpcgpu_pad_places){0};
     for (uint32_t row = 0; row < geometry->rows; row++) {
         const uint16_t pads = geometry->pads_per_row[row];
         if (pads < 1 || pads > TPCGPU_MAX_PADS)
             return FAIL(TPCGPU_ERROR_ARGUMENT,
                         "the detector's pads_per_row[%u] is %u, but must be 1 to %d", row, pads,
                         TPCGPU_MAX_PADS);
-        detector->plane.pads[row] = pads;
+        plane->pads[row] = pads;
+        plane->first_pad[row + 1] = plane->first_pad[row] + pads;
     }
-    return places_pads(geometry) ? copy_places(detector, geometry) : TPCGPU_OK;
+    if (places_pads(geometry)) TRY(copy_places(places, geometry));
+    plane->is_alice = alice_has_same_pads(plane, places);
+    return TPCGPU_OK;
+}
+
+tpcgpu_geometry tpc_geometry(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *places)
+{
+    tpcgpu_geometry geometry = {.struct_size = sizeof geometry,
+                                .sectors = plane->sectors,
+                                .rows = plane->rows,
+                                .pads_per_row = plane->pads};
+    if (!places) return geometry;
+    geometry.row_x_cm = places->row_x_cm;
+    geometry.pad_width_cm = places->pad_width_cm;
+    geometry.pad_length_cm = places->pad_length_cm;
+    geometry.drift_length_cm = places->drift_length_cm;
+    geometry.drift_cm_per_bin = places->drift_cm_per_bin;
+    return geometry;
+}
+
+static tpcgpu_status copy_tpc(tpcgpu_detector *detector, const tpcgpu_geometry *g)
+{
+    if (g->sectors || g->rows || g->pads_per_row || places_pads(g))
+        return tpc_from_geometry(g, &detector->plane, &detector->places);
+    tpcgpu_pad_plane plane;
+    tpcgpu_pad_places places;
+    alice_fill_tpc(&plane, &places);
+    const tpcgpu_geometry alice = tpc_geometry(&plane, &places);
+    return tpc_from_geometry(&alice, &detector->plane, &detector->places);
 }
 
 static tpcgpu_status copy_layers(tpcgpu_detector *detector, const tpcgpu_geometry *geometry)
@@ -96,15 +126,9 @@ static tpcgpu_status fill(tpcgpu_detector *detector, const tpcgpu_geometry *thei
     tpcgpu_geometry g = {0};
     if (theirs) TRY(struct_import(&g, sizeof g, theirs, OLDEST_GEOMETRY, "geometry"));
     if (g.reserved) return FAIL(TPCGPU_ERROR_ARGUMENT, "geometry->reserved must be 0");
-    if (g.sectors || g.rows || g.pads_per_row || places_pads(&g)) TRY(copy_tpc(detector, &g));
-    else alice_fill_tpc(detector);
+    TRY(copy_tpc(detector, &g));
     if (g.layers || g.layer_thickness_x0) TRY(copy_layers(detector, &g));
     else alice_fill_its(detector);
-
-    tpcgpu_pad_plane *plane = &detector->plane;
-    for (uint32_t row = 0; row < plane->rows; row++)
-        plane->first_pad[row + 1] = plane->first_pad[row] + plane->pads[row];
-    plane->is_alice = alice_has_same_pads(detector);
     return TPCGPU_OK;
 }
 
@@ -129,16 +153,9 @@ tpcgpu_status tpcgpu_detector_destroy(tpcgpu_detector *detector)
 tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detector, tpcgpu_geometry *geometry)
 {
     TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
-    const bool placed = detector->drift_length_cm != 0;
-    const tpcgpu_geometry ours = {.sectors = detector->plane.sectors,
-                                  .rows = detector->plane.rows,
-                                  .pads_per_row = detector->plane.pads,
-                                  .row_x_cm = placed ? detector->row_x_cm : NULL,
-                                  .pad_width_cm = placed ? detector->pad_width_cm : NULL,
-                                  .pad_length_cm = placed ? detector->pad_length_cm : NULL,
-                                  .drift_length_cm = detector->drift_length_cm,
-                                  .drift_cm_per_bin = detector->drift_cm_per_bin,
-                                  .layer_thickness_x0 = detector->layer_thickness_x0,
-                                  .layers = detector->layers};
+    const bool placed = detector->places.drift_length_cm != 0;
+    tpcgpu_geometry ours = tpc_geometry(&detector->plane, placed ? &detector->places : NULL);
+    ours.layer_thickness_x0 = detector->layer_thickness_x0;
+    ours.layers = detector->layers;
     return struct_export(geometry, OLDEST_GEOMETRY, &ours, sizeof ours, "geometry");
 }

@@ -23,11 +23,7 @@ typedef enum CalibrationKind {
 struct tpcgpu_detector {
     Handle handle;
     tpcgpu_pad_plane plane;
-    float row_x_cm[TPCGPU_MAX_ROWS];
-    float pad_width_cm[TPCGPU_MAX_ROWS];
-    float pad_length_cm[TPCGPU_MAX_ROWS];
-    float drift_length_cm; /* 0 if the pads' places are not known */
-    float drift_cm_per_bin;
+    tpcgpu_pad_places places;
     uint32_t layers;
     float layer_thickness_x0[TPCGPU_MAX_ITS_LAYERS];
 
@@ -37,6 +33,13 @@ struct tpcgpu_detector {
 };
 
 extern const HandleType DETECTOR_TYPE;
+
+/* Checks a geometry's TPC, and copies it. */
+tpcgpu_status tpc_from_geometry(const tpcgpu_geometry *geometry, tpcgpu_pad_plane *plane,
+                                tpcgpu_pad_places *places);
+
+/* A geometry that points into these. `places` is NULL if they are not known. */
+tpcgpu_geometry tpc_geometry(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *places);
 
 /* A new reference to the current one, or NULL if there is none. */
 Calibration *detector_retain_calibration(tpcgpu_detector *detector, CalibrationKind kind);

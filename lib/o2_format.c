@@ -21,7 +21,7 @@ tpcgpu_status o2_processor_create(const ProcessorType *type, tpcgpu_context *con
 tpcgpu_o2_rows o2_rows(const Processor *processor)
 {
     const tpcgpu_detector *alice = processor->detector;
-    return (tpcgpu_o2_rows){alice->row_x_cm, alice->pad_width_cm, alice->plane.pads};
+    return (tpcgpu_o2_rows){alice->places.row_x_cm, alice->places.pad_width_cm, alice->plane.pads};
 }
 
 tpcgpu_status tpcgpu_o2_describe(const tpcgpu_buffer *flat, tpcgpu_o2_info *info)

@@ -18,6 +18,8 @@ static tpcgpu_status set_up(Processor *processor, tpcgpu_detector *detector)
 {
     if (detector) processor->detector = handle_retain(detector);
     else TRY(tpcgpu_detector_create(NULL, &processor->detector));
+    TRY(tpcgpu_buffer_create(processor->context, TPCGPU_RECORD_BYTE, TPCGPU_MEMORY_PINNED,
+                             &processor->staging));
     settings_reset(processor->type->kind, (char *)processor + processor->type->settings_offset);
     if (!table_of(processor))
         return FAIL(TPCGPU_ERROR_BACKEND, "back end %s has no %s",
@@ -53,6 +55,7 @@ void processor_finalize(void *object)
         handle_release(processor->calibrations[kind]);
     free(processor->buffers);
     free(processor->page_arrays);
+    handle_release(processor->staging);
     handle_release(processor->detector);
     handle_release(processor->context);
 }
@@ -196,11 +199,24 @@ static tpcgpu_status run_step(Processor *processor, JobStep *step)
     return status;
 }
 
+static tpcgpu_status start_plugin(Processor *processor)
+{
+    JobStep *start = table_of(processor)->start;
+    return start ? run_step(processor, start) : TPCGPU_OK;
+}
+
+tpcgpu_status processor_run_again(Processor *processor)
+{
+    TRY(start_plugin(processor));
+    return run_step(processor, table_of(processor)->wait);
+}
+
 tpcgpu_status processor_start(Processor *processor)
 {
     hold_buffers(processor);
-    JobStep *start = table_of(processor)->start;
-    const tpcgpu_status status = start ? run_step(processor, start) : TPCGPU_OK;
+    tpcgpu_status status =
+        processor->type->prepare ? processor->type->prepare(processor) : TPCGPU_OK;
+    if (status == TPCGPU_OK) status = start_plugin(processor);
     return status == TPCGPU_OK ? status : end_call(processor, status);
 }
 
@@ -210,7 +226,9 @@ tpcgpu_status processor_wait(void *object, const ProcessorType *type)
     Processor *processor = object;
     if (!processor->is_started)
         return FAIL(TPCGPU_ERROR_ARGUMENT, "this %s was not started", type->handle.name);
-    return end_call(processor, run_step(processor, table_of(processor)->wait));
+    tpcgpu_status status = run_step(processor, table_of(processor)->wait);
+    if (status == TPCGPU_OK && type->finish) status = type->finish(object);
+    return end_call(processor, status);
 }
 
 static tpcgpu_status check_labels(const tpcgpu_buffer *labels, const tpcgpu_buffer *offsets,

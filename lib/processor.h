@@ -11,12 +11,18 @@ typedef struct ProcessorType {
     size_t bytes;           /* of the whole object */
     size_t job_offset;      /* within the object */
     size_t settings_offset; /* likewise */
+
+    /* The library's own share of a call, while it holds the buffers: before the plugin's start, and
+     * after its successful wait. Either may be NULL. */
+    tpcgpu_status (*prepare)(void *object), (*finish)(void *object);
 } ProcessorType;
 
 /* For an object that begins with a Processor and has a member `job`. */
 /* clang-format off */
-#define PROCESSOR_TYPE(type, kind) \
-    {{#type, processor_finalize}, kind, sizeof(type), offsetof(type, job), offsetof(type, job.settings)}
+#define PROCESSOR_TYPE_WITH(type, kind, prepare, finish)                   \
+    {{#type, processor_finalize}, kind, sizeof(type), offsetof(type, job), \
+     offsetof(type, job.settings), prepare, finish}
+#define PROCESSOR_TYPE(type, kind) PROCESSOR_TYPE_WITH(type, kind, NULL, NULL)
 /* clang-format on */
 
 typedef struct CallBuffer {
@@ -30,7 +36,8 @@ typedef struct Processor {
     const ProcessorType *type;
     tpcgpu_context *context;
     tpcgpu_detector *detector;
-    void *state; /* the plugin's */
+    void *state;            /* the plugin's */
+    tpcgpu_buffer *staging; /* pinned bytes, for prepare and finish */
 
     bool is_started;
     Calibration *calibrations[CALIBRATION_KINDS]; /* that the latest call used, if any */
@@ -69,6 +76,8 @@ tpcgpu_status processor_output_clusters(Processor *processor, const tpcgpu_clust
 const Calibration *processor_calibration(Processor *processor, CalibrationKind kind);
 tpcgpu_status processor_start(Processor *processor);
 tpcgpu_status processor_wait(void *object, const ProcessorType *type);
+/* For `finish`: the plugin's start and wait once more. */
+tpcgpu_status processor_run_again(Processor *processor);
 
 /* Copy the caller's struct, which may be of another release. Unless `may_have_labels`, buffers for
  * labels are an error: an output's would go stale. */

@@ -26,9 +26,14 @@ typedef struct Setting {
 #define ITS_FITTER(name) \
     [TPCGPU_PROCESSOR_ITS_FITTER] = SIZE_THROUGH(tpcgpu_its_fitter_settings, name)
 #define DECODER(name) [TPCGPU_PROCESSOR_DECODER] = SIZE_THROUGH(tpcgpu_decoder_settings, name)
+#define COMPRESSOR(name) \
+    [TPCGPU_PROCESSOR_COMPRESSOR] = SIZE_THROUGH(tpcgpu_compressor_settings, name)
+#define DECOMPRESSOR(name) \
+    [TPCGPU_PROCESSOR_DECOMPRESSOR] = SIZE_THROUGH(tpcgpu_decompressor_settings, name)
+#define COMPRESSORS(name) COMPRESSOR(name), O2_COMPRESSOR(name)
 #define PAGE_READERS(name) DECODER(name), CLUSTERIZER(name)
-#define FRAME_USERS(name) PAGE_READERS(name), O2_COMPRESSOR(name), O2_DECOMPRESSOR(name)
-#define FIELD_USERS(name) O2_COMPRESSOR(name), O2_DECOMPRESSOR(name), ITS_FITTER(name)
+#define FRAME_USERS(name) PAGE_READERS(name), COMPRESSORS(name), O2_DECOMPRESSOR(name)
+#define FIELD_USERS(name) COMPRESSORS(name), O2_DECOMPRESSOR(name), ITS_FITTER(name)
 
 /* clang-format off */
 #define INTEGER(users, name, value, low, high, help) \
@@ -75,15 +80,24 @@ static const Setting SETTINGS[] = {
     INTEGER(CLUSTERIZER, fragment_length, 4000, 24, TPCGPU_MAX_TIME_BINS,
             "time bins in O2's fragments, which set the windows of the noisy-pad test"),
 
-    INTEGER(O2_COMPRESSOR, charge_bits, 0, 0, 16,
+    INTEGER(COMPRESSORS, charge_bits, 0, 0, 16,
             "significant bits kept of q_max and q_tot; 0 keeps all"),
-    INTEGER(O2_COMPRESSOR, width_bits, 0, 0, 8,
-            "significant bits kept of both widths; 0 keeps all"),
-    INTEGER(O2_COMPRESSOR, reject, 0, 0, 2,
+    INTEGER(COMPRESSORS, width_bits, 0, 0, 8, "significant bits kept of both widths; 0 keeps all"),
+    INTEGER(COMPRESSORS, reject, 0, 0, 2,
             "drop no clusters (0), those of unwanted tracks and legs (1), or also those of no "
             "track (2)"),
-    REAL(O2_COMPRESSOR, reject_q_pt, 20, 0, 1e6,
+    REAL(COMPRESSORS, reject_q_pt, 20, 0, 1e6,
          "a track is unwanted above this |q/pT|, in c/GeV scaled to 5.00668 kG"),
+    BOOLEAN(COMPRESSOR, find_tracks, 1,
+            "find tracks among the clusters that are on none; 0 is the fast mode"),
+    INTEGER(DECOMPRESSOR, first_sector, 0, 0, TPCGPU_MAX_SECTORS - 1, "the first sector to decode"),
+    INTEGER(DECOMPRESSOR, last_sector, TPCGPU_MAX_SECTORS - 1, 0, TPCGPU_MAX_SECTORS - 1,
+            "the last sector to decode, if the detector has that many"),
+    BOOLEAN(DECOMPRESSOR, skip_bad_chunks, 0, "leave out and report damaged chunks, and go on"),
+    INTEGER(DECOMPRESSOR, max_clusters, 1 << 30, 0, TPCGPU_MAX_ARCHIVE_CLUSTERS,
+            "refuse to decode more clusters than this; it bounds the memory that a file can claim"),
+
+    BOOLEAN(O2_COMPRESSOR, find_tracks, 0, "find tracks among the clusters that are on none"),
     BOOLEAN(O2_COMPRESSOR, differences, 1, "store positions and rows as differences"),
     BOOLEAN(O2_COMPRESSOR, track_model, 1, "store the clusters of tracks as residuals"),
     INTEGER(O2_COMPRESSOR, sort_order, 0, 0, 4,
@@ -106,7 +120,9 @@ _Static_assert(TPCGPU_FOR_CLUSTERIZER == 1 << TPCGPU_PROCESSOR_CLUSTERIZER &&
                    TPCGPU_FOR_O2_COMPRESSOR == 1 << TPCGPU_PROCESSOR_O2_COMPRESSOR &&
                    TPCGPU_FOR_O2_DECOMPRESSOR == 1 << TPCGPU_PROCESSOR_O2_DECOMPRESSOR &&
                    TPCGPU_FOR_ITS_FITTER == 1 << TPCGPU_PROCESSOR_ITS_FITTER &&
-                   TPCGPU_FOR_DECODER == 1 << TPCGPU_PROCESSOR_DECODER,
+                   TPCGPU_FOR_DECODER == 1 << TPCGPU_PROCESSOR_DECODER &&
+                   TPCGPU_FOR_COMPRESSOR == 1 << TPCGPU_PROCESSOR_COMPRESSOR &&
+                   TPCGPU_FOR_DECOMPRESSOR == 1 << TPCGPU_PROCESSOR_DECOMPRESSOR,
                "a kind's number is its public bit");
 
 static tpcgpu_status find(const char *name, const Setting **setting)
@@ -120,9 +136,9 @@ static tpcgpu_status find(const char *name, const Setting **setting)
 static tpcgpu_status find_for(tpcgpu_processor_kind kind, const char *name, const Setting **setting)
 {
     TRY(find(name, setting));
-    if (!(*setting)->end[kind])
-        return FAIL(TPCGPU_ERROR_SETTING, "setting '%s' belongs to another processor", name);
-    return TPCGPU_OK;
+    for (; *setting < SETTINGS + SETTING_COUNT; ++*setting)
+        if ((*setting)->end[kind] && !strcmp((*setting)->name, name)) return TPCGPU_OK;
+    return FAIL(TPCGPU_ERROR_SETTING, "setting '%s' belongs to another processor", name);
 }
 
 static void store(const Setting *setting, tpcgpu_processor_kind kind, void *settings, double value)
@@ -173,16 +189,24 @@ tpcgpu_status settings_get(tpcgpu_processor_kind kind, const void *settings, con
     return TPCGPU_OK;
 }
 
-static tpcgpu_status describe(const Setting *setting, tpcgpu_setting_info *info)
+static uint32_t processors_of(const Setting *setting)
 {
-    tpcgpu_setting_info ours = {.name = setting->name,
-                                .help = setting->help,
-                                .type = setting->type,
-                                .default_value = setting->default_value,
-                                .minimum = setting->minimum,
-                                .maximum = setting->maximum};
+    uint32_t processors = 0;
     for (int kind = 0; kind < TPCGPU_PROCESSOR_KINDS; kind++)
-        if (setting->end[kind]) ours.processors |= 1u << kind;
+        if (setting->end[kind]) processors |= 1u << kind;
+    return processors;
+}
+
+static tpcgpu_status describe(const Setting *setting, uint32_t processors,
+                              tpcgpu_setting_info *info)
+{
+    const tpcgpu_setting_info ours = {.name = setting->name,
+                                      .help = setting->help,
+                                      .type = setting->type,
+                                      .processors = processors,
+                                      .default_value = setting->default_value,
+                                      .minimum = setting->minimum,
+                                      .maximum = setting->maximum};
     return struct_export(info, SIZE_THROUGH(tpcgpu_setting_info, maximum), &ours, sizeof ours,
                          "info");
 }
@@ -193,12 +217,15 @@ tpcgpu_status tpcgpu_setting_describe(uint32_t index, tpcgpu_setting_info *info)
 {
     if (index >= SETTING_COUNT)
         return FAIL(TPCGPU_ERROR_ARGUMENT, "there is no setting %u among %d", index, SETTING_COUNT);
-    return describe(&SETTINGS[index], info);
+    return describe(&SETTINGS[index], processors_of(&SETTINGS[index]), info);
 }
 
 tpcgpu_status tpcgpu_setting_find(const char *name, tpcgpu_setting_info *info)
 {
     const Setting *setting;
     TRY(find(name, &setting));
-    return describe(setting, info);
+    uint32_t processors = 0;
+    for (const Setting *other = setting; other < SETTINGS + SETTING_COUNT; other++)
+        if (!strcmp(other->name, name)) processors |= processors_of(other);
+    return describe(setting, processors, info);
 }

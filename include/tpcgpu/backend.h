@@ -7,6 +7,7 @@
 #ifndef TPCGPU_BACKEND_H
 #define TPCGPU_BACKEND_H
 
+#include "archive.h"
 #include "context.h"
 #include "detector.h"
 #include "pages.h"
@@ -135,6 +136,7 @@ typedef struct tpcgpu_o2_compressor_settings {
     float reject_q_pt;
     float bz_kilogauss;
     int32_t last_time_bin; /* -1 if unset */
+    int32_t find_tracks;
 } tpcgpu_o2_compressor_settings;
 
 typedef struct tpcgpu_o2_compressor_job {
@@ -179,18 +181,11 @@ enum {
     TPCGPU_MIN_STREAM_BYTES = 8
 };
 
-typedef enum tpcgpu_chunk_fault {
-    TPCGPU_CHUNK_WHOLE,
-    TPCGPU_CHUNK_CHECKSUM,  /* its bytes do not have the checksum */
-    TPCGPU_CHUNK_DIRECTORY, /* its streams' sizes do not add up to its own */
-    TPCGPU_CHUNK_STREAM     /* a stream does not decode */
-} tpcgpu_chunk_fault;
-
 typedef struct tpcgpu_chunk {
     uint64_t offset, bytes; /* within the archive; both are multiples of 4 */
     uint32_t sector, clusters, streams;
-    uint32_t checksum; /* zlib's CRC-32 */
-    tpcgpu_chunk_fault fault;
+    uint32_t checksum;        /* zlib's CRC-32 */
+    tpcgpu_chunk_fault fault; /* from a plugin: WHOLE, CHECKSUM, DIRECTORY or STREAM */
 } tpcgpu_chunk;
 
 typedef struct tpcgpu_compressor_settings {

@@ -17,7 +17,9 @@ enum {
     TPCGPU_FOR_O2_COMPRESSOR = 2,
     TPCGPU_FOR_O2_DECOMPRESSOR = 4,
     TPCGPU_FOR_ITS_FITTER = 8,
-    TPCGPU_FOR_DECODER = 16
+    TPCGPU_FOR_DECODER = 16,
+    TPCGPU_FOR_COMPRESSOR = 32,
+    TPCGPU_FOR_DECOMPRESSOR = 64
 };
 
 typedef struct tpcgpu_setting_info {
@@ -33,7 +35,9 @@ typedef struct tpcgpu_setting_info {
 
 TPCGPU_API uint32_t tpcgpu_setting_count(void);
 
-/* These fill `info`, whose struct_size the caller has set. Indices may change between releases. */
+/* These fill `info`, whose struct_size the caller has set. Indices may change between releases.
+ * A name has several entries if its default differs between processors. Then _find gives the first,
+ * with the `processors` of all. */
 TPCGPU_API tpcgpu_status tpcgpu_setting_describe(uint32_t index, tpcgpu_setting_info *info);
 TPCGPU_API tpcgpu_status tpcgpu_setting_find(const char *name, tpcgpu_setting_info *info);
 

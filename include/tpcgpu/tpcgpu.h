@@ -11,6 +11,7 @@
  *   pages.h        raw pages, and the report on them
  *   decoder.h      raw pages to digits
  *   clusterizer.h  digits or raw pages to clusters, with Monte Carlo labels
+ *   archive.h      clusters to and from the archive
  *   o2.h           clusters to and from the compressed format of ALICE O2
  *   its_fitter.h   silicon hits and roads to tracks
  *
@@ -58,6 +59,7 @@
 #ifndef TPCGPU_TPCGPU_H
 #define TPCGPU_TPCGPU_H
 
+#include "archive.h"
 #include "buffer.h"
 #include "clusterizer.h"
 #include "context.h"

@@ -89,19 +89,23 @@ static bool choose_labels(Job *job)
                    DIGIT_LABEL_FILES[has_offsets], DIGIT_LABEL_FILES[has_labels]);
 }
 
-static bool choose_step(Job *job)
+bool choose_source(Job *job, bool *reads_pages)
 {
     const char *from = job->options->given[OPTION_FROM];
     if (from && strcmp(from, "digits") != 0 && strcmp(from, "pages") != 0)
         return USAGE_FAILURE("--from takes digits or pages, not '%s'", from);
-    const bool reads_pages = from ? !strcmp(from, "pages") : prefers_pages(job->in);
-    summary_text(job->summary, "from", reads_pages ? "pages" : "digits");
-    if (reads_pages) {
-        job->step = &CLUSTERIZE_PAGES;
-        return true;
-    }
-    warn_of_page_options(job->options);
-    return choose_labels(job);
+    *reads_pages = from ? !strcmp(from, "pages") : prefers_pages(job->in);
+    summary_text(job->summary, "from", *reads_pages ? "pages" : "digits");
+    if (!*reads_pages) warn_of_page_options(job->options);
+    return true;
+}
+
+static bool choose_step(Job *job)
+{
+    bool reads_pages;
+    if (!choose_source(job, &reads_pages)) return false;
+    if (reads_pages) job->step = &CLUSTERIZE_PAGES;
+    return reads_pages || choose_labels(job);
 }
 
 const Step CLUSTERIZE = {PROCESSOR(clusterizer, TPCGPU_FOR_CLUSTERIZER),

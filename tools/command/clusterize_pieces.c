@@ -16,11 +16,11 @@ typedef struct Piece {
 
 typedef struct Frame {
     Job *job;
+    const PieceSink *sink;
     bool has_labels;
     NpyReader reader;
     LabelReader labels;
-    NpyWriter files[MAX_OUTPUTS];
-    uint32_t *counts;
+    Arrays piece;
     bool out_of_order;
 } Frame;
 
@@ -48,14 +48,9 @@ static bool holds_only_its_sectors(Piece piece, const tpcgpu_digit *digits)
     return !strays;
 }
 
-static LabelWriter label_writer(Frame *frame)
-{
-    return (LabelWriter){&frame->files[OUT_LABELS], &frame->files[OUT_LABEL_OFFSETS]};
-}
-
 static bool read_piece(Frame *frame, Piece piece)
 {
-    tpcgpu_buffer *const *in = frame->job->arrays.in;
+    tpcgpu_buffer *const *in = frame->piece.in;
     if (!read_into_buffer(&frame->reader, piece.first, piece.end - piece.first, in[IN_DIGITS]))
         return false;
     frame->out_of_order = !holds_only_its_sectors(piece, buffer_info(in[IN_DIGITS]).data);
@@ -64,35 +59,33 @@ static bool read_piece(Frame *frame, Piece piece)
                                               in[IN_LABEL_OFFSETS]));
 }
 
-static bool write_piece(Frame *frame)
+static bool add_counts(const tpcgpu_buffer *counts, uint32_t *sums)
 {
-    tpcgpu_buffer *const *out = frame->job->arrays.out;
-    const tpcgpu_buffer_info counts = buffer_info(out[OUT_COUNTS]);
-    for (uint64_t row = 0; row < counts.length; row++)
-        frame->counts[row] += ((const uint32_t *)counts.data)[row];
-    return append_buffer(frame->job, &frame->files[OUT_CLUSTERS], out[OUT_CLUSTERS]) &&
-           (!frame->has_labels ||
-            append_labels(label_writer(frame), out[OUT_LABELS], out[OUT_LABEL_OFFSETS]));
+    const uint64_t rows = buffer_info(counts).length;
+    uint32_t *added = must_allocate(rows, sizeof *added);
+    const bool ok = succeeded(tpcgpu_buffer_read(counts, 0, rows, added));
+    for (uint64_t row = 0; row < rows; row++) sums[row] += added[row];
+    free(added);
+    return ok;
 }
 
 static bool run_frame(Frame *frame, uint64_t most_digits)
 {
     Job *job = frame->job;
+    const PieceSink *sink = frame->sink;
     const uint64_t digits = frame->reader.header.length;
     const size_t rows = (size_t)job->geometry.sectors * job->geometry.rows;
-    frame->counts = must_allocate(rows, sizeof *frame->counts);
-    bool ok = create_output_files(job, frame->files) &&
-              (!frame->has_labels || begin_labels(label_writer(frame)));
+    uint32_t *counts = must_allocate(rows, sizeof *counts);
+    bool ok = sink->begin(job, sink->user);
     for (Piece piece = {0}; ok && piece.end < digits;) {
         piece = next_piece(&frame->reader, piece, most_digits);
         report_progress("clusterizing", (double)piece.first / (double)digits);
-        ok = read_piece(frame, piece) && clusterize_digits(job, &job->arrays, piece.first) &&
-             write_piece(frame);
+        ok = read_piece(frame, piece) && clusterize_digits(job, &frame->piece, piece.first) &&
+             add_counts(frame->piece.out[OUT_COUNTS], counts) &&
+             sink->add(job, &frame->piece, sink->user);
     }
-    ok = ok && append_records(job, &frame->files[OUT_COUNTS], frame->counts, rows) &&
-         finish_file(&frame->files[OUT_CLUSTERS]) && finish_file(&frame->files[OUT_COUNTS]) &&
-         (!frame->has_labels || finish_labels(job, label_writer(frame)));
-    free(frame->counts);
+    ok = ok && sink->finish(job, counts, rows, sink->user);
+    free(counts);
     return ok;
 }
 
@@ -104,32 +97,30 @@ static double bytes_per_digit(const Frame *frame)
            (double)(words * sizeof(uint64_t)) / (double)(frame->reader.header.length + 1);
 }
 
-static bool open_frame(Frame *frame)
+static bool open_frame(Frame *frame, const Step *finder)
 {
-    Job *job = frame->job;
-    for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++)
-        if (!succeeded(tpcgpu_buffer_create(job->context, job->step->inputs[i]->record,
-                                            TPCGPU_MEMORY_HOST, &job->arrays.in[i])))
-            return false;
-    return job_create_outputs(job, TPCGPU_MEMORY_HOST, &job->arrays) &&
+    const Job *job = frame->job;
+    return job_create_buffers(job, finder->inputs, MAX_INPUTS, TPCGPU_MEMORY_HOST,
+                              frame->piece.in) &&
+           job_create_buffers(job, finder->outputs, MAX_OUTPUTS, frame->sink->memory,
+                              frame->piece.out) &&
            open_input(job, &DIGITS_FILE, &frame->reader) &&
            (!frame->has_labels ||
             open_digit_labels(job, frame->reader.header.length, &frame->labels));
 }
 
-bool clusterize_in_pieces(Job *job)
+bool clusterize_pieces(Job *job, const Step *finder, const PieceSink *sink)
 {
     double piece_mb = DEFAULT_PIECE_MB;
-    Frame frame = {.job = job, .has_labels = job->step->inputs[IN_LABELS]};
-    bool ok = option_real(job->options, OPTION_PIECE_MB, 0, 1e9, &piece_mb) && open_frame(&frame) &&
+    Frame frame = {.job = job, .sink = sink, .has_labels = finder->inputs[IN_LABELS]};
+    bool ok = option_real(job->options, OPTION_PIECE_MB, 0, 1e9, &piece_mb) &&
+              open_frame(&frame, finder) &&
               run_frame(&frame, (uint64_t)(piece_mb * 1e6 / bytes_per_digit(&frame)));
     if (frame.out_of_order) ok = run_frame(&frame, UINT64_MAX);
     summary_count(job->summary, "digits", frame.reader.header.length);
-    summary_count(job->summary, "clusters", frame.files[OUT_CLUSTERS].length);
-    if (frame.has_labels) {
+    if (frame.has_labels)
         summary_count(job->summary, "digit_labels", frame.labels.labels.header.length);
-        summary_count(job->summary, "cluster_labels", frame.files[OUT_LABELS].length);
-    }
+    arrays_destroy(&frame.piece);
     close_labels(&frame.labels);
     npy_close(&frame.reader);
     return ok;

@@ -24,9 +24,9 @@ extern const Command COMMANDS[];
 const Command *find_command(const char *name);
 
 CommandFunction command_info, command_selftest, command_settings, command_simulate, command_step,
-    command_bench;
+    command_verify, command_bench;
 
 extern const Step DECODE, ENCODE, CLUSTERIZE, CLUSTERIZE_LABELS, CLUSTERIZE_PAGES, COMPRESS,
-    DECOMPRESS, FIT_ITS;
+    DECOMPRESS, COMPRESS_O2, DECOMPRESS_O2, RECONSTRUCT, FIT_ITS;
 
 #endif

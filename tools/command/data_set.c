@@ -185,6 +185,7 @@ static bool is_left_out(const Job *job, const DataFile *file)
 
 bool load_inputs(Job *job, tpcgpu_memory memory)
 {
+    if (job->step->load) return job->step->load(job, memory);
     for (int i = 0; i < MAX_INPUTS && job->step->inputs[i]; i++) {
         const DataFile *file = job->step->inputs[i];
         if (is_left_out(job, file)) continue;
@@ -217,7 +218,7 @@ static bool same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static bool spares_inputs(const Job *job, const char *output)
+bool spares_inputs(const Job *job, const char *output)
 {
     bool is_input = same_file(job->options->given[OPTION_GAIN], output) ||
                     same_file(job->mapping.source, output) ||

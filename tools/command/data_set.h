@@ -26,6 +26,9 @@ bool read_into_buffer(const NpyReader *reader, uint64_t first, uint64_t count,
 bool load_inputs(Job *job, tpcgpu_memory memory);
 bool load_gain(const Job *job, const char *path);
 
+/* Fails if that path is one of the job's inputs. */
+bool spares_inputs(const Job *job, const char *output);
+
 /* Starts the step's outputs afresh. The writer of a plain file has no header. */
 bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS]);
 bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t count);

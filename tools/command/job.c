@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "commands.h"
 #include "data_set.h"
 #include "detector_file.h"
 #include "settings.h"
@@ -37,12 +36,16 @@ tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer)
     return info;
 }
 
-static bool check_format(const Job *job, const char *step_name)
+static bool choose_format(Job *job)
 {
     const char *format = job->options->given[OPTION_FORMAT];
-    if (!(find_command(step_name)->options & TAKES(FORMAT))) return true;
-    if (!format) return USAGE_FAILURE("pass --format o2: %s has no default format", step_name);
-    return !strcmp(format, "o2") || USAGE_FAILURE("unknown format '%s': pass --format o2", format);
+    if (!format || !strcmp(format, "archive")) return true;
+    if (strcmp(format, "o2") != 0)
+        return USAGE_FAILURE("unknown format '%s': take archive or o2", format);
+    if (job->options->given[OPTION_SECTORS] || job->options->given[OPTION_RECOVER])
+        return USAGE_FAILURE("--sectors and --recover are for the archive, not for O2's format");
+    job->step = job->step->in_o2_format;
+    return true;
 }
 
 static bool handles_pages(const Step *step)
@@ -79,7 +82,7 @@ static bool apply_settings(Job *job)
 
 bool job_open(Job *job, const char *step_name)
 {
-    if (!check_format(job, step_name)) return false;
+    if (!choose_format(job)) return false;
     if (!*job->in || (job->out && !*job->out)) return USAGE_FAILURE("a path is empty");
     summary_text(job->summary, "step", step_name);
     return (!job->step->choose || job->step->choose(job)) && job_start(job);
@@ -105,13 +108,18 @@ double job_setting(const Job *job, const char *name)
     return info.default_value;
 }
 
-bool job_create_outputs(const Job *job, tpcgpu_memory memory, Arrays *arrays)
+bool job_create_buffers(const Job *job, const DataFile *const *files, int most,
+                        tpcgpu_memory memory, tpcgpu_buffer **buffers)
 {
-    for (int i = 0; i < MAX_OUTPUTS && job->step->outputs[i]; i++)
-        if (!succeeded(tpcgpu_buffer_create(job->context, job->step->outputs[i]->record, memory,
-                                            &arrays->out[i])))
+    for (int i = 0; i < most && files[i]; i++)
+        if (!succeeded(tpcgpu_buffer_create(job->context, files[i]->record, memory, &buffers[i])))
             return false;
     return true;
+}
+
+bool job_create_outputs(const Job *job, tpcgpu_memory memory, Arrays *arrays)
+{
+    return job_create_buffers(job, job->step->outputs, MAX_OUTPUTS, memory, arrays->out);
 }
 
 void arrays_destroy(Arrays *arrays)

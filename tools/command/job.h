@@ -39,10 +39,12 @@ typedef struct Job Job;
 
 typedef struct Step {
     uint32_t
-        processor; /* TPCGPU_FOR_*; without one, the job has no context and only run_in_pieces */
+        processor; /* a sum of TPCGPU_FOR_*; if 0, there is no context and only run_in_pieces */
     tpcgpu_status (*create)(Job *job);
     tpcgpu_status (*set)(Job *job, const char *name, double value);
     tpcgpu_status (*destroy)(Job *job);
+
+    const struct Step *in_o2_format; /* which --format o2 chooses */
 
     /* If the input decides what is read and written: may point the job to another step. */
     bool (*choose)(Job *job);
@@ -51,23 +53,27 @@ typedef struct Step {
     const char *const *unread;     /* files that IN may have, but that are not processed */
     const char *const *dependents; /* files that OUT may have, and that new outputs outdate */
 
+    bool (*load)(Job *job, tpcgpu_memory memory); /* if not the whole of each input is read */
     bool (*run)(Job *job, const Arrays *arrays);
     bool (*summarize)(Job *job, const Arrays *arrays); /* the outputs may be in any memory */
+    bool (*add_files)(Job *job); /* to the output, beside the arrays; may be NULL */
 
     /* Does all from reading to the summary, if the input is not to be read as a whole. */
     bool (*run_in_pieces)(Job *job);
 } Step;
 
 /* Defines the first four members of a step for tpcgpu_<name>. */
-#define DEFINE_PROCESSOR(name)                                                   \
-    static tpcgpu_status create_##name(Job *job)                                 \
-    {                                                                            \
-        tpcgpu_##name *processor;                                                \
-        const tpcgpu_status status =                                             \
-            tpcgpu_##name##_create(job->context, job->detector, &processor);     \
-        job->processor = processor;                                              \
-        return status;                                                           \
-    }                                                                            \
+#define DEFINE_PROCESSOR(name)                                               \
+    static tpcgpu_status create_##name(Job *job)                             \
+    {                                                                        \
+        tpcgpu_##name *processor;                                            \
+        const tpcgpu_status status =                                         \
+            tpcgpu_##name##_create(job->context, job->detector, &processor); \
+        job->processor = processor;                                          \
+        return status;                                                       \
+    }                                                                        \
+    DEFINE_SET_AND_DESTROY(name)
+#define DEFINE_SET_AND_DESTROY(name)                                             \
     static tpcgpu_status set_##name(Job *job, const char *setting, double value) \
     {                                                                            \
         return tpcgpu_##name##_set(job->processor, setting, value);              \
@@ -91,7 +97,9 @@ struct Job {
     Mapping mapping; /* if the step reads or writes raw pages */
     PageFileLoss page_loss;
     void *processor;
-    Arrays arrays; /* in host memory */
+    Arrays arrays;                 /* in host memory */
+    tpcgpu_compressor *compressor; /* if one follows the processor, */
+    Arrays found;                  /* whose outputs these are */
     Output output;
     XXH3_state_t hash; /* of the output's records, by which runs and back ends are compared */
 };
@@ -101,7 +109,9 @@ bool job_open(Job *job, const char *step_name);
 bool job_start(Job *job); /* the part of that which neither checks usage nor looks at the input */
 void job_close(Job *job);
 
-/* Makes empty buffers for the step's outputs. */
+/* Makes empty buffers: for up to `most` files, or for the step's outputs. */
+bool job_create_buffers(const Job *job, const DataFile *const *files, int most,
+                        tpcgpu_memory memory, tpcgpu_buffer **buffers);
 bool job_create_outputs(const Job *job, tpcgpu_memory memory, Arrays *arrays);
 void arrays_destroy(Arrays *arrays);
 

@@ -37,22 +37,34 @@ const Command COMMANDS[] = {
      "OUT/cluster_counts.npy. If the digits have digit_labels.npy and digit_label_offsets.npy, it\n"
      "also writes cluster_labels.npy and cluster_label_offsets.npy.\n",
      command_step, &CLUSTERIZE},
-    {"compress", "IN FILE --format o2", 2, TAKES(FORMAT) | TAKES(BZ),
-     "compress clusters with the track model",
+    {"compress", "IN FILE", 2, TAKES(FORMAT) | TAKES(BZ), "compress clusters into an archive",
      "Reads clusters.npy and cluster_counts.npy from IN, and tracks.npy, track_hits.npy and\n"
      "cluster_attachment.npy if they are there. It is lossless by default; O2's default is\n"
-     "--set charge_bits=4 --set width_bits=3 --set reject=1.\n",
+     "--set charge_bits=4 --set width_bits=3 --set reject=1. --set find_tracks=0 is the fast "
+     "mode.\n",
      command_step, &COMPRESS},
-    {"decompress", "FILE OUT --format o2", 2, TAKES(FORMAT) | TAKES(BZ),
-     "decode compressed clusters", "Writes OUT/clusters.npy and OUT/cluster_counts.npy.\n",
+    {"decompress", "FILE OUT", 2, TAKES(FORMAT) | TAKES(BZ) | TAKES(SECTORS) | TAKES(RECOVER),
+     "decode compressed clusters",
+     "Writes OUT/clusters.npy and OUT/cluster_counts.npy, and OUT/detector.json if an archive's\n"
+     "detector is not ALICE.\n",
      command_step, &DECOMPRESS},
+    {"verify", "FILE", 1, 0, "say what an archive holds, and whether it is whole",
+     "Decodes all of it, and lists every bad chunk. The exit status is 1 if it is damaged.\n",
+     command_verify, NULL},
+    {"reconstruct", "IN FILE", 2,
+     TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(PIECE_MB) | TAKES(BZ),
+     "turn digits or raw pages into an archive",
+     "Reads what clusterize reads, but no labels, and writes what compress would make of its\n"
+     "clusters. These never leave the device.\n",
+     command_step, &RECONSTRUCT},
     {"fit-its", "IN OUT", 2, TAKES(BZ), "fit tracks to silicon hits",
      "Reads IN/hits.npy and IN/roads.npy. Writes OUT/tracks.npy, with a record for each road.\n",
      command_step, &FIT_ITS},
     {"bench", "STEP IN", 2,
      TAKES(RUNS) | TAKES(ONLY) | TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(NO_LABELS) |
-         TAKES(FORMAT) | TAKES(BZ),
-     "time decode, or one of the four commands above",
+         TAKES(FORMAT) | TAKES(BZ) | TAKES(SECTORS) | TAKES(RECOVER),
+     "time a command that runs on the device",
+     "STEP is decode, clusterize, compress, decompress, reconstruct or fit-its.\n"
      "Reads what the command named STEP reads, with its options, and writes nothing.\n"
      "device_ms has input and output in the back end's memory, and host_ms in pinned host memory.\n"
      "Both are medians of warm runs. Every run's output must have the same hash.\n",
@@ -73,10 +85,11 @@ static void print_overview(void)
          "CPUs.\n"
          "IN and OUT are directories of .npy files.\n\nCommands:");
     for (const Command *command = COMMANDS; command->name; command++)
-        printf("  %-10s %-22s %s\n", command->name, command->operands, command->purpose);
+        printf("  %-12s %-19s %s\n", command->name, command->operands, command->purpose);
     puts("\nOptions of every command:");
     options_print_help(COMMON_OPTIONS);
-    puts("\nTo try it:\n  tpcgpu simulate tpc small frame\n  tpcgpu clusterize frame frame\n\n"
+    puts("\nTo try it:\n  tpcgpu simulate tpc small frame\n  tpcgpu clusterize frame frame\n"
+         "  tpcgpu compress frame frame.tpc\n\n"
          "The exit status is 1 for bad data or a failed run, and 2 for bad usage.");
 }
 
@@ -88,6 +101,9 @@ static void print_help(const Command *command)
     if (!command->step || !command->step->processor) return;
     puts("\nSettings:");
     settings_print_help(command->step->processor);
+    if (!command->step->in_o2_format) return;
+    puts("\nSettings with --format o2:");
+    settings_print_help(command->step->in_o2_format->processor);
 }
 
 static bool run_command(const Command *command, const Options *options)

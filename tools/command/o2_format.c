@@ -1,46 +1,29 @@
 /* The steps to and from O2's flat buffer. */
 #include "commands.h"
-#include "data_set.h"
-
-enum { CLUSTERS, COUNTS, TRACKS, HITS, ATTACHMENT, FLAT = 0 };
+#include "compression.h"
 
 #define NOT_RECORDED (-1e6) /* in the header, for the field or the last time bin */
-
-static const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_TRACK, SHAPE_LIST, true};
-static const DataFile HITS_FILE = {"track_hits.npy", TPCGPU_RECORD_TRACK_HIT, SHAPE_LIST, true};
-static const DataFile ATTACHMENT_FILE = {"cluster_attachment.npy", TPCGPU_RECORD_U32, SHAPE_LIST,
-                                         true};
-static const DataFile FLAT_FILE = {NULL, TPCGPU_RECORD_BYTE, SHAPE_LIST, false};
 
 DEFINE_PROCESSOR(o2_compressor)
 DEFINE_PROCESSOR(o2_decompressor)
 
-static tpcgpu_clusters clusters_in(tpcgpu_buffer *const *buffers)
-{
-    return (tpcgpu_clusters){.struct_size = sizeof(tpcgpu_clusters),
-                             .clusters = buffers[CLUSTERS],
-                             .counts = buffers[COUNTS]};
-}
-
 static bool compress(Job *job, const Arrays *arrays)
 {
     const tpcgpu_clusters clusters = clusters_in(arrays->in);
-    const tpcgpu_tracks tracks = {.struct_size = sizeof tracks,
-                                  .tracks = arrays->in[TRACKS],
-                                  .hits = arrays->in[HITS],
-                                  .attachment = arrays->in[ATTACHMENT]};
-    const bool has_tracks = tracks.tracks || tracks.hits || tracks.attachment;
-    if (has_tracks && !(tracks.tracks && tracks.hits))
-        return FAILURE("%s has some files of tracks, but no %s", job->in,
-                       tracks.tracks ? HITS_FILE.name : TRACKS_FILE.name);
-    return succeeded(tpcgpu_o2_compressor_run(job->processor, &clusters,
-                                              has_tracks ? &tracks : NULL, arrays->out[FLAT]));
+    tpcgpu_tracks tracks;
+    return tracks_in(job, arrays, &tracks) &&
+           succeeded(tpcgpu_o2_compressor_run(job->processor, &clusters,
+                                              tracks.tracks ? &tracks : NULL, arrays->out[PACKED]));
 }
 
 static bool decompress(Job *job, const Arrays *arrays)
 {
     const tpcgpu_clusters clusters = clusters_in(arrays->out);
-    return succeeded(tpcgpu_o2_decompressor_run(job->processor, arrays->in[FLAT], &clusters));
+    if (succeeded(tpcgpu_o2_decompressor_run(job->processor, arrays->in[PACKED], &clusters)))
+        return true;
+    tpcgpu_archive_info info = {.struct_size = sizeof info};
+    if (tpcgpu_archive_describe(arrays->in[PACKED], &info) != TPCGPU_OK) return false;
+    return FAILURE("%s is an archive, not O2's flat buffer: leave out --format o2", job->in);
 }
 
 static bool summarize_flat(Job *job, const tpcgpu_buffer *clusters, const tpcgpu_buffer *flat,
@@ -62,7 +45,7 @@ static bool summarize_flat(Job *job, const tpcgpu_buffer *clusters, const tpcgpu
 static bool summarize_compression(Job *job, const Arrays *arrays)
 {
     tpcgpu_o2_info info;
-    if (!summarize_flat(job, arrays->in[CLUSTERS], arrays->out[FLAT], &info)) return false;
+    if (!summarize_flat(job, arrays->in[CLUSTERS], arrays->out[PACKED], &info)) return false;
     summary_count(job->summary, "rejected_clusters",
                   buffer_info(arrays->in[CLUSTERS]).length - info.attached_clusters -
                       info.unattached_clusters);
@@ -79,23 +62,23 @@ static void warn_if_overruled(const Job *job, const char *setting, double record
 static bool summarize_decompression(Job *job, const Arrays *arrays)
 {
     tpcgpu_o2_info info;
-    if (!summarize_flat(job, arrays->out[CLUSTERS], arrays->in[FLAT], &info)) return false;
+    if (!summarize_flat(job, arrays->out[CLUSTERS], arrays->in[PACKED], &info)) return false;
     warn_if_overruled(job, "bz_kilogauss", info.bz_kilogauss);
     warn_if_overruled(job, "last_time_bin", info.last_time_bin);
     return true;
 }
 
-const Step COMPRESS = {
+const Step COMPRESS_O2 = {
     PROCESSOR(o2_compressor, TPCGPU_FOR_O2_COMPRESSOR),
     .inputs = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE, &TRACKS_FILE, &HITS_FILE, &ATTACHMENT_FILE},
-    .outputs = {&FLAT_FILE},
+    .outputs = {&PACKED_FILE},
     .unread = CLUSTER_LABEL_FILES,
     .run = compress,
     .summarize = summarize_compression};
 
-const Step DECOMPRESS = {PROCESSOR(o2_decompressor, TPCGPU_FOR_O2_DECOMPRESSOR),
-                         .inputs = {&FLAT_FILE},
-                         .outputs = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE},
-                         .dependents = CLUSTER_DEPENDENTS,
-                         .run = decompress,
-                         .summarize = summarize_decompression};
+const Step DECOMPRESS_O2 = {PROCESSOR(o2_decompressor, TPCGPU_FOR_O2_DECOMPRESSOR),
+                            .inputs = {&PACKED_FILE},
+                            .outputs = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE},
+                            .dependents = CLUSTER_DEPENDENTS,
+                            .run = decompress,
+                            .summarize = summarize_decompression};

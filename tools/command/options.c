@@ -20,13 +20,16 @@ static const struct {
     [OPTION_GAIN] = {"gain", "FILE", "a .npy file with a gain factor for every pad"},
     [OPTION_NO_LABELS] = {"no-labels", NULL, "leave the digits' Monte Carlo labels out"},
     [OPTION_PIECE_MB] = {"piece-mb", "MB", "hold about this much of the digits at a time (512)"},
-    [OPTION_FORMAT] = {"format", "o2", "O2's flat buffer of columns; must be given"},
+    [OPTION_FORMAT] = {"format", "archive|o2",
+                       "tpcgpu's archive, or O2's flat buffer of columns (archive)"},
+    [OPTION_RECOVER] = {"recover", NULL, "decode what is whole of a damaged archive"},
     [OPTION_BZ] = {"bz", "KILOGAUSS", "the field along z (-5.00668; -5 in simulate its)"},
     [OPTION_RUNS] = {"runs", "N", "timed runs, after one to warm up (7)"},
     [OPTION_ONLY] = {"only", "device|host", "measure only device_ms, or only host_ms"},
     [OPTION_SEED] = {"seed", "N", "of the random numbers (tpc: 1467, its: 1)"},
     [OPTION_TIME_BINS] = {"time-bins", "N", "tpc: the frame's length; 32 orbits are 14256"},
-    [OPTION_SECTORS] = {"sectors", "A,B,...", "tpc: only these sectors, from 0 to 35"},
+    [OPTION_SECTORS] = {"sectors", "LIST",
+                        "only these: A,B,... in simulate tpc; A-B or A of an archive"},
     [OPTION_LABELS] = {"labels", NULL, "tpc: also write the particles behind each digit"},
     [OPTION_ROADS] = {"roads", "N", "its: how many"},
     [OPTION_PT] = {"pt", "GEV", "its: one pT for all particles, not a spectrum"},
@@ -131,6 +134,19 @@ bool option_count(const Options *options, Option option, uint64_t low, uint64_t 
     return (isdigit((unsigned char)*text) && !*end && !errno && *value >= low && *value <= high) ||
            USAGE_FAILURE("--%s is '%s', but must be a whole number from %" PRIu64 " to %" PRIu64,
                          TABLE[option].name, text, low, high);
+}
+
+bool option_range(const Options *options, Option option, uint64_t high, uint64_t *first,
+                  uint64_t *last)
+{
+    const char *text = options->given[option];
+    if (!text) return true;
+    char *end;
+    *first = *last = strtoull(text, &end, 10);
+    if (*end == '-' && isdigit((unsigned char)end[1])) *last = strtoull(end + 1, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && *first <= *last && *last <= high) ||
+           USAGE_FAILURE("--%s is '%s', but must be A or A-B, ascending from 0 to %" PRIu64,
+                         TABLE[option].name, text, high);
 }
 
 void options_print_help(unsigned options)

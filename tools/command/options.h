@@ -7,7 +7,7 @@
 /* clang-format off */
 typedef enum Option {
     OPTION_FROM, OPTION_MAPPING, OPTION_PAGE_VERSION,
-    OPTION_GAIN, OPTION_NO_LABELS, OPTION_PIECE_MB, OPTION_FORMAT, OPTION_BZ,
+    OPTION_GAIN, OPTION_NO_LABELS, OPTION_PIECE_MB, OPTION_FORMAT, OPTION_BZ, OPTION_RECOVER,
     OPTION_RUNS, OPTION_ONLY,
     OPTION_SEED, OPTION_TIME_BINS, OPTION_SECTORS, OPTION_LABELS,
     OPTION_ROADS, OPTION_PT, OPTION_HOLES, OPTION_SHORT, OPTION_WRONG, OPTION_MATERIAL,
@@ -44,6 +44,9 @@ bool options_check(const Options *options, unsigned allowed, const char *command
 bool option_real(const Options *options, Option option, double low, double high, double *value);
 bool option_count(const Options *options, Option option, uint64_t low, uint64_t high,
                   uint64_t *value);
+/* Takes "A-B", or "A" for both. */
+bool option_range(const Options *options, Option option, uint64_t high, uint64_t *first,
+                  uint64_t *last);
 
 void options_print_help(unsigned options);
 

@@ -115,6 +115,7 @@ static void print_value(const char *key, json_t *value)
             separator = ", ";
         }
     } else if (json_is_string(value)) fputs(json_string_value(value), stdout);
+    else if (json_is_boolean(value)) fputs(json_is_true(value) ? "yes" : "no", stdout);
     else if (ends_with(key, "_bytes")) print_bytes(number);
     else if (ends_with(key, "_ms")) printf("%.*f ms", number < 100 ? 3 : 0, number);
     else if (ends_with(key, "_kilogauss")) printf("%g kG", number);

@@ -35,13 +35,13 @@ static const Trial TRIALS[] = {
      {{"noisy_run", 6}, {"noisy_all_pads", 1}}},
     {"unsorted_digits",   &CLUSTERIZE,        make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
     {"clusterize",        &CLUSTERIZE,        make_digits,          0x67edd502ba4c877d, {{0}}},
-    {"compress",          &COMPRESS,          NULL,                 0x59a51d66f995a130, {{0}}},
-    {"decompress",        &DECOMPRESS,        NULL,                 0x1db82776c6d63019, {{0}}},
-    {"compress_tracks",   &COMPRESS,          make_tracks,          0x9025a100fe454acc, {{0}}},
-    {"decompress_tracks", &DECOMPRESS,        NULL,                 0x1919e7637f3548ab, {{0}}},
-    {"compress_lossy",    &COMPRESS,          make_tracks,          0x50cbacd5e7c22e19,
+    {"compress",          &COMPRESS_O2,       NULL,                 0x59a51d66f995a130, {{0}}},
+    {"decompress",        &DECOMPRESS_O2,     NULL,                 0x1db82776c6d63019, {{0}}},
+    {"compress_tracks",   &COMPRESS_O2,       make_tracks,          0x9025a100fe454acc, {{0}}},
+    {"decompress_tracks", &DECOMPRESS_O2,     NULL,                 0x1919e7637f3548ab, {{0}}},
+    {"compress_lossy",    &COMPRESS_O2,       make_tracks,          0x50cbacd5e7c22e19,
      {{"charge_bits", 4}, {"width_bits", 3}, {"reject", 1}, {"sort_order", 3}}},
-    {"decompress_lossy",  &DECOMPRESS,        NULL,                 0x6db74c45ac010048, {{0}}},
+    {"decompress_lossy",  &DECOMPRESS_O2,     NULL,                 0x6db74c45ac010048, {{0}}},
 };
 /* clang-format on */
 enum { TRIAL_COUNT = COUNT(TRIALS) };

@@ -94,24 +94,35 @@ static json_t *describe_as_json(uint32_t processor)
     return settings;
 }
 
+static void list_settings(const char *title, uint32_t processor, const Options *options,
+                          json_t *summary)
+{
+    if (options->given[OPTION_JSON]) {
+        json_object_set_new(summary, title, describe_as_json(processor));
+        return;
+    }
+    const bool markdown = options->given[OPTION_MARKDOWN];
+    printf(markdown ? "\n## `%s`\n\n" : "%s\n", title);
+    (markdown ? print_table : settings_print_help)(processor);
+}
+
 bool command_settings(const Command *self, const Options *options, json_t *summary)
 {
     (void)self;
-    const bool json = options->given[OPTION_JSON];
-    const bool markdown = !json && options->given[OPTION_MARKDOWN];
-    if (markdown)
+    if (!options->given[OPTION_JSON] && options->given[OPTION_MARKDOWN])
         puts("# Settings\n\n"
              "Change a setting with `--set NAME=VALUE`, or with a processor's `_set` function.\n"
+             "`reconstruct` has those of `clusterize` and `compress`, and `verify` those of "
+             "`decompress`.\n"
              "`tpcgpu settings --markdown` prints this page from the library's table.");
     for (const Command *command = COMMANDS; command->name; command++) {
-        if (!command->step || !command->step->processor) continue;
-        const uint32_t processor = command->step->processor;
-        if (json) {
-            json_object_set_new(summary, command->name, describe_as_json(processor));
-        } else {
-            printf(markdown ? "\n## `%s`\n\n" : "%s\n", command->name);
-            (markdown ? print_table : settings_print_help)(processor);
-        }
+        const Step *step = command->step;
+        if (!step || !step->processor || step == &RECONSTRUCT) continue;
+        list_settings(command->name, step->processor, options, summary);
+        if (!step->in_o2_format) continue;
+        char *title = must_format("%s --format o2", command->name);
+        list_settings(title, step->in_o2_format->processor, options, summary);
+        free(title);
     }
     return true;
 }

@@ -16,7 +16,8 @@ static bool run_whole(Job *job)
     for (int i = 0; i < MAX_OUTPUTS && job->arrays.out[i]; i++)
         if (!append_buffer(job, &files[i], job->arrays.out[i]) || !finish_file(&files[i]))
             return false;
-    return job->step->summarize(job, &job->arrays);
+    return (!job->step->add_files || job->step->add_files(job)) &&
+           job->step->summarize(job, &job->arrays);
 }
 
 bool command_step(const Command *self, const Options *options, json_t *summary)
@@ -28,7 +29,6 @@ bool command_step(const Command *self, const Options *options, json_t *summary)
                .out = options->words[2],
                .summary = summary};
     const bool done = job_open(&job, self->name) &&
-
                       (job.step->run_in_pieces ? job.step->run_in_pieces : run_whole)(&job) &&
                       output_commit(&job.output);
     if (done) {

@@ -1,0 +1,57 @@
+#include "compression.h"
+
+const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_TRACK, SHAPE_LIST, true};
+const DataFile HITS_FILE = {"track_hits.npy", TPCGPU_RECORD_TRACK_HIT, SHAPE_LIST, true};
+const DataFile ATTACHMENT_FILE = {"cluster_attachment.npy", TPCGPU_RECORD_U32, SHAPE_LIST, true};
+const DataFile PACKED_FILE = {NULL, TPCGPU_RECORD_BYTE, SHAPE_LIST, false};
+
+tpcgpu_clusters clusters_in(tpcgpu_buffer *const *buffers)
+{
+    return (tpcgpu_clusters){.struct_size = sizeof(tpcgpu_clusters),
+                             .clusters = buffers[CLUSTERS],
+                             .counts = buffers[COUNTS]};
+}
+
+bool tracks_in(const Job *job, const Arrays *arrays, tpcgpu_tracks *tracks)
+{
+    *tracks = (tpcgpu_tracks){.struct_size = sizeof *tracks,
+                              .tracks = arrays->in[TRACKS],
+                              .hits = arrays->in[HITS],
+                              .attachment = arrays->in[ATTACHMENT]};
+    const bool has_some = tracks->tracks || tracks->hits || tracks->attachment;
+    return !has_some || (tracks->tracks && tracks->hits) ||
+           FAILURE("%s has some files of tracks, but no %s", job->in,
+                   tracks->tracks ? HITS_FILE.name : TRACKS_FILE.name);
+}
+
+static json_t *recorded_settings(const tpcgpu_archive_info *info)
+{
+    json_t *settings =
+        json_pack("{si si si si}", "find_tracks", info->find_tracks, "charge_bits",
+                  info->charge_bits, "width_bits", info->width_bits, "reject", info->reject);
+    if (info->reject) summary_real(settings, "reject_q_pt", info->reject_q_pt);
+    if (info->last_time_bin >= 0)
+        summary_count(settings, "last_time_bin", (uint64_t)info->last_time_bin);
+    return settings;
+}
+
+bool summarize_archive(Job *job, const tpcgpu_buffer *archive, tpcgpu_archive_info *info)
+{
+    *info = (tpcgpu_archive_info){.struct_size = sizeof *info};
+    if (!succeeded(tpcgpu_archive_describe(archive, info))) return false;
+    json_t *summary = job->summary;
+    summary_count(summary, "format_version", info->version);
+    summary_real(summary, "bz_kilogauss", info->bz_kilogauss);
+    json_object_set_new(summary, "recorded", recorded_settings(info));
+    summary_count(summary, "clusters", info->clusters);
+    summary_count(summary, "rejected_clusters", info->rejected_clusters);
+    summary_count(summary, "chains", info->chains);
+    summary_count(summary, "chained_clusters", info->chained_clusters);
+    summary_count(summary, "chunks", info->chunks);
+    summary_count(summary, "head_bytes", info->head_bytes);
+    summary_count(summary, "archive_bytes", info->archive_bytes);
+    if (info->clusters)
+        summary_real(summary, "bits_per_cluster",
+                     8 * (double)info->archive_bytes / (double)info->clusters);
+    return true;
+}
