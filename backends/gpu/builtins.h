@@ -46,6 +46,7 @@ GPU_DEVICE uint32_t atomic_min(uint32_t *p, uint32_t value) { return atomicMin(p
 GPU_DEVICE uint32_t atomic_max(uint32_t *p, uint32_t value) { return atomicMax(p, value); }
 GPU_DEVICE uint32_t atomic_or(uint32_t *p, uint32_t value) { return atomicOr(p, value); }
 GPU_DEVICE uint32_t atomic_and(uint32_t *p, uint32_t value) { return atomicAnd(p, value); }
+GPU_DEVICE uint32_t atomic_xor(uint32_t *p, uint32_t value) { return atomicXor(p, value); }
 GPU_DEVICE uint64_t atomic_add(uint64_t *p, uint64_t value)
 {
     return atomicAdd(as_atomic(p), value);

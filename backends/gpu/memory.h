@@ -34,6 +34,15 @@ private:
 template <class T>
 using PinnedArray = ScratchArray<T, TPCGPU_MEMORY_PINNED>;
 
+/* Makes room in a scratch array, and points the kernels at it. */
+template <class T>
+tpcgpu_status provide(const Device &device, ScratchArray<T> &array, uint64_t length, T *&pointer)
+{
+    TRY(array.reserve(device, length));
+    pointer = array.data();
+    return TPCGPU_OK;
+}
+
 /* Hands out parts of one allocation. Without one, it only adds up their sizes. */
 struct Carver {
     uint8_t *base;
@@ -92,6 +101,56 @@ public:
 private:
     ScratchArray<T> stand_in_;
     T *data_ = nullptr;
+};
+
+inline bool is_word_aligned(const void *data)
+{
+    return reinterpret_cast<uintptr_t>(data) % sizeof(uint32_t) == 0;
+}
+
+/* An output whose length only the device knows, until the host has waited for it. Kernels write up
+ * to room() records to data(). */
+class OpenOutput {
+public:
+    /* Offers the room that there is already. */
+    void open(const tpcgpu_array &array)
+    {
+        const bool is_direct = is_in_reach(array);
+        data_ = is_direct ? array.data : stand_in_.data();
+        room_ = is_direct ? array.capacity
+                          : min_u64(array.capacity, stand_in_.capacity() / array.record_bytes);
+    }
+
+    /* Makes room for `length` records. */
+    tpcgpu_status open(const Device &device, tpcgpu_array &array, uint64_t length)
+    {
+        TRY(services->resize(&array, length));
+        if (!is_in_reach(array)) TRY(stand_in_.reserve(device, length * array.record_bytes));
+        open(array);
+        return TPCGPU_OK;
+    }
+
+    void *data() const { return data_; }
+    bool is_in_place(const tpcgpu_array &array) const { return data_ == array.data; }
+    uint64_t room() const { return room_; }
+
+    /* Once the kernels are done: sets the length, and copies what they could not put in place. */
+    tpcgpu_status close(const Device &device, tpcgpu_array &array, uint64_t length) const
+    {
+        TRY(services->resize(&array, length));
+        if (is_in_place(array)) return TPCGPU_OK;
+        return copy_now(device, array.data, data_, length * array.record_bytes);
+    }
+
+private:
+    static bool is_in_reach(const tpcgpu_array &array)
+    {
+        return array.memory == TPCGPU_MEMORY_DEVICE && is_word_aligned(array.data);
+    }
+
+    ScratchArray<uint8_t> stand_in_;
+    void *data_ = nullptr;
+    uint64_t room_ = 0;
 };
 
 } // namespace gpu

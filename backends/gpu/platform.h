@@ -22,7 +22,7 @@
  *   wave_barrier, ballot(bool), shuffle(value, lane)       of all lanes of the wave, converged
  *   shuffle_up, shuffle_down(value, distance)              lanes without a source keep their value
  *   atomic_add, atomic_min, atomic_max   of uint32_t or uint64_t; they return the old value
- *   atomic_or, atomic_and                of uint32_t
+ *   atomic_or, atomic_and, atomic_xor    of uint32_t
  *   count_bits, lowest_bit      of uint32_t or uint64_t; lowest_bit needs one to be set
  *   load_once(pointer)          a load of 4, 8 or 16 bytes that need not stay in a cache
  *   prefetch(pointer)           a hint

@@ -121,6 +121,7 @@ inline uint32_t atomic_min(uint32_t *p, uint32_t x) { return atomically(p, x, em
 inline uint32_t atomic_max(uint32_t *p, uint32_t x) { return atomically(p, x, emulated_max); }
 inline uint32_t atomic_or(uint32_t *p, uint32_t x) { return atomically(p, x, std::bit_or()); }
 inline uint32_t atomic_and(uint32_t *p, uint32_t x) { return atomically(p, x, std::bit_and()); }
+inline uint32_t atomic_xor(uint32_t *p, uint32_t x) { return atomically(p, x, std::bit_xor()); }
 inline uint64_t atomic_add(uint64_t *p, uint64_t x) { return atomically(p, x, std::plus()); }
 inline uint64_t atomic_min(uint64_t *p, uint64_t x) { return atomically(p, x, emulated_min); }
 inline uint64_t atomic_max(uint64_t *p, uint64_t x) { return atomically(p, x, emulated_max); }

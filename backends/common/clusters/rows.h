@@ -10,6 +10,9 @@ typedef struct PackedCluster {
     uint32_t time_flags, pad_widths, charges;
 } PackedCluster;
 
+MATHS uint32_t packed_time(PackedCluster cluster) { return cluster.time_flags & 0xFFFFFF; }
+MATHS uint32_t packed_pad(PackedCluster cluster) { return cluster.pad_widths & 0xFFFF; }
+
 /* A chain is clusters of one sector, each of which names the next. Its rows only rise or only
  * fall, by 1 to CHAIN_MAX_STEP at a time. No cluster is the next of two. */
 enum { CHAIN_MAX_STEP = 7 };
@@ -22,5 +25,13 @@ typedef struct SortedRows {
     uint32_t *next;             /* per cluster: an index or CHAIN_END. NULL if none is wanted */
     uint32_t count, sectors, rows;
 } SortedRows;
+
+/* What a decoder has: clusters by sector, and in any order within it. */
+typedef struct LooseClusters {
+    const PackedCluster *clusters; /* in the back end's memory */
+    const uint8_t *cluster_rows;   /* likewise; each is below `rows` */
+    const uint32_t *sector_starts; /* in host memory: sectors + 1, the first of them 0 */
+    uint32_t sectors, rows;
+} LooseClusters;
 
 #endif

@@ -5,7 +5,7 @@
 tpcgpu_status o2_read_header(const void *flat, uint64_t bytes, tpcgpu_o2_header *header)
 {
     if (bytes < sizeof *header)
-        return o2_explain_flat(header, bytes, o2_fault(O2_SHORT_BUFFER, 0, 0));
+        return o2_explain_flat(header, bytes, input_fault(O2_SHORT_BUFFER, 0, 0));
     memcpy(header, flat, sizeof *header);
     return o2_explain_flat(header, bytes, o2_check_header(header, bytes));
 }

@@ -8,42 +8,44 @@
 /* ---- The header ---- */
 
 /* Whether a column lies in the buffer, and clear of those before it. */
-MATHS O2Fault o2_check_column(const tpcgpu_o2_header *header, int column)
+MATHS InputFault o2_check_column(const tpcgpu_o2_header *header, int column)
 {
     const uint64_t offset = header->column_offset[column], bytes = o2_column_bytes(header, column);
-    if (!bytes) return O2_NO_FAULT;
+    if (!bytes) return NO_INPUT_FAULT;
     if (offset < sizeof *header || offset > header->total_bytes ||
         bytes > header->total_bytes - offset)
-        return o2_fault(O2_COLUMN_OUTSIDE, (uint32_t)column, 0);
+        return input_fault(O2_COLUMN_OUTSIDE, (uint32_t)column, 0);
     for (int other = 0; other < column; other++) {
         const uint64_t start = header->column_offset[other];
         if (max_u64(offset, start) <
             min_u64(offset + bytes, start + o2_column_bytes(header, other)))
-            return o2_fault(O2_COLUMNS_OVERLAP, (uint32_t)column, (uint32_t)other);
+            return input_fault(O2_COLUMNS_OVERLAP, (uint32_t)column, (uint32_t)other);
     }
-    return O2_NO_FAULT;
+    return NO_INPUT_FAULT;
 }
 
 /* All but the columns. */
-MATHS O2Fault o2_check_fields(const tpcgpu_o2_header *h, uint64_t bytes)
+MATHS InputFault o2_check_fields(const tpcgpu_o2_header *h, uint64_t bytes)
 {
-    if (h->pointer) return o2_fault(O2_FOREIGN_POINTER, 0, 0);
-    if (h->total_bytes > bytes || h->total_bytes < sizeof *h) return o2_fault(O2_TOTAL_SIZE, 0, 0);
+    if (h->pointer) return input_fault(O2_FOREIGN_POINTER, 0, 0);
+    if (h->total_bytes > bytes || h->total_bytes < sizeof *h)
+        return input_fault(O2_TOTAL_SIZE, 0, 0);
     if (h->mask > O2_ROUNDING + O2_DIFFERENCES + O2_TRACK_MODEL)
-        return o2_fault(O2_UNKNOWN_MASK, 0, 0);
-    if (h->tracks && !(h->mask & O2_TRACK_MODEL)) return o2_fault(O2_TRACKS_WITHOUT_MODEL, 0, 0);
-    if (h->rows > O2_ROWS) return o2_fault(O2_TOO_MANY_ROWS, 0, 0);
-    if ((uint64_t)h->tracks + h->residuals != h->attached) return o2_fault(O2_RESIDUAL_COUNT, 0, 0);
-    if (h->unattached > UINT32_MAX - h->attached) return o2_fault(O2_TOO_MANY_CLUSTERS, 0, 0);
-    if (!(fabsf(h->bz_kilogauss) < INFINITY)) return o2_fault(O2_FIELD_NOT_FINITE, 0, 0);
-    return O2_NO_FAULT;
+        return input_fault(O2_UNKNOWN_MASK, 0, 0);
+    if (h->tracks && !(h->mask & O2_TRACK_MODEL)) return input_fault(O2_TRACKS_WITHOUT_MODEL, 0, 0);
+    if (h->rows > O2_ROWS) return input_fault(O2_TOO_MANY_ROWS, 0, 0);
+    if ((uint64_t)h->tracks + h->residuals != h->attached)
+        return input_fault(O2_RESIDUAL_COUNT, 0, 0);
+    if (h->unattached > UINT32_MAX - h->attached) return input_fault(O2_TOO_MANY_CLUSTERS, 0, 0);
+    if (!(fabsf(h->bz_kilogauss) < INFINITY)) return input_fault(O2_FIELD_NOT_FINITE, 0, 0);
+    return NO_INPUT_FAULT;
 }
 
 /* Once this passes, each cluster has 13 bytes of the buffer to itself, which bounds all memory. */
-MATHS O2Fault o2_check_header(const tpcgpu_o2_header *header, uint64_t bytes)
+MATHS InputFault o2_check_header(const tpcgpu_o2_header *header, uint64_t bytes)
 {
-    O2Fault fault = o2_check_fields(header, bytes);
-    for (int column = 0; column < TPCGPU_O2_COLUMNS && fault == O2_NO_FAULT; column++)
+    InputFault fault = o2_check_fields(header, bytes);
+    for (int column = 0; column < TPCGPU_O2_COLUMNS && fault == NO_INPUT_FAULT; column++)
         fault = o2_check_column(header, column);
     return fault;
 }
@@ -94,12 +96,12 @@ MATHS O2Steps o2_get_step(const O2Columns *columns, uint32_t track, uint32_t fir
 MATHS uint32_t o2_row_steps(O2Steps steps) { return steps & 0xFFFFFF; }
 MATHS uint32_t o2_sector_steps(O2Steps steps) { return steps >> 24 & 0xFFFFFF; }
 
-MATHS O2Fault o2_check_step(O2Steps step, uint32_t track, uint32_t entry)
+MATHS InputFault o2_check_step(O2Steps step, uint32_t track, uint32_t entry)
 {
-    if (o2_row_steps(step) >= O2_SECTOR_ROWS) return o2_fault(O2_UNKNOWN_ROW, track, entry);
+    if (o2_row_steps(step) >= O2_SECTOR_ROWS) return input_fault(O2_UNKNOWN_ROW, track, entry);
     if (o2_sector_steps(step) >= (entry ? 2u : 1u) * O2_SECTORS)
-        return o2_fault(O2_UNKNOWN_SECTOR, track, entry);
-    return O2_NO_FAULT;
+        return input_fault(O2_UNKNOWN_SECTOR, track, entry);
+    return NO_INPUT_FAULT;
 }
 
 /* A cluster's row among all O2_ROWS, times two, plus the parity of its leg. */
@@ -136,14 +138,14 @@ MATHS uint32_t o2_shift_time(const O2Stream *stream, uint32_t time)
 }
 
 /* Bits of `time` and `pad` beyond a cluster's are ignored. */
-MATHS O2Cluster o2_get_cluster(const O2Stream *stream, const O2ShapeColumns *columns, uint32_t at,
-                               uint32_t time, uint32_t pad)
+MATHS PackedCluster o2_get_cluster(const O2Stream *stream, const O2ShapeColumns *columns,
+                                   uint32_t at, uint32_t time, uint32_t pad)
 {
-    const O2Cluster cluster = {o2_shift_time(stream, time & O2_TIME_MASK) |
-                                   (uint32_t)columns->flags[at] << 24,
-                               (pad & 0xFFFF) | (uint32_t)columns->sigma_time[at] << 16 |
-                                   (uint32_t)columns->sigma_pad[at] << 24,
-                               columns->q_max[at] | (uint32_t)columns->q_tot[at] << 16};
+    const PackedCluster cluster = {o2_shift_time(stream, time & O2_TIME_MASK) |
+                                       (uint32_t)columns->flags[at] << 24,
+                                   (pad & 0xFFFF) | (uint32_t)columns->sigma_time[at] << 16 |
+                                       (uint32_t)columns->sigma_pad[at] << 24,
+                                   columns->q_max[at] | (uint32_t)columns->q_tot[at] << 16};
     return cluster;
 }
 

@@ -2,8 +2,9 @@
 #ifndef TPCGPU_COMMON_O2_ENCODING_H
 #define TPCGPU_COMMON_O2_ENCODING_H
 
-#include "common/o2/faults.h"
+#include "common/clusters/rounding.h"
 #include "common/o2/follow.h"
+#include "common/tracks/rules.h"
 
 typedef tpcgpu_o2_compressor_settings O2Settings;
 
@@ -12,100 +13,10 @@ enum { O2_CHUNK_BITS = 10, O2_CHUNK = 1 << O2_CHUNK_BITS };
 
 enum { O2_BY_TIME, O2_BY_PAD, O2_BY_TIME_THEN_PAD, O2_BY_PAD_THEN_TIME, O2_AS_INPUT };
 
-typedef struct O2Input {
-    O2Settings settings;
-    const O2Cluster *clusters;
-    const uint32_t *row_starts; /* O2_ROWS + 1 */
-    const tpcgpu_track *tracks;
-    const tpcgpu_track_hit *hits;
-    const uint32_t *words; /* NULL without tracks */
-    uint32_t cluster_count, track_count;
-    uint64_t hit_count;
-} O2Input;
-
-/* All but the arrays, which each back end keeps in its own place. */
-MATHS O2Input o2_describe_input(const tpcgpu_o2_compressor_job *job)
-{
-    O2Input input;
-    __builtin_memset(&input, 0, sizeof input);
-    input.settings = job->settings;
-    input.cluster_count = (uint32_t)job->clusters->length;
-    input.track_count = job->tracks ? (uint32_t)job->tracks->length : 0;
-    input.hit_count = job->tracks ? job->hits->length : 0;
-    return input;
-}
-
-/* ---- Checks ---- */
-
-MATHS O2Fault o2_check_list(const O2Input *input, uint32_t index)
-{
-    const tpcgpu_track *track = &input->tracks[index];
-    if (track->n_hits > O2_MAX_TRACK_LENGTH) return o2_fault(O2_LIST_TOO_LONG, index, 0);
-    if (track->n_hits && (uint64_t)track->first_hit + track->n_hits > input->hit_count)
-        return o2_fault(O2_LIST_OUTSIDE, index, 0);
-    return O2_NO_FAULT;
-}
-
-/* Also reads the cluster's word, if the hit names one. */
-MATHS O2Fault o2_check_hit(const O2Input *input, uint32_t track, bool is_ok, uint32_t entry,
-                           tpcgpu_track_hit hit, uint32_t *word)
-{
-    *word = 0;
-    if (hit.cluster >= input->cluster_count) return o2_fault(O2_HIT_OUTSIDE, track, entry);
-    *word = input->words[hit.cluster];
-    const uint32_t row = hit.sector * O2_SECTOR_ROWS + hit.row;
-    if (hit.sector >= O2_SECTORS || hit.row >= O2_SECTOR_ROWS ||
-        hit.cluster < input->row_starts[row] || hit.cluster >= input->row_starts[row + 1])
-        return o2_fault(O2_HIT_IN_OTHER_ROW, track, entry);
-    return is_ok && !*word ? o2_fault(O2_HIT_WITHOUT_WORD, track, entry) : O2_NO_FAULT;
-}
-
-MATHS bool o2_has_unknown_owner(const O2Input *input, uint32_t word)
-{
-    return word && (word & TPCGPU_ATTACH_OWNER) >= input->track_count;
-}
-
-/* Spreads cluster indices over the upper bits, for the search for duplicates. */
-MATHS uint32_t o2_scramble(uint32_t cluster) { return cluster * 0x9E3779B1u; }
-
-/* ---- Which clusters go where ---- */
-
-/* The word that a hit bids for its cluster if the caller has none. The highest bid wins. */
-MATHS uint32_t o2_bid(uint32_t track, tpcgpu_track_hit hit, uint32_t first_leg)
-{
-    uint32_t word = TPCGPU_ATTACH_ATTACHED | track;
-    if (!(hit.state & TPCGPU_HIT_REJECTED)) word |= TPCGPU_ATTACH_GOOD;
-    else if (hit.state & TPCGPU_HIT_NOT_FITTED) word |= TPCGPU_ATTACH_HIGH_INCLINATION;
-    return hit.leg == first_leg ? word | TPCGPU_ATTACH_GOOD_LEG : word;
-}
-
-MATHS bool o2_is_unwanted(const O2Settings *settings, const tpcgpu_track *track)
-{
-    const float field = fabsf(settings->bz_kilogauss), scale = field > 0.1f ? field / 5.00668f : 1;
-    return track->merged_looper || fabsf(track->q_pt * scale) > settings->reject_q_pt;
-}
-
-MATHS bool o2_is_dropped(const O2Settings *settings, uint32_t word, bool owner_is_unwanted)
-{
-    if (!settings->reject) return false;
-    if (!word) return settings->reject == 2;
-    const uint32_t marks = word & (TPCGPU_ATTACH_GOOD_LEG | TPCGPU_ATTACH_HIGH_INCLINATION);
-    return owner_is_unwanted | (marks != TPCGPU_ATTACH_GOOD_LEG);
-}
-
 /* A cluster has one owner, whose list names it once, however the tracks' ranges overlap. */
-MATHS uint64_t o2_most_candidates(const O2Input *input)
+MATHS uint64_t o2_most_candidates(const O2Settings *settings, const ClusterInput *input)
 {
-    return input->settings.track_model ? min_u64(input->cluster_count, input->hit_count) : 0;
-}
-
-/* Whether an ok track may store this hit. */
-MATHS bool o2_is_candidate(const O2Settings *settings, uint32_t track, bool is_unwanted,
-                           tpcgpu_track_hit hit, uint32_t word)
-{
-    const uint32_t objections =
-        (hit.state & TPCGPU_HIT_REJECTED) | ((word & TPCGPU_ATTACH_OWNER) ^ track);
-    return settings->track_model && !(objections | o2_is_dropped(settings, word, is_unwanted));
+    return settings->track_model ? min_u64(input->cluster_count, input->hit_count) : 0;
 }
 
 /* The first time that o2_clamp_time would change. If the frame's end is unset it is not known yet,
@@ -132,13 +43,13 @@ MATHS uint8_t o2_q_pt_code(float q_pt)
     return q_pt >= 20 ? 254 : 0;
 }
 
-/* What a candidate has besides its point. */
+/* What a candidate has besides its point. Widths and charges lie as in a PackedCluster. */
 typedef struct O2Shape {
     uint32_t cluster; /* its index */
     uint32_t flags_widths, charges;
 } O2Shape;
 
-MATHS O2Shape o2_shape(O2Cluster cluster, uint32_t index)
+MATHS O2Shape o2_shape(PackedCluster cluster, uint32_t index)
 {
     const O2Shape shape = {index, cluster.time_flags >> 24 | (cluster.pad_widths & 0xFFFF0000),
                            cluster.charges};
@@ -151,9 +62,9 @@ MATHS bool o2_sorts(const O2Settings *settings)
 }
 
 /* The lowest bits are the place in the chunk, so that any sort is stable. */
-MATHS uint64_t o2_sort_key(const O2Settings *settings, O2Cluster cluster, uint32_t place)
+MATHS uint64_t o2_sort_key(const O2Settings *settings, PackedCluster cluster, uint32_t place)
 {
-    const uint64_t time = o2_time(cluster), pad = o2_pad(cluster);
+    const uint64_t time = packed_time(cluster), pad = packed_pad(cluster);
     const uint64_t key = settings->sort_order == O2_BY_TIME            ? time
                          : settings->sort_order == O2_BY_PAD           ? pad
                          : settings->sort_order == O2_BY_TIME_THEN_PAD ? time >> 3 << 16 | pad
@@ -163,31 +74,10 @@ MATHS uint64_t o2_sort_key(const O2Settings *settings, O2Cluster cluster, uint32
 
 /* ---- Writing ---- */
 
-/* Half up, to that many significant bits; 0 keeps all. It has no branch, and takes the length from
- * a float's exponent, so that loops over it vectorise. */
-MATHS uint32_t o2_round_to_bits(uint32_t value, int32_t bits, uint32_t limit)
+MATHS Rounding o2_rounding(const O2Settings *settings)
 {
-    const float as_float = (float)(int32_t)value;
-    int32_t pattern;
-    __builtin_memcpy(&pattern, &as_float, sizeof pattern);
-    const int32_t excess = (pattern >> 23) - 126 - (bits ? bits : 16);
-    const uint32_t lost = excess > 0 ? (uint32_t)excess : 0;
-    return min_u32((value + (1u << lost >> 1)) >> lost << lost, lost ? limit : UINT16_MAX);
-}
-
-MATHS bool o2_rounds(const O2Settings *settings)
-{
-    return settings->charge_bits | settings->width_bits;
-}
-
-/* Of a cluster or a shape, which both have their widths in the upper half of a word. */
-MATHS void o2_round_words(const O2Settings *settings, uint32_t *widths, uint32_t *charges)
-{
-    *widths = (*widths & 0xFFFF) |
-              o2_round_to_bits(*widths >> 16 & 0xFF, settings->width_bits, 255) << 16 |
-              o2_round_to_bits(*widths >> 24, settings->width_bits, 255) << 24;
-    *charges = o2_round_to_bits(*charges & 0xFFFF, settings->charge_bits, 1023) |
-               o2_round_to_bits(*charges >> 16, settings->charge_bits, 25599) << 16;
+    const Rounding rounding = {settings->charge_bits, settings->width_bits};
+    return rounding;
 }
 
 MATHS void o2_put_shape(const O2ShapeColumns *columns, size_t at, O2Shape shape)
@@ -230,7 +120,7 @@ MATHS void o2_put_residual(const O2Settings *settings, const O2Columns *columns,
 
 /* `previous` is all zero at the start of a row. */
 MATHS void o2_put_unattached(const O2Settings *settings, const O2Columns *columns, size_t at,
-                             O2Cluster previous, O2Cluster cluster)
+                             PackedCluster previous, PackedCluster cluster)
 {
     const uint32_t kept = settings->differences ? UINT32_MAX : 0;
     columns->time_step[at] = (cluster.time_flags - (previous.time_flags & kept)) & O2_TIME_MASK;
@@ -255,7 +145,7 @@ MATHS tpcgpu_o2_header o2_make_header(const O2Settings *settings, uint32_t track
     header.unattached = unattached;
     header.residuals = attached - tracks;
     header.rows = O2_ROWS;
-    header.mask = (uint8_t)((o2_rounds(settings) ? O2_ROUNDING : 0) |
+    header.mask = (uint8_t)((is_lossy(o2_rounding(settings)) ? O2_ROUNDING : 0) |
                             (settings->differences ? O2_DIFFERENCES : 0) |
                             (settings->track_model ? O2_TRACK_MODEL : 0));
     header.bz_kilogauss = settings->bz_kilogauss;

@@ -2,85 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/services.h"
-
-#define BAD_DATA(...) FAIL(TPCGPU_ERROR_DATA, __VA_ARGS__)
-
-static O2FaultKind kind_of(O2Fault fault) { return (O2FaultKind)(fault & 0xFF); }
-static uint32_t record_of(O2Fault fault) { return (uint32_t)(fault >> 24); }
-static uint32_t entry_of(O2Fault fault) { return fault >> 8 & 0xFFFF; }
-
-static tpcgpu_status fetch(O2Reader reader, const tpcgpu_array *array, uint64_t first,
-                           uint64_t count, void *records)
-{
-    return reader.copy(reader.user, records,
-                       (const char *)array->data + first * array->record_bytes,
-                       count * array->record_bytes);
-}
-
-static tpcgpu_status explain_counts(const tpcgpu_o2_compressor_job *job, O2Reader reader)
-{
-    uint32_t counts[O2_ROWS];
-    TRY(fetch(reader, job->counts, 0, O2_ROWS, counts));
-    uint64_t sum = 0;
-    for (int row = 0; row < O2_ROWS; row++) sum += counts[row];
-    return BAD_DATA("the cluster counts sum to %" PRIu64 ", but there are %" PRIu64 " clusters",
-                    sum, job->clusters->length);
-}
-
-static tpcgpu_status explain_hit(const tpcgpu_o2_compressor_job *job, O2Fault fault, uint64_t index,
-                                 O2Reader reader)
-{
-#define BAD_HIT(text, ...)                                                                   \
-    BAD_DATA("hit %" PRIu64 ", of track %u, names cluster %u" text, index, record_of(fault), \
-             __VA_ARGS__)
-    tpcgpu_track_hit hit;
-    TRY(fetch(reader, job->hits, index, 1, &hit));
-    switch (kind_of(fault)) {
-    case O2_HIT_OUTSIDE:
-        return BAD_HIT(", but there are %" PRIu64 " clusters", hit.cluster, job->clusters->length);
-    case O2_HIT_IN_OTHER_ROW:
-        return BAD_HIT(", which is not in the hit's sector %u, row %u", hit.cluster, hit.sector,
-                       hit.row);
-    case O2_HIT_WITHOUT_WORD: return BAD_HIT(", whose attachment word is 0", hit.cluster);
-    default: return BAD_HIT(", a duplicate: the track lists it twice", hit.cluster);
-    }
-#undef BAD_HIT
-}
-
-static tpcgpu_status explain_track(const tpcgpu_o2_compressor_job *job, O2Fault fault,
-                                   O2Reader reader)
-{
-    const uint32_t index = record_of(fault);
-    tpcgpu_track track;
-    TRY(fetch(reader, job->tracks, index, 1, &track));
-    if (kind_of(fault) == O2_LIST_TOO_LONG)
-        return BAD_DATA("track %u has n_hits %u, but the format holds at most %d", index,
-                        track.n_hits, O2_MAX_TRACK_LENGTH);
-    if (kind_of(fault) == O2_LIST_OUTSIDE)
-        return BAD_DATA("track %u has first_hit %u and n_hits %u, but there are %" PRIu64 " hits",
-                        index, track.first_hit, track.n_hits, job->hits->length);
-    return explain_hit(job, fault, (uint64_t)track.first_hit + entry_of(fault), reader);
-}
-
-static tpcgpu_status explain_word(const tpcgpu_o2_compressor_job *job, uint32_t cluster,
-                                  O2Reader reader)
-{
-    uint32_t word;
-    TRY(fetch(reader, job->attachment, cluster, 1, &word));
-    return BAD_DATA("the attachment word of cluster %u has owner %u, but there are %" PRIu64
-                    " tracks",
-                    cluster, word & TPCGPU_ATTACH_OWNER, job->tracks->length);
-}
-
-tpcgpu_status o2_explain_input(const tpcgpu_o2_compressor_job *job, O2Fault fault, O2Reader reader)
-{
-    if (fault == O2_NO_FAULT) return TPCGPU_OK;
-    if (kind_of(fault) == O2_COUNTS_SUM) return explain_counts(job, reader);
-    if (kind_of(fault) == O2_UNKNOWN_OWNER) return explain_word(job, record_of(fault), reader);
-    return explain_track(job, fault, reader);
-}
-
 static const char *const COLUMN_NAMES[TPCGPU_O2_COLUMNS] = {"qTotA",
                                                             "qMaxA",
                                                             "flagsA",
@@ -105,12 +26,12 @@ static const char *const COLUMN_NAMES[TPCGPU_O2_COLUMNS] = {"qTotA",
                                                             "nTrackClusters",
                                                             "nSliceRowClusters"};
 
-#define BAD_FLAT(...) BAD_DATA("the flat buffer" __VA_ARGS__)
+#define BAD_FLAT(...) FAIL(TPCGPU_ERROR_DATA, "the flat buffer" __VA_ARGS__)
 
-static tpcgpu_status explain_header(const tpcgpu_o2_header *h, uint64_t bytes, O2Fault fault)
+static tpcgpu_status explain_header(const tpcgpu_o2_header *h, uint64_t bytes, InputFault fault)
 {
-    const int column = (int)record_of(fault);
-    switch (kind_of(fault)) {
+    const int column = (int)fault_record(fault);
+    switch (fault_kind(fault)) {
     case O2_SHORT_BUFFER:
         return BAD_FLAT(" has %" PRIu64 " bytes, fewer than its header's %zu", bytes, sizeof *h);
     case O2_FOREIGN_POINTER:
@@ -138,16 +59,16 @@ static tpcgpu_status explain_header(const tpcgpu_o2_header *h, uint64_t bytes, O
                         COLUMN_NAMES[column], o2_column_bytes(h, column), h->column_offset[column],
                         h->total_bytes);
     default:
-        return BAD_FLAT("'s columns %s and %s overlap", COLUMN_NAMES[entry_of(fault)],
+        return BAD_FLAT("'s columns %s and %s overlap", COLUMN_NAMES[fault_entry(fault)],
                         COLUMN_NAMES[column]);
     }
 }
 
-tpcgpu_status o2_explain_flat(const tpcgpu_o2_header *header, uint64_t bytes, O2Fault fault)
+tpcgpu_status o2_explain_flat(const tpcgpu_o2_header *header, uint64_t bytes, InputFault fault)
 {
-    if (fault == O2_NO_FAULT) return TPCGPU_OK;
-    const uint32_t track = record_of(fault), entry = entry_of(fault);
-    switch (kind_of(fault)) {
+    if (fault == NO_INPUT_FAULT) return TPCGPU_OK;
+    const uint32_t track = fault_record(fault), entry = fault_entry(fault);
+    switch (fault_kind(fault)) {
     case O2_ROW_LENGTHS_SUM:
         return BAD_FLAT("'s nSliceRowClusters do not sum to its %u unattached clusters",
                         header->unattached);

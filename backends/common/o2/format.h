@@ -2,9 +2,7 @@
 #ifndef TPCGPU_COMMON_O2_FORMAT_H
 #define TPCGPU_COMMON_O2_FORMAT_H
 
-#include <tpcgpu/backend.h>
-
-#include "common/portable.h"
+#include "common/clusters/rows.h"
 
 enum {
     O2_SECTORS = 36,
@@ -168,14 +166,6 @@ MATHS uint32_t o2_residual_index(uint32_t track, uint32_t first, uint32_t entry)
 {
     return first + entry - track - 1;
 }
-
-/* A tpcgpu_cluster as three words, which is how it is best moved. */
-typedef struct O2Cluster {
-    uint32_t time_flags, pad_widths, charges;
-} O2Cluster;
-
-MATHS uint32_t o2_time(O2Cluster cluster) { return cluster.time_flags & O2_TIME_MASK; }
-MATHS uint32_t o2_pad(O2Cluster cluster) { return cluster.pad_widths & 0xFFFF; }
 
 /* Where an attached cluster is. The track model turns the time and pad into residuals, or back. */
 typedef struct __attribute__((aligned(8))) O2Point {

@@ -8,28 +8,17 @@ void o2_clear_rows(void *argument, uint64_t task, uint32_t worker)
     const uint32_t *starts = call->input.row_starts + task * O2_TASK_ROWS;
     const size_t count = starts[O2_TASK_ROWS] - starts[0];
     memset(call->is_taken + starts[0], 0, count);
-    if (call->derived_words) memset(call->derived_words + starts[0], 0, count * sizeof(uint32_t));
-}
-
-static bool check_owners(O2Compression *call, uint32_t first, uint32_t end)
-{
-    const O2Input input = call->input;
-    uint32_t unknown = 0;
-    for (size_t i = first; i < end; i++) unknown |= o2_has_unknown_owner(&input, input.words[i]);
-    if (!unknown) return true;
-    while (!o2_has_unknown_owner(&input, input.words[first])) first++;
-    return !o2_report(call->shop, o2_fault(O2_UNKNOWN_OWNER, first, 0));
 }
 
 static void drop_clusters(const O2Compression *call, uint32_t first, uint32_t end)
 {
-    const O2Input input = call->input;
+    const ClusterInput input = call->input;
     const uint8_t *is_unwanted = call->is_unwanted;
     uint8_t *is_taken = call->is_taken;
     for (size_t i = first; i < end; i++) {
         const uint32_t word = input.words[i];
         is_taken[i] |=
-            o2_is_dropped(&input.settings, word, is_unwanted[word & TPCGPU_ATTACH_OWNER]);
+            is_dropped_cluster(&input.rejection, word, is_unwanted[word & TPCGPU_ATTACH_OWNER]);
     }
 }
 
@@ -40,8 +29,8 @@ void o2_count_rows(void *argument, uint64_t task, uint32_t worker)
     for (uint64_t row = task * O2_TASK_ROWS; row < (task + 1) * O2_TASK_ROWS; row++) {
         const uint32_t first = call->input.row_starts[row], end = call->input.row_starts[row + 1];
         if (call->input.words) {
-            if (!check_owners(call, first, end)) return;
-            if (call->input.settings.reject) drop_clusters(call, first, end);
+            if (report_fault(&call->shop->fault, check_owners(&call->input, first, end))) return;
+            if (call->input.rejection.strategy) drop_clusters(call, first, end);
         }
         uint32_t taken = 0;
         for (size_t i = first; i < end; i++) taken += call->is_taken[i];

@@ -8,18 +8,17 @@
 #include "cpu/o2/follow.h"
 #include "cpu/o2/workshop.h"
 
-/* A task is this many consecutive tracks, or rows. */
-enum { O2_TASK_TRACKS = O2_BATCH_TRACKS, O2_TASK_ROWS = 8 };
+/* A task is this many consecutive rows. */
+enum { O2_TASK_ROWS = 8 };
+_Static_assert((int)TASK_TRACKS <= O2_BATCH_TRACKS, "a batch may hold all tracks of a task");
 _Static_assert(O2_ROWS % O2_TASK_ROWS == 0, "every task has as many rows");
-
-enum { O2_SEEN_BITS = 17 };
 
 /* One thread's room for a batch of tracks. */
 typedef struct O2Desk {
     tpcgpu_track_hit candidates[O2_BATCH_ROOM];
     O2Point points[O2_BATCH_ROOM];
     O2Shape shapes[O2_BATCH_ROOM];
-    uint32_t seen[1 << O2_SEEN_BITS]; /* the hash set of one list's clusters */
+    SeenClusters seen;
 } O2Desk;
 
 typedef struct O2Stored {
@@ -28,7 +27,8 @@ typedef struct O2Stored {
 
 typedef struct O2Compression {
     O2Workshop *shop;
-    O2Input input;
+    O2Settings settings;
+    ClusterInput input;
     uint32_t *derived_words; /* NULL unless there are tracks without words */
     O2Desk *desks;
 
@@ -49,13 +49,8 @@ typedef struct O2Compression {
     O2Columns columns;
 } O2Compression;
 
-static inline uint32_t o2_end_of_task(const O2Compression *call, uint64_t task)
-{
-    return (uint32_t)min_u64((task + 1) * O2_TASK_TRACKS, call->input.track_count);
-}
-
-/* Tasks of tracks, in compress_tracks.c. */
-PoolTask o2_bid_for_clusters, o2_encode_tracks;
+/* A task of tracks, in compress_tracks.c. */
+PoolTask o2_encode_tracks;
 
 /* Tasks of rows, in compress_rows.c. */
 PoolTask o2_clear_rows, o2_count_rows;

@@ -26,31 +26,31 @@ typedef struct Decompression {
     Row *rows;       /* likewise */
     O2Place *places; /* per attached cluster */
     O2Point *points; /* a batch for each thread */
-    O2Cluster *clusters;
+    PackedCluster *clusters;
 } Decompression;
 
-static O2Fault find_rows(Decompression *call)
+static InputFault find_rows(Decompression *call)
 {
     uint64_t sum = 0;
     for (uint32_t row = 0; row <= O2_ROWS; row++) {
         call->rows[row].source = (uint32_t)sum;
         if (row < call->header.rows) sum += call->stream.columns.row_length[row];
     }
-    return sum == call->header.unattached ? O2_NO_FAULT : o2_fault(O2_ROW_LENGTHS_SUM, 0, 0);
+    return sum == call->header.unattached ? NO_INPUT_FAULT : input_fault(O2_ROW_LENGTHS_SUM, 0, 0);
 }
 
-static O2Fault find_tiles(Decompression *call)
+static InputFault find_tiles(Decompression *call)
 {
     const O2Entry16 *lengths = call->stream.columns.track_length;
     uint64_t sum = 0;
     for (uint32_t tile = 0, track = 0; tile <= call->tile_count; tile++) {
         const uint64_t first = (uint64_t)call->header.tracks * tile / call->tile_count;
         for (; track < first; sum += lengths[track++])
-            if (!lengths[track]) return o2_fault(O2_EMPTY_TRACK, track, 0);
+            if (!lengths[track]) return input_fault(O2_EMPTY_TRACK, track, 0);
         call->tiles[tile].first_track = track;
         call->tiles[tile].first_cluster = (uint32_t)sum;
     }
-    return sum == call->header.attached ? O2_NO_FAULT : o2_fault(O2_TRACK_LENGTHS_SUM, 0, 0);
+    return sum == call->header.attached ? NO_INPUT_FAULT : input_fault(O2_TRACK_LENGTHS_SUM, 0, 0);
 }
 
 static void count_tile(void *argument, uint64_t task, uint32_t worker)
@@ -67,8 +67,8 @@ static void count_tile(void *argument, uint64_t task, uint32_t worker)
         O2Steps sum = 0;
         for (uint32_t entry = 0; entry < length; entry++) {
             const O2Steps step = o2_get_step(&stream.columns, track, first, entry);
-            const O2Fault fault = o2_check_step(step, track, entry);
-            if (fault != O2_NO_FAULT && o2_report(call->shop, fault)) return;
+            const InputFault fault = o2_check_step(step, track, entry);
+            if (fault != NO_INPUT_FAULT && report_fault(&call->shop->fault, fault)) return;
             sum += step;
             const O2Place place = o2_place(&stream, step, sum);
             places[first + entry] = place;
@@ -132,12 +132,12 @@ static void load_batch(const Decompression *call, Batch *batch, uint32_t end_tra
     batch->clusters = clusters;
 }
 
-static O2Fault find_stop(const Decompression *call, const Batch *batch)
+static InputFault find_stop(const Decompression *call, const Batch *batch)
 {
     for (uint32_t i = 0, track = batch->first_track; i < batch->tracks; i++, track++)
         if (batch->spans[i].length != call->stream.columns.track_length[track])
-            return o2_fault(O2_MODEL_STOPS, track, batch->spans[i].length);
-    return O2_NO_FAULT;
+            return input_fault(O2_MODEL_STOPS, track, batch->spans[i].length);
+    return NO_INPUT_FAULT;
 }
 
 static void scatter_batch(const Decompression *call, const Batch *batch, uint32_t *next_in_row)
@@ -146,9 +146,9 @@ static void scatter_batch(const Decompression *call, const Batch *batch, uint32_
     const uint32_t first = batch->first_cluster, count = batch->clusters;
     const O2Place *places = call->places + first;
     const O2Point *points = batch->points;
-    O2Cluster *clusters = call->clusters;
+    PackedCluster *clusters = call->clusters;
     for (uint32_t i = 0; i < count; i++) {
-        O2Cluster *to = &clusters[next_in_row[o2_place_row(places[i])]++];
+        PackedCluster *to = &clusters[next_in_row[o2_place_row(places[i])]++];
         *to = o2_get_cluster(&stream, &stream.columns.attached, first + i, o2_point_time(points[i]),
                              o2_point_pad(points[i]));
         __builtin_prefetch((const char *)to + 64, 1); /* no hardware follows thousands of rows */
@@ -166,7 +166,7 @@ static void decode_tile(const Decompression *call, Tile *tile, O2Point *points)
     while (batch.first_track + batch.tracks < tile[1].first_track) {
         load_batch(call, &batch, tile[1].first_track);
         follow(&call->stream.course, points, batch.spans, batch.tracks);
-        if (o2_report(call->shop, find_stop(call, &batch))) return;
+        if (report_fault(&call->shop->fault, find_stop(call, &batch))) return;
         scatter_batch(call, &batch, tile->in_row);
     }
 }
@@ -175,7 +175,7 @@ static void decode_row(const Decompression *call, const Row *row)
 {
     const O2Stream stream = call->stream;
     const uint32_t kept = stream.has_differences ? UINT32_MAX : 0, end = row[1].source;
-    O2Cluster *to = call->clusters + row->destination;
+    PackedCluster *to = call->clusters + row->destination;
     for (uint32_t at = row->source, time = 0, pad = 0; at < end; at++) {
         time = (time & kept) + stream.columns.time_step[at];
         pad = (pad & kept) + stream.columns.pad_step[at];
@@ -199,9 +199,10 @@ static void decode(Decompression *call, uint32_t *counts)
 {
     O2Workshop *shop = call->shop;
     Pool *pool = shop->device->pool;
-    if (o2_report(shop, find_rows(call)) || o2_report(shop, find_tiles(call))) return;
+    if (report_fault(&shop->fault, find_rows(call)) || report_fault(&shop->fault, find_tiles(call)))
+        return;
     pool_run(pool, call->tile_count, count_tile, call);
-    if (shop->fault != O2_NO_FAULT) return;
+    if (shop->fault != NO_INPUT_FAULT) return;
     pool_run(pool, O2_SECTORS, stack_tiles, call);
     place_rows(call, counts);
     if (call->clusters) pool_run(pool, call->tile_count + ROW_TASKS, decode_part, call);

@@ -11,14 +11,14 @@ typedef struct HitWords {
 bool ISA_NAME(o2_gather)(const O2Compression *call, const tpcgpu_track_hit *candidates,
                          size_t count, O2Point *restrict points, O2Shape *restrict shapes)
 {
-    const int32_t clamped_time = o2_clamped_time(&call->input.settings);
-    const O2Cluster *clusters = call->input.clusters;
+    const int32_t clamped_time = o2_clamped_time(&call->settings);
+    const PackedCluster *clusters = call->input.clusters;
     const float *row_pads = call->shop->tables.pads;
     uint32_t clamped = 0;
     for (size_t first = 0; first < count; first += GROUP) {
         const size_t size = min_u64(count - first, GROUP);
         HitWords hits[GROUP];
-        O2Cluster group[GROUP];
+        PackedCluster group[GROUP];
         float pads[GROUP];
         memcpy(hits, candidates + first, size * sizeof *hits);
         for (size_t i = 0; i < size; i++) {
@@ -26,7 +26,8 @@ bool ISA_NAME(o2_gather)(const O2Compression *call, const tpcgpu_track_hit *cand
             pads[i] = row_pads[candidates[first + i].row];
         }
         for (size_t i = 0; i < size; i++) {
-            const uint32_t time = o2_time(group[i]), pad = o2_pad(group[i]), place = hits[i].place;
+            const uint32_t time = packed_time(group[i]), pad = packed_pad(group[i]),
+                           place = hits[i].place;
             const O2Point point =
                 o2_point(time, pad, place & 0xFF, place >> 8 & 0xFF, place >> 16 & 0xFF);
             const O2Shape shape = o2_shape(group[i], hits[i].cluster);

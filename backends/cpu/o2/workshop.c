@@ -23,14 +23,5 @@ void o2_workshop_open(O2Workshop *shop, const tpcgpu_o2_rows *rows)
 {
     if (!shop->has_tables) o2_fill_tables(&shop->tables, rows);
     shop->has_tables = true;
-    shop->fault = O2_NO_FAULT;
-}
-
-bool o2_report(O2Workshop *shop, O2Fault fault)
-{
-    O2Fault lowest = __atomic_load_n(&shop->fault, __ATOMIC_RELAXED);
-    while (fault < lowest && !__atomic_compare_exchange_n(&shop->fault, &lowest, fault, true,
-                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
-    return fault != O2_NO_FAULT;
+    shop->fault = NO_INPUT_FAULT;
 }

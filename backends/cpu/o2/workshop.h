@@ -4,7 +4,7 @@
 
 #include "common/o2/faults.h"
 #include "common/o2/tables.h"
-#include "cpu/device.h"
+#include "cpu/tracks/lists.h"
 
 enum { O2_MAX_ARRAYS = 12 };
 
@@ -13,7 +13,7 @@ typedef struct O2Workshop {
     O2Tables tables;
     bool has_tables;
     Scratch arrays[O2_MAX_ARRAYS];
-    O2Fault fault;
+    InputFault fault;
 } O2Workshop;
 
 tpcgpu_status o2_workshop_create(tpcgpu_device *device, void **state);
@@ -29,8 +29,5 @@ void o2_workshop_open(O2Workshop *shop, const tpcgpu_o2_rows *rows);
         TRY(scratch_reserve((shop)->device->context, reserved, (length) * sizeof *(pointer))); \
         (pointer) = reserved->data;                                                            \
     } while (0)
-
-/* Keeps the lowest fault, from any thread. Gives whether this was one. */
-bool o2_report(O2Workshop *shop, O2Fault fault);
 
 #endif

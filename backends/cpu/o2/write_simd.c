@@ -1,5 +1,6 @@
 /* Writes the compressor's columns. Records are first lined up in a small array, so that the loops
  * which split them into columns are long and plain, and the compiler makes vector code of them. */
+#include "cpu/clusters/rounding.h"
 #include "cpu/o2/compression.h"
 
 #ifdef __clang__
@@ -7,6 +8,12 @@
 #else
 #define COLUMNS_DO_NOT_OVERLAP _Pragma("GCC ivdep")
 #endif
+
+static void round_in_place(const O2Settings *settings, void *records, size_t count)
+{
+    const Rounding rounding = o2_rounding(settings);
+    if (is_lossy(rounding)) ISA_NAME(round_records)(rounding, records, count, records);
+}
 
 /* ---- Tracks ---- */
 
@@ -21,13 +28,11 @@ typedef struct TrackWriter {
 
 static void flush(const O2Compression *call, TrackWriter *writer)
 {
-    const O2Settings settings = call->input.settings;
+    const O2Settings settings = call->settings;
     const O2Columns columns = call->columns;
     const size_t shape_at = writer->shape_at, shapes = writer->shape_count;
     const size_t residual_at = writer->residual_at, residuals = writer->residual_count;
-    if (o2_rounds(&settings))
-        for (size_t i = 0; i < shapes; i++)
-            o2_round_words(&settings, &writer->shapes[i].flags_widths, &writer->shapes[i].charges);
+    round_in_place(&settings, writer->shapes, shapes);
     COLUMNS_DO_NOT_OVERLAP
     for (size_t i = 0; i < shapes; i++)
         o2_put_shape(&columns.attached, shape_at + i, writer->shapes[i]);
@@ -66,7 +71,8 @@ void ISA_NAME(o2_write_tracks)(void *argument, uint64_t task, uint32_t worker)
     TrackWriter writer = {.shape_at = before.clusters,
                           .residual_at = before.clusters - before.tracks};
     uint32_t track = before.tracks;
-    for (uint64_t index = task * O2_TASK_TRACKS; index < o2_end_of_task(call, task); index++) {
+    for (uint64_t index = task * TASK_TRACKS; index < end_of_track_task(&call->input, task);
+         index++) {
         const O2Span span = call->spans[index];
         if (!span.length) continue;
         o2_put_track(&call->columns, track++, span, call->points[span.first]);
@@ -109,8 +115,8 @@ static const uint64_t *sort_by_radix(uint64_t *keys, uint64_t *spare, uint32_t c
     return keys;
 }
 
-static void sort_chunk(const O2Settings *given, const O2Cluster *chunk, size_t count,
-                       O2Cluster *sorted)
+static void sort_chunk(const O2Settings *given, const PackedCluster *chunk, size_t count,
+                       PackedCluster *sorted)
 {
     const O2Settings settings = *given;
     uint64_t keys[O2_CHUNK], spare[O2_CHUNK];
@@ -122,9 +128,10 @@ static void sort_chunk(const O2Settings *given, const O2Cluster *chunk, size_t c
 }
 
 /* Copies the next unattached clusters from `*position` on, and moves past them. */
-static size_t fill_chunk(const O2Compression *call, size_t *position, size_t end, O2Cluster *chunk)
+static size_t fill_chunk(const O2Compression *call, size_t *position, size_t end,
+                         PackedCluster *chunk)
 {
-    const O2Cluster *clusters = call->input.clusters;
+    const PackedCluster *clusters = call->input.clusters;
     const uint8_t *is_taken = call->is_taken;
     size_t count = 0, i = *position;
     while (i < end && count < O2_CHUNK)
@@ -139,19 +146,17 @@ static size_t fill_chunk(const O2Compression *call, size_t *position, size_t end
 
 static void write_row(const O2Compression *call, uint64_t row)
 {
-    const O2Settings settings = call->input.settings;
+    const O2Settings settings = call->settings;
     const O2Columns columns = call->columns;
     const size_t end = call->input.row_starts[row + 1];
-    O2Cluster unsorted[O2_CHUNK], line[1 + O2_CHUNK]; /* after the last of the chunk before */
-    line[0] = (O2Cluster){0};
+    PackedCluster unsorted[O2_CHUNK], line[1 + O2_CHUNK]; /* after the last of the chunk before */
+    line[0] = (PackedCluster){0};
     size_t at = call->unattached[row];
     for (size_t position = call->input.row_starts[row]; position < end;) {
         const size_t count =
             fill_chunk(call, &position, end, o2_sorts(&settings) ? unsorted : line + 1);
         if (o2_sorts(&settings)) sort_chunk(&settings, unsorted, count, line + 1);
-        if (o2_rounds(&settings))
-            for (size_t i = 1; i <= count; i++)
-                o2_round_words(&settings, &line[i].pad_widths, &line[i].charges);
+        round_in_place(&settings, line + 1, count);
         COLUMNS_DO_NOT_OVERLAP
         for (size_t i = 0; i < count; i++)
             o2_put_unattached(&settings, &columns, at + i, line[i], line[i + 1]);
@@ -170,7 +175,7 @@ void ISA_NAME(o2_write_rows)(void *argument, uint64_t task, uint32_t worker)
     for (uint64_t row = task * O2_TASK_ROWS; row < (task + 1) * O2_TASK_ROWS; row++) {
         write_row(call, row);
         for (size_t i = starts[row]; i < starts[row + 1]; i++)
-            latest = max_u32(latest, o2_time(call->input.clusters[i]));
+            latest = max_u32(latest, packed_time(call->input.clusters[i]));
     }
     call->latest_time[task] = latest;
 }

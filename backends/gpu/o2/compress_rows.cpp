@@ -1,6 +1,7 @@
 /* The compressor's work on rows: drop clusters, then sort and write those that
  * no track took. */
 #include "gpu/o2/compression.h"
+#include "gpu/tracks/lists.h"
 
 namespace gpu::o2 {
 namespace {
@@ -23,27 +24,22 @@ GPU_DEVICE uint32_t free_clusters(const Compression &call, uint64_t first, uint6
 /* Checks every cluster's word, and takes the clusters that are dropped. */
 GPU_KERNEL(block_threads, 8) void drop_kernel(const Compression call)
 {
-    const O2Input &input = call.input;
+    const ClusterInput &input = call.input;
     uint32_t latest_time = 0;
     for (uint64_t i = global_index(); i < input.cluster_count; i += global_size()) {
-        const uint32_t word = input.words[i];
-        if (o2_has_unknown_owner(&input, word)) {
-            report(&call.tally->fault, o2_fault(O2_UNKNOWN_OWNER, uint32_t(i), 0));
-        } else if (input.settings.reject &&
-                   o2_is_dropped(&input.settings, word,
-                                 word && call.is_unwanted[word & TPCGPU_ATTACH_OWNER])) {
-            take(call, uint32_t(i));
-            if (input.settings.last_time_bin < 0)
-                latest_time = max_u32(latest_time, o2_time(input.clusters[i]));
-        }
+        if (!check_and_judge_word(input, call.is_unwanted, uint32_t(i), &call.tally->fault))
+            continue;
+        take(call, uint32_t(i));
+        if (call.settings.last_time_bin < 0)
+            latest_time = max_u32(latest_time, packed_time(input.clusters[i]));
     }
-    if (input.settings.reject) raise(&call.tally->latest_time, latest_time);
+    if (input.rejection.strategy) raise(&call.tally->latest_time, latest_time);
 }
 
 /* With a wave for each row. */
 GPU_KERNEL(block_threads, 8) void count_kernel(const Compression call)
 {
-    const bool has_rows = !o2_fault_precedes(call.tally->fault, O2_LIST_TOO_LONG);
+    const bool has_rows = !fault_precedes(call.tally->fault, FAULT_LIST_TOO_LONG);
     for (uint32_t row = first_wave_item(); row < O2_ROWS; row += wave_stride()) {
         const uint64_t begin = call.rows->starts[row],
                        end = has_rows ? call.rows->starts[row + 1] : 0;
@@ -58,7 +54,7 @@ GPU_KERNEL(block_threads, 8) void count_kernel(const Compression call)
 
 struct Chunk {
     uint64_t keys[O2_CHUNK];
-    O2Cluster clusters[O2_CHUNK];
+    PackedCluster clusters[O2_CHUNK];
     uint32_t members[O2_CHUNK]; /* the clusters' indices in the input */
     CountSum sum;
 };
@@ -127,21 +123,19 @@ GPU_DEVICE void sort_by_network(uint64_t *keys, uint32_t count)
 }
 
 /* Gives the latest time among the thread's share. */
-GPU_DEVICE uint32_t load_chunk(const O2Input &input, Chunk &chunk, uint32_t count)
+GPU_DEVICE uint32_t load_chunk(const Compression &call, Chunk &chunk, uint32_t count)
 {
     constexpr uint32_t share = O2_CHUNK / block_threads;
-    O2Cluster own[share];
+    PackedCluster own[share];
     UNROLL
     for (uint32_t k = 0, i = thread_index(); k < share; k++, i += block_threads)
-        own[k] = i < count ? input.clusters[chunk.members[i]] : O2Cluster{};
+        own[k] = i < count ? call.input.clusters[chunk.members[i]] : PackedCluster{};
     uint32_t latest_time = 0;
     UNROLL
     for (uint32_t k = 0, i = thread_index(); k < share; k++, i += block_threads) {
-        if (o2_rounds(&input.settings))
-            o2_round_words(&input.settings, &own[k].pad_widths, &own[k].charges);
-        chunk.clusters[i] = own[k];
-        chunk.keys[i] = o2_sort_key(&input.settings, own[k], i);
-        latest_time = max_u32(latest_time, o2_time(own[k]));
+        chunk.clusters[i] = round_cluster(own[k], o2_rounding(&call.settings));
+        chunk.keys[i] = o2_sort_key(&call.settings, own[k], i);
+        latest_time = max_u32(latest_time, packed_time(own[k]));
     }
     barrier();
     return latest_time;
@@ -150,18 +144,18 @@ GPU_DEVICE uint32_t load_chunk(const O2Input &input, Chunk &chunk, uint32_t coun
 /* Gives the latest time among the thread's share. */
 GPU_DEVICE uint32_t write_row(const Compression &call, const O2Columns &columns, uint32_t row)
 {
-    const O2Settings &settings = call.input.settings;
+    const O2Settings &settings = call.settings;
     const RowTables &rows = *call.rows;
     Chunk &chunk = shared<Chunk>();
     const auto sorted = [&](uint32_t i) { return chunk.clusters[chunk.keys[i] % O2_CHUNK]; };
 
     uint64_t position = rows.starts[row];
-    O2Cluster last = {};
+    PackedCluster last = {};
     uint32_t latest_time = 0;
     for (uint32_t at = rows.unattached_starts[row], end = rows.unattached_starts[row + 1];
          at < end;) {
         const uint32_t count = list_members(call, chunk, position, rows.starts[row + 1]);
-        latest_time = max_u32(latest_time, load_chunk(call.input, chunk, count));
+        latest_time = max_u32(latest_time, load_chunk(call, chunk, count));
         if (o2_sorts(&settings) && !sort_by_swaps(chunk.keys, count))
             sort_by_network(chunk.keys, count);
         for (uint32_t i = thread_index(); i < count; i += block_threads)
@@ -176,7 +170,7 @@ GPU_DEVICE uint32_t write_row(const Compression &call, const O2Columns &columns,
 GPU_KERNEL(block_threads, 4) void write_rows_kernel(const Compression call)
 {
     if (!call.tally->may_write) return;
-    const O2Settings &settings = call.input.settings;
+    const O2Settings &settings = call.settings;
     const O2Columns columns = call.tally->columns;
     uint32_t latest_time = 0;
     for (uint32_t row = block_index(); row < O2_ROWS; row += block_count())

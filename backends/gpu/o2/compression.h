@@ -10,7 +10,7 @@ namespace gpu::o2 {
 
 /* What kernels hand on to each other, and to the host. */
 struct Tally {
-    O2Fault fault;
+    InputFault fault;
     uint32_t claimed;     /* candidates */
     uint32_t latest_time; /* of candidates and dropped clusters */
     bool may_write;       /* the input is good, and the output has room */
@@ -24,13 +24,13 @@ struct RowTables {
 };
 
 struct Compression {
-    O2Input input;
+    O2Settings settings;
+    ClusterInput input;
     const uint32_t *counts;
     const O2Tables *tables;
     Tally *tally;
     RowTables *rows;
-    uint32_t *derived_words; /* NULL unless there are tracks without words */
-    uint32_t *taken;         /* a bit per cluster: attached or dropped */
+    uint32_t *taken; /* a bit per cluster: attached or dropped */
 
     uint8_t *is_unwanted; /* per track */
     O2Span *spans;        /* likewise */
@@ -51,16 +51,7 @@ GPU_DEVICE void take(const Compression &call, uint32_t cluster)
     atomic_or(&call.taken[cluster / 32], 1u << cluster % 32);
 }
 
-/* A maximum over the grid, which few waves need to touch. Every lane must call it. */
-GPU_DEVICE void raise(uint32_t *maximum, uint32_t value)
-{
-    for (uint32_t distance = wave_size / 2; distance; distance /= 2)
-        value = max_u32(value, shuffle_down(value, distance));
-    if (lane_index() == 0 && value > *maximum) atomic_max(maximum, value);
-}
-
 /* In compress_tracks.cpp, in the order of their use. */
-tpcgpu_status derive_words(const Device &device, const Compression &call);
 tpcgpu_status gather_candidates(const Device &device, const Compression &call);
 tpcgpu_status encode_tracks(const Device &device, const Compression &call);
 tpcgpu_status write_tracks(const Device &device, const Compression &call);

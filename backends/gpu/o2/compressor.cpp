@@ -3,6 +3,7 @@
  * is redone. */
 #include <cstddef>
 
+#include "gpu/clusters/input.h"
 #include "gpu/o2/compression.h"
 #include "gpu/processor.h"
 
@@ -11,11 +12,10 @@ namespace {
 
 GPU_KERNEL(block_threads, 1) void begin_kernel(const Compression call)
 {
-    const uint64_t sum = find_row_starts(call.counts, O2_ROWS, call.rows->starts);
+    const uint64_t sum = find_row_starts(call.counts, O2_ROWS, O2_ROWS, call.rows->starts);
     if (thread_index() != 0) return;
     *call.tally = {};
-    call.tally->fault =
-        sum == call.input.cluster_count ? O2_NO_FAULT : o2_fault(O2_COUNTS_SUM, 0, 0);
+    call.tally->fault = check_counts_sum(&call.input, sum);
 }
 
 struct Layout {
@@ -29,14 +29,14 @@ GPU_KERNEL(block_threads, 1) void lay_out_kernel(const Compression call)
     Tally &tally = *call.tally;
     tpcgpu_o2_header &header = shared<Layout>().header;
     const uint64_t unattached =
-        find_row_starts(call.rows->unattached, O2_ROWS, call.rows->unattached_starts);
+        find_row_starts(call.rows->unattached, O2_ROWS, O2_ROWS, call.rows->unattached_starts);
     if (thread_index() == 0) {
         const uint64_t stored = call.stored[call.input.track_count];
-        header = o2_make_header(&call.input.settings, uint32_t(stored >> 32), uint32_t(stored),
+        header = o2_make_header(&call.settings, uint32_t(stored >> 32), uint32_t(stored),
                                 uint32_t(unattached));
-        header.last_time_bin = o2_last_time_bin(&call.input.settings, tally.latest_time);
+        header.last_time_bin = o2_last_time_bin(&call.settings, tally.latest_time);
         tally.header = header;
-        tally.may_write = tally.fault == O2_NO_FAULT && header.total_bytes <= call.flat_room;
+        tally.may_write = tally.fault == NO_INPUT_FAULT && header.total_bytes <= call.flat_room;
         if (tally.may_write) tally.columns = o2_columns(&header, call.flat);
     }
     barrier();
@@ -45,11 +45,6 @@ GPU_KERNEL(block_threads, 1) void lay_out_kernel(const Compression call)
         call.flat[thread_index()] = reinterpret_cast<const uint8_t *>(&header)[thread_index()];
     if (thread_index() < TPCGPU_O2_COLUMNS) o2_pad_column(&header, call.flat, int(thread_index()));
     if (thread_index() == TPCGPU_O2_COLUMNS) o2_pad_from(call.flat, sizeof header);
-}
-
-tpcgpu_status fetch(const void *device, void *to, const void *from, uint64_t bytes)
-{
-    return copy_now(*static_cast<const Device *>(device), to, from, bytes);
 }
 
 class Compressor {
@@ -61,9 +56,12 @@ public:
     tpcgpu_status start(const Job &job)
     {
         call_ = {};
-        call_.input = o2_describe_input(&job);
+        call_.settings = job.settings;
+        TRY(input_.stage(device_, ARRAYS_OF_JOB(&job), O2_SECTOR_ROWS, REJECTION_OF_JOB(&job)));
+        call_.input = input_.on_device();
+        call_.counts = input_.counts();
         TRY(prepare_rows(job));
-        if (job.tracks) TRY(prepare_tracks(job));
+        if (job.tracks) TRY(prepare_tracks());
         TRY(sort_out_clusters());
         flat_.open(*job.flat);
         return write();
@@ -73,7 +71,7 @@ public:
     {
         TRY(synchronize(device_.stream));
         const Tally &tally = *outcome_.data();
-        TRY(o2_explain_input(&job, tally.fault, {fetch, &device_}));
+        TRY(input_.explain(device_, tally.fault));
         if (!tally.may_write) {
             TRY(flat_.open(device_, *job.flat, tally.header.total_bytes));
             TRY(write());
@@ -83,14 +81,6 @@ public:
     }
 
 private:
-    template <class T>
-    tpcgpu_status stage(StagedInput<T> &staged, const tpcgpu_array &array, const T *&pointer)
-    {
-        TRY(staged.stage(device_, array));
-        pointer = staged.data();
-        return TPCGPU_OK;
-    }
-
     tpcgpu_status provide_zeroed(uint64_t taken_words, uint64_t stored_words)
     {
         TRY(provide(device_, taken_, taken_words, call_.taken));
@@ -101,33 +91,26 @@ private:
 
     tpcgpu_status prepare_rows(const Job &job)
     {
-        O2Input &input = call_.input;
+        ClusterInput &input = call_.input;
         TRY(tables_.prepare(device_, job.rows));
         TRY(outcome_.reserve(device_, 1));
         TRY(provide(device_, tally_, 1, call_.tally));
         TRY(provide(device_, rows_, 1, call_.rows));
         TRY(provide_zeroed(divide_up(input.cluster_count, 32), input.track_count + 1));
-        TRY(stage(counts_, *job.counts, call_.counts));
-        TRY(stage(clusters_, *job.clusters, input.clusters));
         call_.tables = tables_.data();
         input.row_starts = call_.rows->starts;
         return TPCGPU_OK;
     }
 
-    tpcgpu_status prepare_tracks(const Job &job)
+    tpcgpu_status prepare_tracks()
     {
-        O2Input &input = call_.input;
+        ClusterInput &input = call_.input;
         TRY(provide(device_, is_unwanted_, input.track_count, call_.is_unwanted));
         TRY(provide(device_, spans_, input.track_count, call_.spans));
-        TRY(provide(device_, points_, o2_most_candidates(&input), call_.points));
-        TRY(provide(device_, shapes_, o2_most_candidates(&input), call_.shapes));
+        TRY(provide(device_, points_, o2_most_candidates(&call_.settings, &input), call_.points));
+        TRY(provide(device_, shapes_, o2_most_candidates(&call_.settings, &input), call_.shapes));
         TRY(order_.reserve(device_, input.track_count));
         call_.queue = order_.queue();
-        TRY(stage(tracks_, *job.tracks, input.tracks));
-        TRY(stage(hits_, *job.hits, input.hits));
-        if (job.attachment) return stage(words_, *job.attachment, input.words);
-        TRY(provide(device_, derived_words_, input.cluster_count, call_.derived_words));
-        input.words = call_.derived_words;
         return TPCGPU_OK;
     }
 
@@ -135,7 +118,6 @@ private:
     {
         const uint32_t tracks = call_.input.track_count;
         TRY(launch<begin_kernel>(device_.stream, {1, block_threads, sizeof(RowSum)}, call_));
-        if (call_.derived_words) TRY(derive_words(device_, call_));
         if (tracks) {
             TRY(gather_candidates(device_, call_));
             TRY(order_.sort(device_, workspace_, O2_LENGTH_RANK_BITS, &call_.order));
@@ -163,14 +145,11 @@ private:
     TrackOrder order_;
     Workspace workspace_;
     OpenOutput flat_;
-    StagedInput<O2Cluster> clusters_;
-    StagedInput<uint32_t> counts_, words_;
-    StagedInput<tpcgpu_track> tracks_;
-    StagedInput<tpcgpu_track_hit> hits_;
+    StagedClusters input_;
     ScratchArray<Tally> tally_;
     PinnedArray<Tally> outcome_;
     ScratchArray<RowTables> rows_;
-    ScratchArray<uint32_t> derived_words_, taken_;
+    ScratchArray<uint32_t> taken_;
     ScratchArray<uint8_t> is_unwanted_;
     ScratchArray<O2Span> spans_;
     ScratchArray<uint64_t> stored_;

@@ -4,7 +4,7 @@
 namespace gpu::o2 {
 namespace {
 
-constexpr uint32_t cluster_words = sizeof(O2Cluster) / sizeof(uint32_t);
+constexpr uint32_t cluster_words = sizeof(PackedCluster) / sizeof(uint32_t);
 
 /* A wave packs a track's residuals and rows into points, which the model reads with one load. */
 GPU_KERNEL(block_threads, 6) void load_kernel(const Decompression call)
@@ -35,17 +35,17 @@ GPU_KERNEL(follow_threads, 12) void decode_kernel(const Decompression call)
     const int32_t length = columns.track_length[track];
     const int32_t reached =
         o2_follow(&course, true, call.points + call.firsts[track], 0, length, columns.q_pt[track]);
-    if (reached < length) report(&plan.fault, o2_fault(O2_MODEL_STOPS, track, reached));
+    if (reached < length) report(&plan.fault, input_fault(O2_MODEL_STOPS, track, reached));
 }
 
 /* Turns a wave's clusters about, so that neighbouring lanes write neighbouring words. */
 struct Outlet {
     static constexpr uint32_t nowhere = UINT32_MAX;
-    O2Cluster clusters[block_threads];
+    PackedCluster clusters[block_threads];
     uint32_t places[block_threads];
 
     /* Every lane must call it. */
-    GPU_DEVICE void store(uint32_t *output, uint32_t place, O2Cluster cluster)
+    GPU_DEVICE void store(uint32_t *output, uint32_t place, PackedCluster cluster)
     {
         clusters[thread_index()] = cluster;
         places[thread_index()] = place;
@@ -71,7 +71,7 @@ GPU_KERNEL(block_threads, 8) void scatter_kernel(const Decompression call)
     const uint64_t at = uint64_t(call.piece.tiles.begin) * tile_clusters + global_index();
     const uint64_t attached = call.plan->header.attached;
     if (at - thread_index() >= attached) return;
-    O2Cluster cluster = {};
+    PackedCluster cluster = {};
     uint32_t place = Outlet::nowhere;
     if (at < attached) {
         const O2Point point = call.points[at];
@@ -103,7 +103,7 @@ GPU_DEVICE void decode_row(const Decompression &call, const O2Stream &stream, ui
         uint64_t position = columns.time_step[at] | uint64_t(columns.pad_step[at]) << pad_shift,
                  total = 0;
         if (stream.has_differences) position += decoder.sum.exclusive(position, &total);
-        const O2Cluster cluster =
+        const PackedCluster cluster =
             o2_get_cluster(&stream, &columns.unattached, at, time + uint32_t(position),
                            pad + uint32_t(position >> pad_shift));
         decoder.outlet.store(call.clusters, is_used ? destination + i : Outlet::nowhere, cluster);

@@ -26,9 +26,9 @@ GPU_KERNEL(block_threads, 1) void plan_kernel(const Decompression call)
     barrier();
     const bool may_run =
         !barrier_any(thread < TPCGPU_O2_COLUMNS
-                         ? o2_check_column(&header, int(thread)) != O2_NO_FAULT
+                         ? o2_check_column(&header, int(thread)) != NO_INPUT_FAULT
                          : thread == max_wave_size &&
-                               (o2_check_fields(&header, call.flat_bytes) != O2_NO_FAULT ||
+                               (o2_check_fields(&header, call.flat_bytes) != NO_INPUT_FAULT ||
                                 !has_aligned_columns(header) || !has_room(call.room, header)));
     if (thread == 0) plan.may_run = may_run;
     if (!may_run) return;
@@ -36,10 +36,10 @@ GPU_KERNEL(block_threads, 1) void plan_kernel(const Decompression call)
 
     auto *flat = const_cast<uint8_t *>(call.flat);
     const uint8_t *lengths = o2_column(&header, flat, O2_N_SLICE_ROW_CLUSTERS);
-    const uint64_t sum =
-        find_row_starts(reinterpret_cast<const uint32_t *>(lengths), header.rows, call.row_sources);
+    const uint64_t sum = find_row_starts(reinterpret_cast<const uint32_t *>(lengths), header.rows,
+                                         O2_ROWS, call.row_sources);
     if (thread != 0) return;
-    plan.fault = sum == header.unattached ? O2_NO_FAULT : o2_fault(O2_ROW_LENGTHS_SUM, 0, 0);
+    plan.fault = sum == header.unattached ? NO_INPUT_FAULT : input_fault(O2_ROW_LENGTHS_SUM, 0, 0);
     plan.header = header;
     plan.stream = o2_open_stream(&header, flat, call.tables, &call.settings);
 }
@@ -52,7 +52,7 @@ GPU_KERNEL(block_threads, 8) void lengths_kernel(const Decompression call)
     for (uint64_t track = global_index(); track <= call.room.tracks; track += global_size()) {
         const uint32_t length = track < tracks ? plan.stream.columns.track_length[track] : 0;
         if (track < tracks && !length)
-            report(&plan.fault, o2_fault(O2_EMPTY_TRACK, uint32_t(track), 0));
+            report(&plan.fault, input_fault(O2_EMPTY_TRACK, uint32_t(track), 0));
         call.firsts[track] = length;
         if (track == call.room.tracks) break;
         const uint64_t piece = min_u32(uint32_t(track) / call.piece_tracks, max_pieces);
@@ -67,7 +67,7 @@ GPU_KERNEL(block_threads, 6) void locate_kernel(const Decompression call)
     Plan &plan = *call.plan;
     if (!plan.allows(O2_TRACK_LENGTHS_SUM)) return;
     if (call.firsts[call.room.tracks] != plan.header.attached) {
-        if (global_index() == 0) report(&plan.fault, o2_fault(O2_TRACK_LENGTHS_SUM, 0, 0));
+        if (global_index() == 0) report(&plan.fault, input_fault(O2_TRACK_LENGTHS_SUM, 0, 0));
         return;
     }
     const O2Stream stream = plan.stream;

@@ -20,7 +20,7 @@ static_assert(max_pieces < 1u << piece_bits);
 
 /* What the device makes of the header. */
 struct Plan {
-    O2Fault fault;
+    InputFault fault;
     bool may_run; /* the header is good, its columns are aligned, and all arrays have room */
     tpcgpu_o2_header header;
     O2Stream stream;
@@ -29,7 +29,7 @@ struct Plan {
 
     GPU_DEVICE bool allows(O2FaultKind stage) const
     {
-        return may_run && !o2_fault_precedes(fault, stage);
+        return may_run && !fault_precedes(fault, stage);
     }
 };
 

@@ -28,7 +28,7 @@ public:
         }
         if (!is_idle(device_.stream)) return TPCGPU_OK; /* its work may be what fills the buffer */
         memcpy(&header, flat.data, sizeof header);
-        if (o2_check_header(&header, flat.length) != O2_NO_FAULT ||
+        if (o2_check_header(&header, flat.length) != NO_INPUT_FAULT ||
             !can_hold(*job.clusters, uint64_t(header.attached) + header.unattached))
             return TPCGPU_OK;
         return run(job, header);
@@ -146,7 +146,7 @@ private:
     {
         TRY(synchronize(device_.download));
         const Plan plan = *outcome_.data();
-        if (!plan.may_run || plan.fault != O2_NO_FAULT) return TPCGPU_OK;
+        if (!plan.may_run || plan.fault != NO_INPUT_FAULT) return TPCGPU_OK;
         const uint32_t pieces = upload_.pieces();
         for (uint32_t i = 0; i < pieces; i++) {
             const Range sectors = {O2_SECTORS * i / pieces, O2_SECTORS * (i + 1) / pieces};
@@ -165,10 +165,10 @@ private:
     tpcgpu_status download_clusters(const tpcgpu_array &output, Range clusters) const
     {
         auto *to = static_cast<uint8_t *>(output.data);
-        uint64_t first = clusters.begin * sizeof(O2Cluster);
+        uint64_t first = clusters.begin * sizeof(PackedCluster);
         first -= min_u64(first, reinterpret_cast<uintptr_t>(to + first) % bus_line_bytes);
         return download(to + first, static_cast<const uint8_t *>(clusters_.data()) + first,
-                        clusters.end * sizeof(O2Cluster) - first);
+                        clusters.end * sizeof(PackedCluster) - first);
     }
 
     tpcgpu_status download(void *to, const void *from, uint64_t bytes) const

@@ -30,36 +30,4 @@ tpcgpu_status TrackOrder::sort(const Device &device, Workspace &workspace, int k
     return TPCGPU_OK;
 }
 
-namespace {
-
-bool is_in_reach(const tpcgpu_array &array)
-{
-    return array.memory == TPCGPU_MEMORY_DEVICE && is_word_aligned(array.data);
-}
-
-} // namespace
-
-void OpenOutput::open(const tpcgpu_array &array)
-{
-    const bool is_direct = is_in_reach(array);
-    data_ = is_direct ? array.data : stand_in_.data();
-    room_ = is_direct ? array.capacity
-                      : min_u64(array.capacity, stand_in_.capacity() / array.record_bytes);
-}
-
-tpcgpu_status OpenOutput::open(const Device &device, tpcgpu_array &array, uint64_t length)
-{
-    TRY(services->resize(&array, length));
-    if (!is_in_reach(array)) TRY(stand_in_.reserve(device, length * array.record_bytes));
-    open(array);
-    return TPCGPU_OK;
-}
-
-tpcgpu_status OpenOutput::close(const Device &device, tpcgpu_array &array, uint64_t length) const
-{
-    TRY(services->resize(&array, length));
-    if (is_in_place(array)) return TPCGPU_OK;
-    return copy_now(device, array.data, data_, length * array.record_bytes);
-}
-
 } // namespace gpu::o2

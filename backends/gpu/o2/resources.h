@@ -7,15 +7,6 @@
 
 namespace gpu::o2 {
 
-/* Makes room in a scratch array, and points the kernels at it. */
-template <class T>
-tpcgpu_status provide(const Device &device, ScratchArray<T> &array, uint64_t length, T *&pointer)
-{
-    TRY(array.reserve(device, length));
-    pointer = array.data();
-    return TPCGPU_OK;
-}
-
 /* The model's constants, on the device. */
 class Tables {
 public:
@@ -46,33 +37,6 @@ private:
     ScratchArray<uint64_t> storage_;
     uint64_t tracks_ = 0;
 };
-
-/* An output whose length only the device knows, until the host has waited for it. Kernels write up
- * to room() records to data(). */
-class OpenOutput {
-public:
-    /* Offers the room that there is already. */
-    void open(const tpcgpu_array &array);
-    /* Makes room for `length` records. */
-    tpcgpu_status open(const Device &device, tpcgpu_array &array, uint64_t length);
-
-    void *data() const { return data_; }
-    bool is_in_place(const tpcgpu_array &array) const { return data_ == array.data; }
-    uint64_t room() const { return room_; }
-
-    /* Once the kernels are done: sets the length, and copies what they could not put in place. */
-    tpcgpu_status close(const Device &device, tpcgpu_array &array, uint64_t length) const;
-
-private:
-    ScratchArray<uint8_t> stand_in_;
-    void *data_ = nullptr;
-    uint64_t room_ = 0;
-};
-
-inline bool is_word_aligned(const void *data)
-{
-    return reinterpret_cast<uintptr_t>(data) % sizeof(uint32_t) == 0;
-}
 
 } // namespace gpu::o2
 
