@@ -75,6 +75,12 @@ def data_set_hash(folder: Path) -> str:
     return canonical_hash(np.load(folder / "clusters.npy"), np.load(folder / "cluster_counts.npy"))
 
 
+def stored_order_hash(folder: Path) -> str:
+    """Equals data_set_hash only if every row is in canonical order."""
+    arrays = (np.load(folder / f"{stem}.npy") for stem in ("clusters", "cluster_counts"))
+    return " ".join(hashlib.sha256(array.tobytes()).hexdigest() for array in arrays)
+
+
 def canonical_label_hash(
     clusters: NDArray[Any], counts: NDArray[Any], offsets: NDArray[Any], labels: NDArray[Any]
 ) -> str:

@@ -15,6 +15,13 @@ def figure(value: float | None) -> str:
     return "" if value is None else f"{float(f'{value:.3g}'):g}"
 
 
+def verdict(row: Row, value: float) -> str:
+    if row.target is None:
+        return ""
+    met = value >= row.target if row.more_is_better else value <= row.target
+    return "yes" if met else "**no**"
+
+
 def table(values: dict[str, float]) -> str:
     lines = [
         "| measure | unit | tpcgpu | O2 | times better | floor | times the floor | target | met |",
@@ -22,7 +29,6 @@ def table(values: dict[str, float]) -> str:
     ]
     for row in (row for row in ROWS if row.name in values):
         value = values[row.name]
-        met = value >= row.target if row.more_is_better else value <= row.target
         figures = (
             value,
             row.o2,
@@ -31,7 +37,7 @@ def table(values: dict[str, float]) -> str:
             row.floor and value / row.floor,
             row.target,
         )
-        cells = [row.title, row.unit, *map(figure, figures), "yes" if met else "**no**"]
+        cells = [row.title, row.unit, *map(figure, figures), verdict(row, value)]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 

@@ -11,6 +11,7 @@ class Measurements(Protocol):
     def gpu(self, workload: str) -> Summary: ...
     def cpu(self, workload: str, threads: int) -> Summary: ...
     def file_to_file(self, workload: str) -> Summary: ...
+    def peer(self, program: str, workload: str) -> Summary: ...
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Row:
     unit: str
     workloads: tuple[str, ...]
     measure: Callable[[Measurements], float]
-    target: float
+    target: float | None = None
     o2: float | None = None
     floor: float | None = None
     more_is_better: bool = False
@@ -126,6 +127,90 @@ def on_cpu(
     ]
 
 
+def archive_size(
+    preset: str, mode: str, target: float | None = None, o2: float | None = None
+) -> Row:
+    workload = f"compress {preset} {mode}"
+    return Row(
+        f"size-{preset}-{mode}",
+        "archive",
+        f"archive of {preset}, {mode}",
+        "bits/cluster",
+        (workload,),
+        lambda m: m.file_to_file(workload)["bits_per_cluster"],
+        target,
+        o2,
+    )
+
+
+def peer_size(program: str, level: int, preset: str, group: str) -> Row:
+    workload = f"compress {preset} fast"
+    return Row(
+        f"size-{preset}-{program}",
+        group,
+        f"clusters.npy of {preset}, {program} -{level}",
+        "bits/cluster",
+        (workload,),
+        lambda m: 8 * m.peer(program, workload)["bytes"] / m.file_to_file(workload)["clusters"],
+    )
+
+
+def archive_time(workload: str, target: float | None = None, o2: float | None = None) -> Row:
+    step, preset, mode = workload.split()
+    from_host = step == "reconstruct"
+    return Row(
+        workload.replace(" ", "-") + "-host" * from_host,
+        "archive",
+        {
+            "compress": f"{preset} to an archive, {mode}, on the device",
+            "decompress": f"{preset} from an archive, {mode}, on the device",
+            "reconstruct": f"raw pages to an archive, {mode}, host to host",
+        }[step],
+        "ms",
+        (workload,),
+        lambda m: m.gpu(workload)["host_ms" if from_host else "device_ms"],
+        target,
+        o2,
+    )
+
+
+def against_zstd(step: str) -> Row:
+    workload, clusters = f"{step} bench fast", "compress bench fast"
+    return Row(
+        f"{step}-fast-cpu",
+        "archive",
+        f"{step} an archive, fast, one thread, time",
+        "of zstd -3's compression",
+        (workload, clusters),
+        lambda m: device_time(m.cpu(workload, 1)) / m.peer("zstd", clusters)["compress_ms"],
+        1,
+    )
+
+
+# O2's sizes are with its tracker, and for the fast mode without, on a quarter of bench. Its times
+# leave out entropy coding, and that of decompression is from host to host.
+ARCHIVE_ROWS = [
+    archive_size("bench", "lossless", 39.0, 44.7),
+    archive_size("bench", "rounded", 30.5, 34.8),
+    archive_size("bench", "fast", 43.4, 47.3),
+    peer_size("zstd", 3, "bench", "archive"),
+    peer_size("xz", 6, "bench", "xz"),
+    *(archive_size("pp", mode) for mode in ("lossless", "rounded", "fast")),
+    peer_size("zstd", 3, "pp", "archive"),
+    peer_size("xz", 6, "pp", "xz"),
+    archive_time("compress bench lossless", 40, 345),
+    archive_time("compress bench fast", 4),
+    archive_time("decompress bench lossless", 6, 10.8),
+    archive_time("decompress bench fast", 6),
+    archive_time("reconstruct bench lossless", 55, 407),
+    archive_time("reconstruct bench fast", 15),
+    archive_time("compress pp lossless"),
+    archive_time("compress pp fast"),
+    archive_time("decompress pp lossless"),
+    against_zstd("compress"),
+    against_zstd("decompress"),
+]
+
 ROWS = [
     on_gpu("clusterize", "clusterize, on the device", "bench", "device_ms", 2.8, 42.1, 0.8),
     on_gpu("clusterize-host", "clusterize, host to host", "bench", "host_ms", 46, 72.7, 42),
@@ -146,6 +231,7 @@ ROWS = [
     on_gpu("decompress", "decompress, on the device", "decompress", "device_ms", 2.5, None, 0.2),
     on_gpu("decompress-host", "decompress, host to host", "decompress", "host_ms", 7, 14.0, None),
     on_gpu("fit-its", "fit-its, on the device", "fit-its", "device_ms", 1.4, 17.9, 0.57),
+    *ARCHIVE_ROWS,
     *on_cpu("clusterize", "bench", "digits", 60, 3.5, 11.9),
     Row(
         "pages-threads",

@@ -2,9 +2,10 @@
 """Makes the inputs, checks the results, times every step and prints the table.
 
 The CPU's output is checked first: against O2's hashes, by a round trip, or against the simulation's
-truth. Every timed run must then give the same bytes. Without ROWS it runs the groups gpu, cpu and
-growth, or only cpu on a machine without a GPU. These need 25 GB in the work directory, and the
-group huge (128 orbits) 50 GB more, with 35 GB of host and of device memory.
+truth. Every timed run must then give the same bytes. Without ROWS it runs the groups gpu, archive,
+cpu and growth, or only cpu on a machine without a GPU. These need 25 GB in the work directory, and
+the group huge (128 orbits) 50 GB more, with 35 GB of host and of device memory. The group xz takes
+several minutes of one core.
 """
 
 import argparse
@@ -18,10 +19,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import peers
 import report
+from archives import WorkloadsWithArchives
 from harness import CheckError, Summary, Tpcgpu, require
 from rows import ROWS, Row
-from workloads import Workload, Workloads
+from workloads import Workload
 
 Results = dict[str, dict[str, Any]]
 
@@ -30,9 +33,14 @@ class Timer:
     """Runs each measurement once, however many rows use it."""
 
     def __init__(
-        self, tpcgpu: Tpcgpu, workloads: dict[str, Workload], rows: list[Row], runs: int | None
+        self,
+        tpcgpu: Tpcgpu,
+        workloads: dict[str, Workload],
+        rows: list[Row],
+        runs: int | None,
+        zstd: str,
     ) -> None:
-        self.tpcgpu, self.workloads, self.runs = tpcgpu, workloads, runs
+        self.tpcgpu, self.workloads, self.runs, self.zstd = tpcgpu, workloads, runs, zstd
         self.timed_from_host = {row.workloads[0] for row in rows if row.name.endswith("-host")}
         self.summaries: dict[str, Summary] = {}
         self.devices: dict[str, str] = {}
@@ -64,13 +72,22 @@ class Timer:
     def file_to_file(self, workload: str) -> Summary:
         return self.summaries.setdefault(f"{workload}, files", self.workloads[workload].reference)
 
+    def peer(self, program: str, workload: str) -> Summary:
+        """On the clusters that the workload compresses."""
+        folder = Path(str(self.workloads[workload].arguments[1]))
+        key, path = f"{folder.name}, {program}", folder / "clusters.npy"
+        if key not in self.summaries:
+            self.summaries[key] = peers.xz(path) if program == "xz" else peers.zstd(self.zstd, path)
+        return self.summaries[key]
+
 
 def prepare(tpcgpu: Tpcgpu, rows: list[Row], work: Path, mapping: str) -> dict[str, Workload]:
     """All of it ends before the first timing begins."""
     names = sorted({name for row in rows for name in row.workloads})
     print(f"making and checking {', '.join(names)}", file=sys.stderr)
     with ProcessPoolExecutor(4, multiprocessing.get_context("spawn")) as processes:
-        workloads = Workloads(replace(tpcgpu, backend="cpu"), work, processes, names, mapping)
+        cpu = replace(tpcgpu, backend="cpu")
+        workloads = WorkloadsWithArchives(cpu, work, processes, names, mapping)
         started = {name: workloads.start(name) for name in names}
         return {name: future.result() for name, future in started.items()}
 
@@ -79,10 +96,11 @@ def measure(arguments: argparse.Namespace, work: Path) -> tuple[Results, bool]:
     """Also says whether every row's run succeeded."""
     tpcgpu = Tpcgpu(arguments.tpcgpu, arguments.backend)
     names = arguments.rows or (
-        ["cpu"] if tpcgpu("info")["backend"] == "cpu" else ["gpu", "cpu", "growth"]
+        ["cpu"] if tpcgpu("info")["backend"] == "cpu" else ["gpu", "archive", "cpu", "growth"]
     )
     rows = [row for row in ROWS if row.name in names or row.group in names]
-    timer = Timer(tpcgpu, prepare(tpcgpu, rows, work, arguments.mapping), rows, arguments.runs)
+    workloads = prepare(tpcgpu, rows, work, arguments.mapping)
+    timer = Timer(tpcgpu, workloads, rows, arguments.runs, arguments.zstd)
     values: dict[str, float] = {}
     results: Results = {"values": values, "devices": timer.devices, "summaries": timer.summaries}
     for row in rows:
@@ -124,6 +142,7 @@ def parse_arguments() -> argparse.Namespace:
         default=os.environ.get("O2_ROOT") or "made-up",
         help="the channel map of the raw pages ($O2_ROOT, or else made-up)",
     )
+    parser.add_argument("--zstd", default="zstd", help="the program, if it is not on PATH")
     parser.add_argument("--runs", type=int, help="timed runs of every row (1 to 7, by its cost)")
     parser.add_argument("--json", type=Path, help="write the results to this file")
     parser.add_argument("--load", type=Path, nargs="+", help="take such files, and measure nothing")
@@ -145,6 +164,8 @@ def main() -> None:
         print(report.table(results["values"]))
         print("\n" + "; ".join(f"{key}: {name}" for key, name in results["devices"].items()))
         for key, summary in results.get("summaries", {}).items():
+            if "compress_ms" in summary:
+                print(f"{key}: compression took {report.figure(summary['compress_ms'])} ms")
             if "upload_ms" in summary:
                 print(f"{key}: a plain upload took {report.figure(summary['upload_ms'])} ms")
         if arguments.plot:

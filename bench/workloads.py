@@ -87,7 +87,7 @@ class Workloads:
     ) -> None:
         self.cpu, self.work, self.processes = cpu, work, processes
         self.wanted, self.mapping = wanted, mapping
-        self.threads = ThreadPoolExecutor(max_workers=32)
+        self.threads = ThreadPoolExecutor(max_workers=256)  # tasks wait for one another
         self.started: dict[str, Future[Any]] = {}
         self.lock = Lock()
 

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import peers
 from comparison import Case, Comparison
-from harness import data_set_hash, require
+from harness import data_set_hash, require, stored_order_hash
 
 FIRST_ROW, WIDTH = 120, 96
 MARGIN = 12  # pads from a cut, beyond which a cluster cannot feel it
@@ -36,6 +37,21 @@ PIXEL_BARREL, STRIP_BARRELS = 1, (3, 5)
 PIXEL_ERRORS_CM, STRIP_ERRORS_CM = (15e-4, 25e-4), (30e-4, 4.5)
 
 
+def check_archives(clusters: Path, comparison: Comparison, *detector: str) -> str:
+    """In both modes they must give the clusters back, and be smaller than xz makes these alone."""
+    xz_bytes, sizes = peers.xz(clusters / "clusters.npy")["bytes"], []
+    for mode in (1, 0):
+        archive = comparison.run("compress", clusters, f"{mode}.tpc", *detector, find_tracks=mode)
+        decoded = comparison.run("decompress", archive, f"{mode}.decoded")
+        require(stored_order_hash(decoded) == data_set_hash(clusters), "the archive changed them")
+        has_file = (decoded / "detector.json").exists()
+        require(has_file == bool(detector), "only another detector than ALICE gets a file")
+        sizes.append(archive.stat().st_size)
+    remark = f"the archive has {sizes[0]} bytes, in fast mode {sizes[1]}, and xz's file {xz_bytes}"
+    require(max(sizes) < xz_bytes, remark)
+    return remark
+
+
 def on_alice(tpc: Tpc, sample: Path, comparison: Comparison) -> str:
     clusters = comparison.run("clusterize", sample, "clusters")
     found = data_set_hash(clusters)
@@ -43,7 +59,8 @@ def on_alice(tpc: Tpc, sample: Path, comparison: Comparison) -> str:
     flat = comparison.run("compress", clusters, "flat.o2", "--format=o2")
     decoded = comparison.run("decompress", flat, "decoded", "--format=o2")
     require(data_set_hash(decoded) == found, "the round trip changed the clusters")
-    return f"the hash is O2's {tpc.o2_hash}, also after a round trip"
+    archives = check_archives(clusters, comparison)
+    return f"the hash is O2's {tpc.o2_hash}, also after a round trip; {archives}"
 
 
 def by_channel(out: Path, first_channels: NDArray[Any]) -> set[tuple[int, ...]]:
@@ -64,7 +81,8 @@ def as_own_detector(tpc: Tpc, sample: Path, comparison: Comparison) -> str:
     digits["pad"] = channel - edges[digits["row"]]
     source = comparison.data_set("in", digits=digits)
     detector = comparison.detector({"sectors": tpc.sectors, "pads_per_row": tpc.pads_per_row})
-    own = by_channel(comparison.run("clusterize", source, "own", detector), edges)
+    clusters = comparison.run("clusterize", source, "own", detector)
+    own = by_channel(clusters, edges)
     total = len(own)
 
     # The noisy-pad filter passes over some of ALICE's pads unless it is told not to.
@@ -79,7 +97,8 @@ def as_own_detector(tpc: Tpc, sample: Path, comparison: Comparison) -> str:
         for position, *rest in inner:
             rounded = ((position + step, *rest) in others for step in (-1, 0, 1))
             require(any(rounded), f"only one layout has the cluster {position, *rest}")
-    return f"{total} clusters with up to {max(tpc.pads_per_row)} pads a row"
+    archives = check_archives(clusters, comparison, detector)
+    return f"{total} clusters with up to {max(tpc.pads_per_row)} pads a row; {archives}"
 
 
 def cms_hits(recorded: NDArray[Any]) -> NDArray[Any]:
