@@ -27,4 +27,17 @@ MATHS vfloat v_copysign(vfloat x, vfloat sign)
 MATHS vfloat v_min(vfloat a, vfloat b) { return v_select(a < b, a, b); }
 MATHS vfloat v_max(vfloat a, vfloat b) { return v_select(a > b, a, b); }
 
+MATHS vint v_min_int(vint a, vint b) { return v_select_int(a < b, a, b); }
+MATHS vint v_max_int(vint a, vint b) { return v_select_int(a > b, a, b); }
+MATHS vint v_clamp_int(vint x, int32_t low, int32_t high)
+{
+    return v_min_int(v_max_int(x, v_int(low)), v_int(high));
+}
+MATHS vuint v_select_uint(vmask m, vuint a, vuint b)
+{
+    return (vuint)v_select_int(m, (vint)a, (vint)b);
+}
+/* `value` where the mask is set, and 0 elsewhere. */
+MATHS vint v_if(vmask m, int32_t value) { return v_select_int(m, v_int(value), v_int(0)); }
+
 #endif

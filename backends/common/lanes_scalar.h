@@ -45,6 +45,13 @@ MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c) { return fmaf(a, b, c); }
 
 MATHS vint v_lookup16(const int32_t *table, vint index) { return table[index]; }
 
+MATHS vint v_load_u8(const uint8_t *array, vint index) { return array[index]; }
+MATHS vint v_load_u16(const uint16_t *array, vint index) { return array[index]; }
+MATHS vuint v_load_u32(const uint32_t *array, vint index) { return array[index]; }
+MATHS vfloat v_load_float(const float *array, vint index) { return array[index]; }
+
+MATHS vint v_bit_length(vint x) { return x ? (int32_t)highest_set_bit((uint32_t)x) + 1 : 0; }
+
 MATHS vuint v_multiply_high(vuint a, vuint b) { return (uint32_t)((uint64_t)a * b >> 32); }
 
 #endif

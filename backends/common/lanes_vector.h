@@ -103,6 +103,30 @@ MATHS vint v_gather(const void *base, vint byte_offsets)
 #endif
 }
 
+/* An element for each lane. The narrow ones also read up to 3 bytes before it. */
+MATHS vint v_load_u8(const uint8_t *array, vint index)
+{
+    return (vint)((vuint)v_gather(array, index - 3) >> 24);
+}
+MATHS vint v_load_u16(const uint16_t *array, vint index)
+{
+    return (vint)((vuint)v_gather(array, 2 * index - 2) >> 16);
+}
+MATHS vuint v_load_u32(const uint32_t *array, vint index)
+{
+    return (vuint)v_gather(array, 4 * index);
+}
+MATHS vfloat v_load_float(const float *array, vint index)
+{
+    return (vfloat)v_gather(array, 4 * index);
+}
+
+/* Of a number that is not negative. Without its second bit it cannot round up to a power of 2. */
+MATHS vint v_bit_length(vint x)
+{
+    return ((v_bits(v_to_float(x & ~(x >> 1))) >> 23) - 126) & (x != 0);
+}
+
 /* From a table of 16 entries. */
 MATHS vint v_lookup16(const int32_t *table, vint index)
 {

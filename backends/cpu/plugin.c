@@ -55,6 +55,14 @@ static void close_device(tpcgpu_device *device)
     free(device);
 }
 
+tpcgpu_status create_state(tpcgpu_device *device, size_t bytes, void **state)
+{
+    *state = calloc(1, bytes);
+    if (!*state) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
+    *(tpcgpu_device **)*state = device;
+    return TPCGPU_OK;
+}
+
 static void *allocate(tpcgpu_device *device, tpcgpu_memory memory, uint64_t bytes)
 {
     (void)device, (void)memory;
@@ -104,6 +112,8 @@ static const tpcgpu_backend BACKEND = {
         [TPCGPU_PROCESSOR_DECODER] = &CPU_DECODER,
         [TPCGPU_PROCESSOR_CLUSTERIZER] = &CPU_CLUSTERIZER,
 
+        [TPCGPU_PROCESSOR_COMPRESSOR] = &CPU_COMPRESSOR,
+        [TPCGPU_PROCESSOR_DECOMPRESSOR] = &CPU_DECOMPRESSOR,
         [TPCGPU_PROCESSOR_O2_COMPRESSOR] = &CPU_O2_COMPRESSOR,
         [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,
 

@@ -137,6 +137,8 @@ tpcgpu_backend make_table()
     backend.processors[TPCGPU_PROCESSOR_DECODER] = decoder_table();
     backend.processors[TPCGPU_PROCESSOR_CLUSTERIZER] = clusterizer_table();
 
+    backend.processors[TPCGPU_PROCESSOR_COMPRESSOR] = compressor_table();
+    backend.processors[TPCGPU_PROCESSOR_DECOMPRESSOR] = decompressor_table();
     backend.processors[TPCGPU_PROCESSOR_O2_COMPRESSOR] = o2_compressor_table();
     backend.processors[TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = o2_decompressor_table();
 

@@ -67,6 +67,8 @@ private:
 const tpcgpu_processor_table *decoder_table();
 const tpcgpu_processor_table *clusterizer_table();
 
+const tpcgpu_processor_table *compressor_table();
+const tpcgpu_processor_table *decompressor_table();
 const tpcgpu_processor_table *o2_compressor_table();
 const tpcgpu_processor_table *o2_decompressor_table();
 

@@ -1,0 +1,244 @@
+/* The archive's compressor: lines the clusters up in streams, fits a model, and writes them. */
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "common/archive/chunks.h"
+#include "common/archive/model.h"
+#include "cpu/archive/compression.h"
+#include "cpu/chains/finder.h"
+#include "cpu/clusters/intake.h"
+
+enum { FOLLOWERS, STREAMS, WRITTEN, DESKS, TABLES, MODEL, WORDS, ARRAYS };
+
+typedef struct Compressor {
+    tpcgpu_device *device;
+    Intake intake;
+    ChainFinder finder;
+    Scratch arrays[ARRAYS];
+
+    const tpcgpu_compressor_job *job;
+    Compression call;
+    uint32_t first_streams[TPCGPU_MAX_SECTORS]; /* of each chunk */
+    atomic_uint chains, links;
+} Compressor;
+
+#define RESERVE(self, slot, pointer, length) \
+    RESERVE_ARRAY((self)->device, &(self)->arrays[slot], pointer, length)
+
+static tpcgpu_status create(tpcgpu_device *device, void **state)
+{
+    return create_state(device, sizeof(Compressor), state);
+}
+
+static void destroy(void *state)
+{
+    Compressor *self = state;
+    intake_release(self->device, &self->intake);
+    // chain_finder_release(&self->finder, self->device);
+    for (int i = 0; i < ARRAYS; i++) scratch_release(self->device->context, &self->arrays[i]);
+    free(self);
+}
+
+static void for_each_chunk(Compressor *self, PoolTask *task)
+{
+    pool_run(self->device->pool, self->job->contents->chunk_count, task, self);
+}
+
+static uint32_t first_cluster_of(const Compressor *self, const tpcgpu_chunk *chunk)
+{
+    const SortedRows *rows = &self->call.lineup.rows;
+    return rows->row_starts[(size_t)chunk->sector * rows->rows];
+}
+
+static void mark_followers(void *argument, uint64_t task, uint32_t worker)
+{
+    (void)worker;
+    Compressor *self = argument;
+    const Lineup *lineup = &self->call.lineup;
+    const tpcgpu_chunk *chunk = &self->job->contents->chunks[task];
+    const uint32_t *next = lineup->rows.next + first_cluster_of(self, chunk);
+    uint32_t links = 0;
+    for (uint32_t i = 0; i < chunk->clusters; i++) {
+        if (next[i] == CHAIN_END) continue;
+        __atomic_fetch_or(&lineup->followers[next[i] / 32], 1u << next[i] % 32, __ATOMIC_RELAXED);
+        links++;
+    }
+    self->links += links;
+}
+
+static void cut_streams(void *argument, uint64_t task, uint32_t worker)
+{
+    (void)worker;
+    Compressor *self = argument;
+    const Lineup *lineup = &self->call.lineup;
+    const tpcgpu_chunk *chunk = &self->job->contents->chunks[task];
+    uint32_t cluster = first_cluster_of(self, chunk), taken = 0, chains = 0;
+    for (uint32_t i = 0; i < chunk->streams; i++) {
+        const uint32_t first = cluster, before = taken;
+        const uint32_t enough = min_u32((i + 1) * STREAM_CLUSTERS, chunk->clusters);
+        if (!lineup->rows.next) cluster += (taken = enough) - before;
+        while (taken < enough) {
+            const uint32_t length = length_from(lineup, cluster++);
+            taken += length;
+            chains += length > 1;
+        }
+        self->call.streams[self->first_streams[task] + i] =
+            (StreamPlan){first, taken - before, chunk->sector};
+    }
+    self->chains += chains;
+}
+
+static tpcgpu_status line_up(Compressor *self)
+{
+    Compression *call = &self->call;
+    SortedRows *rows = &call->lineup.rows;
+    tpcgpu_archive_contents *contents = self->job->contents;
+    call->stream_count = list_chunks(rows->row_starts, self->job->plane, contents);
+    for (uint32_t i = 0, sum = 0; i < contents->chunk_count; sum += contents->chunks[i++].streams)
+        self->first_streams[i] = sum;
+    RESERVE(self, STREAMS, call->streams, call->stream_count);
+
+    self->chains = self->links = 0;
+    if (rows->next) {
+        RESERVE(self, FOLLOWERS, call->lineup.followers, rows->count / 32 + 1);
+        memset(call->lineup.followers, 0, (rows->count / 32 + 1) * sizeof(uint32_t));
+        for_each_chunk(self, mark_followers);
+    }
+    if (!self->links) rows->next = NULL;
+    for_each_chunk(self, cut_streams);
+    contents->chains = self->chains;
+    contents->chained_clusters = self->chains + self->links;
+    return TPCGPU_OK;
+}
+
+static uint32_t latest_time(const SortedRows *rows)
+{
+    uint32_t latest = 0;
+    for (uint32_t row = 0; row < rows->sectors * rows->rows; row++)
+        latest = max_u32(latest, last_time_of_row(rows, row));
+    return latest;
+}
+
+static void walk_streams(Compressor *self, Sample sample, PoolTask *task)
+{
+    self->call.sample = sample;
+    pool_run(self->device->pool,
+             divide_up(divide_up(self->call.stream_count, sample.stride), TASK_STREAMS), task,
+             &self->call);
+}
+
+static void fit_weights(Compressor *self, uint32_t desks)
+{
+    Compression *call = &self->call;
+    FeatureProducts *all = &call->desks[0].products;
+    for (uint32_t i = 0; i < desks; i++) memset(&call->desks[i].products, 0, sizeof *all);
+    walk_streams(self, sample_for_weights(call->lineup.rows.count, call->model.has_chains),
+                 ISA_PICK(self->device->isa, sum_products));
+    for (uint32_t desk = 1; desk < desks; desk++)
+        for (int i = 0; i < FEATURES; i++)
+            for (int j = 0; j <= i; j++) all->sums[i][j] += call->desks[desk].products.sums[i][j];
+    model_fit_weights(&call->model, all);
+}
+
+static void add_up_census(void *argument, uint64_t field, uint32_t worker)
+{
+    (void)worker;
+    const Compressor *self = argument;
+    Desk *desks = self->call.desks;
+    uint32_t *all = desks[0].census.counts[field];
+    if (!desks[0].has_census) memset(all, 0, sizeof desks[0].census.counts[field]);
+    for (uint32_t desk = 1; desk < self->device->threads; desk++)
+        if (desks[desk].has_census)
+            for (uint32_t i = 0; i < CONTEXTS * TOKENS; i++)
+                all[i] += desks[desk].census.counts[field][i];
+}
+
+static tpcgpu_status fit_model(Compressor *self)
+{
+    Compression *call = &self->call;
+    const SortedRows *rows = &call->lineup.rows;
+    const uint32_t desks = self->device->threads;
+    uint8_t *bytes;
+    RESERVE(self, DESKS, call->desks, desks);
+    RESERVE(self, TABLES, call->tables, 1);
+    RESERVE(self, MODEL, bytes, TPCGPU_MAX_MODEL_BYTES);
+    describe_rows(self->job->plane, self->job->places, &call->tables->rows);
+    call->model = model_begin(self->job, latest_time(rows), rows->next);
+    fit_weights(self, desks);
+
+    for (uint32_t i = 0; i < desks; i++) call->desks[i].has_census = false;
+    walk_streams(self, sample_for_tables(rows->count, call->model.has_chains),
+                 ISA_PICK(self->device->isa, take_census));
+    pool_run(self->device->pool, FIELDS, add_up_census, self);
+
+    tpcgpu_archive_contents *contents = self->job->contents;
+    uint32_t tables;
+    contents->model = bytes;
+    contents->model_bytes = model_write(&call->model, &call->desks[0].census, rows->count, bytes);
+    return model_read(bytes, contents->model_bytes, false, &call->model, call->tables, &tables);
+}
+
+/* Only clusters that hardly compress need a second round. */
+static tpcgpu_status write_words(Compressor *self)
+{
+    Compression *call = &self->call;
+    RESERVE(self, WRITTEN, call->written, call->stream_count);
+    uint64_t needed = 4 * (uint64_t)call->lineup.rows.count + 8 * (uint64_t)call->stream_count;
+    do {
+        RESERVE(self, WORDS, call->words, needed);
+        call->word_room = self->arrays[WORDS].bytes / sizeof *call->words;
+        call->claimed_words = 0;
+        walk_streams(self, (Sample){1, LONGEST_STREAM}, ISA_PICK(self->device->isa, write_streams));
+        needed = call->claimed_words;
+    } while (needed > call->word_room);
+    return TPCGPU_OK;
+}
+
+static void assemble_chunk(void *argument, uint64_t task, uint32_t worker)
+{
+    (void)worker;
+    const Compressor *self = argument;
+    const Compression *call = &self->call;
+    tpcgpu_chunk *chunk = &self->job->contents->chunks[task];
+    uint8_t *const begin = (uint8_t *)self->job->archive->data + chunk->offset;
+    uint8_t *to = begin + chunk_bytes(chunk->streams, 0);
+    for (uint32_t i = 0, stream = self->first_streams[task]; i < chunk->streams; i++, stream++) {
+        const Written written = call->written[stream];
+        const uint32_t entry = directory_entry(call->streams[stream].count, written.words);
+        memcpy(begin + i * sizeof entry, &entry, sizeof entry);
+        to = mempcpy(to, call->words + written.first_word, written.words * sizeof *call->words);
+    }
+    memset(to, 0, (size_t)(begin + chunk->bytes - to));
+    chunk->checksum = (uint32_t)crc32_z(0, begin, chunk->bytes);
+}
+
+static tpcgpu_status assemble(Compressor *self)
+{
+    tpcgpu_archive_contents *contents = self->job->contents;
+    const Written *written = self->call.written;
+    for (uint32_t i = 0; i < contents->chunk_count; i++) {
+        tpcgpu_chunk *chunk = &contents->chunks[i];
+        uint64_t words = 0;
+        for (uint32_t stream = 0; stream < chunk->streams; stream++) words += written++->words;
+        chunk->bytes = chunk_bytes(chunk->streams, words);
+    }
+    TRY(services->resize(self->job->archive, place_chunks(self->job)));
+    for_each_chunk(self, assemble_chunk);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status compress_archive(void *state, const void *argument)
+{
+    Compressor *self = state;
+    const tpcgpu_compressor_job *job = self->job = argument;
+    SortedRows *rows = &self->call.lineup.rows;
+    TRY(intake_run(self->device, &self->intake, job, rows));
+    // if (rows->next && job->settings.find_tracks)
+    //    TRY(chain_finder_run(&self->finder, self->device, job->plane, job->places, rows));
+    TRY(line_up(self));
+    TRY(fit_model(self));
+    TRY(write_words(self));
+    return assemble(self);
+}
+
+const tpcgpu_processor_table CPU_COMPRESSOR = {create, destroy, NULL, compress_archive};
