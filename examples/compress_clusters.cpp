@@ -1,4 +1,4 @@
-// Takes digits to clusters, to O2's compressed format and back, without leaving the device.
+// Takes digits to clusters, to an archive and back, without leaving the device.
 #include <cstdlib>
 #include <iostream>
 #include <memory>
@@ -67,28 +67,28 @@ void round_trip()
     const auto clusterizer =
         make(tpcgpu_clusterizer_create, tpcgpu_clusterizer_destroy, context, nullptr);
     const auto compressor =
-        make(tpcgpu_o2_compressor_create, tpcgpu_o2_compressor_destroy, context, nullptr);
+        make(tpcgpu_compressor_create, tpcgpu_compressor_destroy, context, nullptr);
     const auto decompressor =
-        make(tpcgpu_o2_decompressor_create, tpcgpu_o2_decompressor_destroy, context, nullptr);
+        make(tpcgpu_decompressor_create, tpcgpu_decompressor_destroy, context);
 
     const auto digits = device_buffer(context, TPCGPU_RECORD_DIGIT);
-    const auto flat = device_buffer(context, TPCGPU_RECORD_BYTE);
+    const auto archive = device_buffer(context, TPCGPU_RECORD_BYTE);
     const Clusters found(context), decoded(context);
 
     const std::vector<tpcgpu_digit> pulses = test_pulses();
     check(tpcgpu_buffer_write(digits.get(), pulses.data(), pulses.size()));
     const tpcgpu_digits input{sizeof input, digits.get(), 0, nullptr, nullptr};
     check(tpcgpu_clusterizer_run(clusterizer.get(), &input, &found.argument));
-    check(tpcgpu_o2_compressor_run(compressor.get(), &found.argument, nullptr, flat.get()));
+    check(tpcgpu_compressor_run(compressor.get(), &found.argument, nullptr, archive.get()));
 
-    check(tpcgpu_o2_decompressor_start(decompressor.get(), flat.get(), &decoded.argument));
+    check(tpcgpu_decompressor_start(decompressor.get(), archive.get(), &decoded.argument));
     // The host is free here while a GPU works.
-    check(tpcgpu_o2_decompressor_wait(decompressor.get()));
+    check(tpcgpu_decompressor_wait(decompressor.get()));
 
     if (length_of(decoded.records) != length_of(found.records))
         throw std::runtime_error("clusters were lost");
-    std::cout << "The clusters took " << length_of(flat) << " bytes before entropy coding, and all "
-              << length_of(decoded.records) << " came back.\n";
+    std::cout << "The archive has " << length_of(archive) << " bytes, and all "
+              << length_of(decoded.records) << " clusters came back.\n";
 }
 
 } // namespace

@@ -61,7 +61,7 @@ add_library(tpcgpu_raw_judge STATIC ${judge_sources} fuzz/input.c)
 target_include_directories(tpcgpu_raw_judge PUBLIC .)
 target_link_libraries(tpcgpu_raw_judge PUBLIC tpcgpu_raw)
 target_link_libraries(test_raw PRIVATE tpcgpu_raw_judge)
-target_link_libraries(test_api PRIVATE tpcgpu_raw_judge)
+target_link_libraries(test_api PRIVATE tpcgpu_raw_judge PkgConfig::Zlib)
 add_subdirectory(fuzz)
 
 add_runs(selftest tpcgpu_command selftest --backend)

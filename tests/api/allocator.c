@@ -3,7 +3,7 @@
 #include "raw/made_up_map.h"
 #include "raw_judge/frame.h"
 
-enum { MOST_BLOCKS = 256, BUFFERS = 15 };
+enum { MOST_BLOCKS = 256, BUFFERS = 16 };
 
 /* Takes its memory from buffers of the suite's context, so it serves any back end. The callbacks
  * must not call the library on their own context, and do not. */
@@ -41,6 +41,8 @@ typedef struct Chain {
     tpcgpu_clusterizer *finder;
     tpcgpu_o2_compressor *compressor;
     tpcgpu_o2_decompressor *decompressor;
+    tpcgpu_compressor *archiver;
+    tpcgpu_decompressor *unarchiver;
     tpcgpu_its_fitter *fitter;
     tpcgpu_buffer *buffers[BUFFERS];
     SimulatedRoads roads;
@@ -62,7 +64,8 @@ enum {
     LABELS,
     OFFSETS,
     CLUSTER_LABELS,
-    CLUSTER_OFFSETS
+    CLUSTER_OFFSETS,
+    ARCHIVE
 };
 
 /* Two clusters, in one page that comes twice. */
@@ -90,7 +93,7 @@ static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
         TPCGPU_RECORD_DIGIT,     TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,     TPCGPU_RECORD_BYTE,
         TPCGPU_RECORD_CLUSTER,   TPCGPU_RECORD_U32,     TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,
         TPCGPU_RECORD_ITS_TRACK, TPCGPU_RECORD_PAGE,    TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U64,
-        TPCGPU_RECORD_U64,       TPCGPU_RECORD_U64,     TPCGPU_RECORD_U64};
+        TPCGPU_RECORD_U64,       TPCGPU_RECORD_U64,     TPCGPU_RECORD_U64,     TPCGPU_RECORD_BYTE};
     const tpcgpu_context_options options = {.struct_size = sizeof options,
                                             .backend = test_backend,
                                             .threads = 2,
@@ -104,6 +107,8 @@ static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
     open_page_readers(&chain);
     ASSERT_OK(tpcgpu_o2_compressor_create(chain.context, NULL, &chain.compressor));
     ASSERT_OK(tpcgpu_o2_decompressor_create(chain.context, NULL, &chain.decompressor));
+    ASSERT_OK(tpcgpu_compressor_create(chain.context, NULL, &chain.archiver));
+    ASSERT_OK(tpcgpu_decompressor_create(chain.context, &chain.unarchiver));
     ASSERT_OK(tpcgpu_its_fitter_create(chain.context, NULL, &chain.fitter));
     for (int i = 0; i < BUFFERS; i++)
         chain.buffers[i] = new_buffer(chain.context, RECORDS[i], memory);
@@ -117,6 +122,8 @@ static void close_chain(Chain *chain, const Allocator *allocator)
     tpcgpu_clusterizer_destroy(chain->finder);
     tpcgpu_o2_compressor_destroy(chain->compressor);
     tpcgpu_o2_decompressor_destroy(chain->decompressor);
+    tpcgpu_compressor_destroy(chain->archiver);
+    tpcgpu_decompressor_destroy(chain->unarchiver);
     tpcgpu_its_fitter_destroy(chain->fitter);
     for (int i = 0; i < BUFFERS; i++) tpcgpu_buffer_destroy(chain->buffers[i]);
     free_simulated_roads(&chain->roads);
@@ -172,6 +179,8 @@ static tpcgpu_status run_chain(const Chain *chain)
     if (!status) status = run_with_labels(chain, digits, clusters);
     if (!status) status = tpcgpu_o2_compressor_run(chain->compressor, &clusters, NULL, b[FLAT]);
     if (!status) status = tpcgpu_o2_decompressor_run(chain->decompressor, b[FLAT], &decoded);
+    if (!status) status = tpcgpu_compressor_run(chain->archiver, &decoded, NULL, b[ARCHIVE]);
+    if (!status) status = tpcgpu_decompressor_run(chain->unarchiver, b[ARCHIVE], &decoded);
     if (!status) status = tpcgpu_buffer_write(b[HITS], chain->roads.hits, chain->roads.hit_count);
     if (!status)
         status = tpcgpu_buffer_write(b[ROADS], chain->roads.roads,

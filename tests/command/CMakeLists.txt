@@ -17,7 +17,7 @@ set_tests_properties(examples.find_clusters PROPERTIES
 set_tests_properties(examples.clusterize_pages PROPERTIES
   PASS_REGULAR_EXPRESSION "^2 clusters from 4 digits.*skipped for their channel: 1")
 set_tests_properties(examples.compress_clusters PROPERTIES
-  PASS_REGULAR_EXPRESSION "all 54720 came back")
+  PASS_REGULAR_EXPRESSION "all 54720 clusters came back")
 set_tests_properties(command.settings_page examples.find_clusters examples.clusterize_pages
   examples.compress_clusters
   PROPERTIES LABELS cpu ENVIRONMENT TPCGPU_BACKEND=cpu FAIL_REGULAR_EXPRESSION Sanitizer)

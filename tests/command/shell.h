@@ -37,6 +37,8 @@ void simulate_frame(void);
 tpcgpu_digit *frame_digits(uint64_t *length); /* does that, and gives the digits, to be freed */
 
 void add_step_tests(Suite *suite);
+void add_archive_step_tests(Suite *suite);
+void add_archive_file_tests(Suite *suite);
 void add_label_tests(Suite *suite);
 void add_page_step_tests(Suite *suite);
 void add_page_file_tests(Suite *suite);

@@ -117,7 +117,10 @@ START_TEST(bench_times_and_hashes)
         {"tpcgpu clusterize frame frame", "compress frame --format o2", "charge_bits=3"},
         {"tpcgpu clusterize frame frame && tpcgpu compress frame flat --format o2",
          "decompress flat --format o2", "decoded_time_shift=1"},
-        {"tpcgpu simulate its small its --roads 100", "fit-its its", "bz_kilogauss=5"}};
+        {"tpcgpu simulate its small its --roads 100", "fit-its its", "bz_kilogauss=5"},
+        {"tpcgpu clusterize frame frame", "compress frame", "find_tracks=0"},
+        {"tpcgpu reconstruct frame archive", "decompress archive", "last_sector=7"},
+        {"true", "reconstruct frame", "peak_cut=9"}};
     simulate_frame();
     SUCCEEDS("TPCGPU_BACKEND=cpu; %s", STEPS[_i][0]);
     char *ours = bench_hash(STEPS[_i][1], "");
@@ -167,7 +170,7 @@ void add_step_tests(Suite *suite)
     tcase_add_loop_test(steps, clusterize_writes_what_the_library_finds, 0, 3);
     tcase_add_test(steps, compression_round_trip);
     tcase_add_test(steps, fit_uses_the_field);
-    tcase_add_loop_test(steps, bench_times_and_hashes, 0, 4);
+    add_shared_test(steps, bench_times_and_hashes, 0, 7);
     tcase_add_test(steps, bench_measures_one_placement);
     tcase_add_test(steps, nothing_goes_through_every_step);
 }

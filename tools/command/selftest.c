@@ -42,6 +42,14 @@ static const Trial TRIALS[] = {
     {"compress_lossy",    &COMPRESS_O2,       make_tracks,          0x50cbacd5e7c22e19,
      {{"charge_bits", 4}, {"width_bits", 3}, {"reject", 1}, {"sort_order", 3}}},
     {"decompress_lossy",  &DECOMPRESS_O2,     NULL,                 0x6db74c45ac010048, {{0}}},
+    {"reconstruct",       &RECONSTRUCT,       make_few_digits,      0xdbfe5b1204ffbd83, {{0}}},
+    {"unarchive",         &DECOMPRESS,        NULL,                 0xf4805af8b1dbc874, {{0}}},
+    {"archive_fast",      &COMPRESS,          NULL,                 0x528a638f35999486,
+     {{"find_tracks", 0}}},
+    {"unarchive_fast",    &DECOMPRESS,        NULL,                 0xf4805af8b1dbc874, {{0}}},
+    {"archive_lossy",     &COMPRESS,          make_tracks,          0xdc83b90bed7a2d51,
+     {{"charge_bits", 4}, {"width_bits", 3}, {"reject", 1}}},
+    {"unarchive_lossy",   &DECOMPRESS,        NULL,                 0x6524a7b9c7d5feb8, {{0}}},
 };
 /* clang-format on */
 enum { TRIAL_COUNT = COUNT(TRIALS) };

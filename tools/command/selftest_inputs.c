@@ -48,7 +48,7 @@ bool make_digits(const tpcgpu_geometry *geometry, Sample *sample)
     return simulate_sectors(geometry, 1 << 0 | 1 << 1 | 1 << 17 | 1 << 18, sample);
 }
 
-static bool make_few_digits(const tpcgpu_geometry *geometry, Sample *sample)
+bool make_few_digits(const tpcgpu_geometry *geometry, Sample *sample)
 {
     return simulate_sectors(geometry, 1 << 1, sample);
 }

@@ -16,7 +16,8 @@ typedef bool SampleMaker(const tpcgpu_geometry *geometry, Sample *sample);
 
 SampleMaker make_digits;          /* simulated collisions, and a patch in which every cell is lit */
 SampleMaker make_reversed_digits; /* the same, last first */
-SampleMaker make_labelled_digits; /* fewer, with lists of up to three labels */
+SampleMaker make_few_digits;      /* one sector of the collisions, and the patch */
+SampleMaker make_labelled_digits; /* those, with lists of up to three labels */
 SampleMaker make_pages_1, make_pages_2, make_pages_3, make_pages_4; /* those few, by version */
 SampleMaker make_tracks; /* chains through the sample's clusters */
 SampleMaker make_roads;
