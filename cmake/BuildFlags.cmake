@@ -24,8 +24,10 @@ set(host_flags -Wall -Wextra -Wshadow -fno-fast-math -ffp-contract=off -fno-tree
 if(TPCGPU_WERROR)
   list(APPEND host_flags -Werror)
 endif()
+# Enough for a report's stack trace, and far quicker to compile than a debug build's -g.
+set(line_tables $<$<CONFIG:Release>:-g1>)
 if(TPCGPU_SANITIZE)
-  list(APPEND host_flags -g -fsanitize=${TPCGPU_SANITIZE} -fno-sanitize-recover=all)
+  list(APPEND host_flags ${line_tables} -fsanitize=${TPCGPU_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TPCGPU_SANITIZE})
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")

@@ -10,5 +10,6 @@ set(CMAKE_FIND_ROOT_PATH $ENV{ARM_ROOT})
 set(CMAKE_C_STANDARD_INCLUDE_DIRECTORIES $ENV{ARM_ROOT}/usr/include/aarch64-linux-gnu)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} $ENV{ARM_ROOT})
 set(ENV{PKG_CONFIG_LIBDIR} ${arm_libraries}/pkgconfig)
+# qemu's default processor has pointer authentication and SVE, which it emulates slowly.
 set(CMAKE_CROSSCOMPILING_EMULATOR
-  qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${arm_libraries})
+  qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${arm_libraries})

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from .machine_code import check_fusing, find, report_estimates
+from .machine_code import check_fusing, disassemble, find, report_estimates
 from .report import Report, llvm
 
 FUSED = r"vfn?m(?:add|sub)|fn?m(?:add|sub|la|ls)|fcmla"
@@ -15,9 +15,10 @@ LIBM = r"\bU ((?:a?(?:sin|cos|tan)h?|sincos|atan2|exp2?|log2?|log10|pow|cbrt|hyp
 
 def check(plugin: Path) -> Report:
     report = Report()
-    check_fusing(plugin, find(plugin, FUSED), EXPLICIT_FUSING, report)
-    report_estimates(plugin, find(plugin, ESTIMATES), report)
-    report.counts["divisions and roots"] = len(find(plugin, r"v?(?:div|sqrt)[ps][sd]|fdiv|fsqrt"))
+    code = disassemble(plugin)
+    check_fusing(plugin, find(code, FUSED), EXPLICIT_FUSING, report)
+    report_estimates(plugin, find(code, ESTIMATES), report)
+    report.counts["divisions and roots"] = len(find(code, r"v?(?:div|sqrt)[ps][sd]|fdiv|fsqrt"))
 
     symbols = llvm("nm", plugin)
     if "set_fast_math" in symbols:

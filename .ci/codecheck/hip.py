@@ -1,4 +1,4 @@
-"""The code objects in the HIP plugin: one for each source file and architecture."""
+"""The code objects in the HIP plugin: one for each translation unit and architecture."""
 
 import re
 import struct
@@ -98,19 +98,18 @@ def any_match(pattern: str, code: list[str]) -> bool:
     return any(re.match(pattern, instruction) for instruction in code)
 
 
-def check_estimates(binary: Path, report: Report) -> None:
-    code = disassemble(binary)
+def check_estimates(binary: Path, code: list[Instruction], report: Report) -> None:
     texts = [instruction.text for instruction in code]
     estimates = [index for index, text in enumerate(texts) if re.match(ESTIMATES, text)]
     report.counts["divisions and roots"] += len(estimates)
     report_estimates(binary, [code[i] for i in estimates if not is_refined(texts, i)], report)
 
 
-def fused_outside_divisions(binary: Path) -> list[Instruction]:
+def fused_outside_divisions(code: list[Instruction]) -> list[Instruction]:
     """A division that is moved out of a loop loses its place in the source. Each of its steps
     multiplies the scaled divisor, or the result of an earlier step."""
     fused, of_divisions = [], set[str]()
-    for instruction in disassemble(binary):
+    for instruction in code:
         mnemonic, result, factor, *_ = [*re.split(r",? -?", instruction.text), "", ""]
         is_fused = bool(re.match(FUSED, instruction.text))
         if mnemonic.startswith("v_div_scale") or (is_fused and factor in of_divisions):
@@ -133,8 +132,9 @@ def check(plugin: Path) -> Report:
             if len(report.kernels) == known:
                 continue
             check_modes(binary, report)
-            check_estimates(binary, report)
-            check_fusing(binary, fused_outside_divisions(binary), EXPLICIT_FUSING, report)
+            code = disassemble(binary)
+            check_estimates(binary, code, report)
+            check_fusing(binary, fused_outside_divisions(code), EXPLICIT_FUSING, report)
     if not report.kernels:
         report.faults.add("there are no code objects")
     return report

@@ -60,10 +60,8 @@ def disassemble(binary: Path) -> list[Instruction]:
     return [Instruction(match["address"], match["text"]) for match in found]
 
 
-def find(binary: Path, pattern: str) -> list[Instruction]:
-    return [
-        instruction for instruction in disassemble(binary) if re.match(pattern, instruction.text)
-    ]
+def find(code: list[Instruction], pattern: str) -> list[Instruction]:
+    return [instruction for instruction in code if re.match(pattern, instruction.text)]
 
 
 def report_estimates(binary: Path, estimates: list[Instruction], report: Report) -> None:

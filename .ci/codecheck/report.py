@@ -4,6 +4,7 @@ import re
 import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,6 +21,7 @@ def llvm(tool: str, *arguments: str | Path, text: str = "") -> str:
     return run(f"llvm-{tool}-15", *arguments, text=text)
 
 
+@cache
 def short_name(symbol: str) -> str:
     name = llvm("cxxfilt", symbol).strip()
     name = re.sub(r"^void |\(anonymous namespace\)::|gpu::", "", name)

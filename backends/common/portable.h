@@ -10,6 +10,8 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define MATHS static inline __attribute__((host, device, always_inline))
+#elif defined(__SANITIZE_ADDRESS__)
+#define MATHS static inline /* checked code compiles very slowly if it is inlined and unrolled */
 #else
 #define MATHS static inline __attribute__((always_inline))
 #endif
@@ -18,6 +20,8 @@
 #define UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
 #define UNROLL /* nvcc's pass for the host, where its two compilers know no common spelling */
+#elif defined(__SANITIZE_ADDRESS__)
+#define UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 32")
 #endif

@@ -9,12 +9,20 @@ typedef struct Settings {
     float time_shift;
 } Settings;
 
+/* Whether a cell is a peak. That holds for one fragment, since the next may have more noisy pads.
+ */
+typedef struct Verdict {
+    uint32_t fragment : 31, is_peak : 1;
+} Verdict;
+
 /* One row of one sector, from its first to its last digit. */
 typedef struct Image {
     const Settings *set;
     int pads, begin, end;
     int *cells; /* Q + 1, or 0 without a digit */
     bool noisy[TPCGPU_MAX_PADS];
+    uint32_t fragment; /* from 1 */
+    Verdict *verdicts;
     uint64_t *digits;    /* each cell's index in the input */
     const Lists *labels; /* or NULL */
     Lists *found;
@@ -43,13 +51,13 @@ static Settings read_settings(const tpcgpu_clusterizer *from)
 static int sign(int x) { return x > 0 ? 1 : x < 0 ? -1 : 0; }
 static bool is_outer(int dp, int dt) { return abs(dp) == 2 || abs(dt) == 2; }
 
-static bool has_digit(const Image *im, int p, int t)
+static inline bool has_digit(const Image *im, int p, int t)
 {
     return p >= 0 && p < im->pads && t >= im->begin && t < im->end &&
            im->cells[(t - im->begin) * im->pads + p];
 }
 
-static int charge(const Image *im, int p, int t)
+static inline int charge(const Image *im, int p, int t)
 {
     return has_digit(im, p, t) ? im->cells[(t - im->begin) * im->pads + p] - 1 : 0;
 }
@@ -69,7 +77,7 @@ static bool is_dip(const Image *im, int q, int p, int t)
     return depth > 16 * im->set->dip_abs && (float)depth / (float)q > (float)im->set->dip_rel / 255;
 }
 
-static bool is_peak(const Image *im, int p, int t)
+static bool survives(const Image *im, int p, int t)
 {
     if (!is_candidate(im, p, t)) return false;
     const int q = charge(im, p, t);
@@ -80,6 +88,14 @@ static bool is_peak(const Image *im, int p, int t)
                 !(abs(dt) == 3 && is_dip(im, q, p + sign(dp), t + 2 * sign(dt))))
                 return false;
     return true;
+}
+
+static bool is_peak(const Image *im, int p, int t)
+{
+    if (!has_digit(im, p, t)) return false;
+    Verdict *verdict = &im->verdicts[(t - im->begin) * im->pads + p];
+    if (verdict->fragment != im->fragment) *verdict = (Verdict){im->fragment, survives(im, p, t)};
+    return verdict->is_peak;
 }
 
 static bool is_open(const Image *im, int p, int t)
@@ -238,6 +254,7 @@ static uint32_t find_in_image(Image *im, int alice_row, tpcgpu_cluster *clusters
     uint32_t count = 0;
     for (int start = 0, end = 0; end < im->end; start += length - 16) {
         const int begin = end;
+        im->fragment++;
         end = start + length >= bins ? bins : start + length - 8;
         for (int p = 0; p < im->pads && end > im->begin && (start == 0 || !set->noisy_first_only);
              p++)
@@ -301,6 +318,7 @@ OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
                     .found = found};
         const size_t cells = (size_t)(im.end - im.begin) * (size_t)im.pads;
         im.cells = allocate_zeroed(cells, sizeof *im.cells);
+        im.verdicts = allocate_zeroed(cells, sizeof *im.verdicts);
         im.digits = allocate_zeroed(cells, sizeof *im.digits);
         const size_t row_gain = sector * first_pad[geometry->rows] + first_pad[row];
         for (const NumberedDigit *d = first; d < end; d++) {
@@ -314,6 +332,7 @@ OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
         result.counts[sector * geometry->rows + row] = clusters;
         result.count += clusters;
         free(im.cells);
+        free(im.verdicts);
         free(im.digits);
     }
     free(by_row);

@@ -7,7 +7,7 @@ foreach(lanes 32 64)
   target_compile_definitions(${platform} PUBLIC WAVE_SIZE=${lanes} GPU_NAME="emu${lanes}")
   target_include_directories(${platform} PUBLIC .)
   # Kernels read shared memory as more than one type.
-  target_compile_options(${platform} PUBLIC -O1 -g -fno-strict-aliasing)
+  target_compile_options(${platform} PUBLIC -O1 ${line_tables} -fno-strict-aliasing)
   target_link_libraries(${platform} PUBLIC tpcgpu_common Threads::Threads)
 
   tpcgpu_add_plugin(emu${lanes} ${kernels})

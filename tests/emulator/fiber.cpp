@@ -56,7 +56,7 @@ Fiber *leaving, *arriving;
 
 } // namespace
 
-void Fiber::create(void (*entry)())
+Fiber::Fiber(void (*entry)()) : entry_(entry)
 {
     void *stack = mmap(nullptr, stack_bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -69,10 +69,15 @@ void Fiber::create(void (*entry)())
     char *top = static_cast<char *>(stack) + stack_bytes - created++ * 5 % 256 * cache_line;
     void **frame = reinterpret_cast<void **>(top) - frame_words;
     frame[return_word] = reinterpret_cast<void *>(begin);
-    entry_ = entry;
     stack_pointer_ = frame;
     stack_ = stack;
     stack_bytes_ = stack_bytes;
+}
+
+void Fiber::prefetch() const
+{
+    for (size_t line = 0; line < 4; line++)
+        __builtin_prefetch(static_cast<const char *>(stack_pointer_) + line * cache_line);
 }
 
 void Fiber::announce_arrival()

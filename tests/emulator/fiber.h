@@ -8,10 +8,15 @@ namespace emulator {
 
 class Fiber {
 public:
-    /* Gives it a stack for good, on which it calls `entry` when it first runs. A fiber without one
-     * stands for the thread that switches away from it. `entry` must not return. */
-    void create(void (*entry)());
-    bool is_created() const { return entry_; }
+    /* Stands for the thread that switches away from it. */
+    Fiber() = default;
+
+    /* Takes a stack for good, on which it calls `entry` when it first runs. That must not return.
+     */
+    explicit Fiber(void (*entry)());
+
+    /* A hint that it runs soon. */
+    void prefetch() const;
 
     /* Suspends this fiber, which is the running one. */
     void switch_to(Fiber &next);

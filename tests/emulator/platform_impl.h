@@ -20,7 +20,7 @@
     emulator::launch(stream, {gpu::name_of<kernel>(), blocks, threads, shared_bytes, \
                               [arguments] { kernel(arguments); }})
 
-/* Unrolling would only slow the sanitizers' builds. */
+/* Unrolling would only slow the build. */
 #undef UNROLL
 #define UNROLL
 

@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
+#include <utility>
 #include <vector>
 
 #include "fiber.h"
@@ -29,7 +31,7 @@ struct Meeting {
 struct Block;
 
 struct Thread {
-    Fiber fiber;
+    Fiber *fiber; /* only from its start to its return */
     Block *block;
     uint32_t index;
     bool has_returned;
@@ -46,6 +48,8 @@ struct Block {
 Block resident[multiprocessors];
 std::vector<uint32_t> unstarted_blocks;
 Fiber host;
+std::deque<Fiber> fibers;
+std::vector<Fiber *> idle_fibers;
 Thread *running, *first_ready, *last_ready;
 uint64_t atomics_without_progress;
 
@@ -120,16 +124,27 @@ void release_complete_meetings()
     }
 }
 
+void thread_main();
+
+/* The one that was used last, so that threads which never wait all run on one stack. */
+Fiber *take_fiber()
+{
+    if (idle_fibers.empty()) return &fibers.emplace_back(thread_main);
+    Fiber *fiber = idle_fibers.back();
+    idle_fibers.pop_back();
+    return fiber;
+}
+
 void run_next(Fiber &from)
 {
     running = first_ready;
     if (!running) return from.switch_to(host);
     first_ready = running->next_ready;
     here = {running->index, running->block->index, running->block->shared, here.launch};
-    from.switch_to(running->fiber);
+    if (!running->fiber) running->fiber = take_fiber();
+    if (first_ready && first_ready->fiber) first_ready->fiber->prefetch();
+    from.switch_to(*running->fiber);
 }
-
-void thread_main();
 
 void start_next_block(Block &block)
 {
@@ -142,7 +157,6 @@ void start_next_block(Block &block)
     for (Meeting &wave : block.waves) wave.expected = wave_size;
     for (uint32_t i = 0; i < launch.threads; i++) {
         Thread &thread = block.threads[i];
-        if (!thread.fiber.is_created()) thread.fiber.create(thread_main);
         thread.block = &block;
         thread.index = i;
         thread.has_returned = false;
@@ -155,12 +169,14 @@ void thread_main()
     for (;;) {
         here.launch->kernel();
         Block &block = *running->block;
+        Fiber &fiber = *std::exchange(running->fiber, nullptr);
+        idle_fibers.push_back(&fiber);
         running->has_returned = true;
         atomics_without_progress = 0;
         block.waves[running->index / wave_size].expected--;
         if (--block.barrier.expected) release_complete_meetings();
         else start_next_block(block);
-        run_next(running->fiber);
+        run_next(fiber);
     }
 }
 
@@ -179,7 +195,7 @@ const Votes &meet(Meeting &meeting, uint64_t value, Site site)
     votes.values[lane] = value;
     votes.lanes |= uint64_t(value != 0) << lane;
     release_complete_meetings();
-    run_next(running->fiber);
+    run_next(*running->fiber);
     return votes;
 }
 
@@ -230,7 +246,7 @@ void before_atomic()
         fault("deadlock: it polls for something that no running block does");
     if (random_below(8)) return;
     make_ready(*running, LAST);
-    run_next(running->fiber);
+    run_next(*running->fiber);
 }
 
 void fault(const char *format, ...)
