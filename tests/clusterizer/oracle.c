@@ -9,6 +9,11 @@ typedef struct Settings {
     float time_shift;
 } Settings;
 
+typedef struct NumberedDigit {
+    tpcgpu_digit digit;
+    uint64_t index;
+} NumberedDigit;
+
 /* Whether a cell is a peak. That holds for one fragment, since the next may have more noisy pads.
  */
 typedef struct Verdict {
@@ -18,6 +23,7 @@ typedef struct Verdict {
 /* One row of one sector, from its first to its last digit. */
 typedef struct Image {
     const Settings *set;
+    const NumberedDigit *first, *last; /* by time, and then pad */
     int pads, begin, end;
     int *cells; /* Q + 1, or 0 without a digit */
     bool noisy[TPCGPU_MAX_PADS];
@@ -251,6 +257,7 @@ static uint32_t find_in_image(Image *im, int alice_row, tpcgpu_cluster *clusters
     const int bins = last < 0    ? INT32_MAX
                      : last == 0 ? (length > 601 ? length : 601)
                                  : (last > length ? last : length) + 1;
+    const NumberedDigit *next = im->first;
     uint32_t count = 0;
     for (int start = 0, end = 0; end < im->end; start += length - 16) {
         const int begin = end;
@@ -260,12 +267,12 @@ static uint32_t find_in_image(Image *im, int alice_row, tpcgpu_cluster *clusters
              p++)
             if (alice_row < 0 || !o2_never_tests(alice_row, p))
                 im->noisy[p] |= is_noisy(im, p, begin, end);
-        for (int t = begin > im->begin ? begin : im->begin; t < end && t < im->end; t++)
-            for (int p = 0; p < im->pads; p++) {
-                if (!is_peak(im, p, t) || !make_cluster(im, p, t, clusters + count)) continue;
-                count++;
-                if (im->labels) label_cluster(im, p, t);
-            }
+        for (; next <= im->last && (int)next->digit.time < end; next++) {
+            const int p = next->digit.pad, t = (int)next->digit.time;
+            if (!is_peak(im, p, t) || !make_cluster(im, p, t, clusters + count)) continue;
+            count++;
+            if (im->labels) label_cluster(im, p, t);
+        }
     }
     return count;
 }
@@ -277,16 +284,12 @@ static int quantised(float adc, float requested_gain)
     return (int)fmin(16383, floor(16.0 * corrected));
 }
 
-typedef struct NumberedDigit {
-    tpcgpu_digit digit;
-    uint64_t index;
-} NumberedDigit;
-
-static int compare_rows_then_times(const void *left, const void *right)
+static int compare_cells(const void *left, const void *right)
 {
     const tpcgpu_digit *a = left, *b = right;
     if (a->sector != b->sector) return a->sector - b->sector;
-    return a->row != b->row ? a->row - b->row : (int)a->time - (int)b->time;
+    if (a->row != b->row) return a->row - b->row;
+    return a->time != b->time ? (int)a->time - (int)b->time : a->pad - b->pad;
 }
 
 OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
@@ -303,7 +306,7 @@ OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
 
     NumberedDigit *by_row = allocate_zeroed(count, sizeof *by_row);
     for (uint64_t i = 0; i < count; i++) by_row[i] = (NumberedDigit){digits[i], i};
-    qsort(by_row, count, sizeof *by_row, compare_rows_then_times);
+    qsort(by_row, count, sizeof *by_row, compare_cells);
     OracleResult result = {
         allocate_zeroed(count, sizeof(tpcgpu_cluster)),
         allocate_zeroed((size_t)geometry->sectors * geometry->rows, sizeof(uint32_t)), 0};
@@ -311,6 +314,8 @@ OracleResult oracle_labelled_clusters(const tpcgpu_clusterizer *configured,
         const uint32_t sector = first->digit.sector, row = first->digit.row;
         while (end < by_row + count && end->digit.sector == sector && end->digit.row == row) end++;
         Image im = {.set = &set,
+                    .first = first,
+                    .last = end - 1,
                     .pads = geometry->pads_per_row[row],
                     .begin = (int)first->digit.time,
                     .end = (int)end[-1].digit.time + 1,
