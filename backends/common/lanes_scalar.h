@@ -35,6 +35,7 @@ MATHS vfloat v_to_float(vint x) { return (float)x; }
 MATHS vint v_truncate(vfloat x) { return (int32_t)x; }
 
 MATHS vmask v_not(vmask m) { return !m; }
+MATHS uint32_t v_mask_bits(vmask m) { return m; }
 MATHS bool v_any(vmask m) { return m; }
 MATHS vfloat v_select(vmask m, vfloat a, vfloat b) { return m ? a : b; }
 MATHS vint v_select_int(vmask m, vint a, vint b) { return m ? a : b; }

@@ -5,7 +5,8 @@
  * constants and clusters give defined results, since whatever leaves the filter is clamped.
  *
  * For a chain's first cluster call chain_start. For each further one call chain_move (once, from
- * the last cluster's row), chain_expect and chain_absorb. Pads and times are in a cluster's units.
+ * the last cluster's row), chain_expect and chain_absorb. Once the time is known, chain_see_time
+ * sharpens the expected pad. Pads and times are in a cluster's units.
  */
 #ifndef TPCGPU_COMMON_CHAINS_FILTER_H
 #define TPCGPU_COMMON_CHAINS_FILTER_H
@@ -14,28 +15,36 @@
 
 #include "common/lanes.h"
 
-/* The terms of one coordinate's variance, in cm^2. */
+/* One coordinate's constants. Lengths are in cm. */
 typedef struct ChainErrors {
+    /* The terms of a cluster's variance */
     float floor;
     float faint;    /* over q_tot + 1 */
     float inclined; /* times the square of the track's run within the row */
-    float split_pad, split_time, edge, single;
+    float split, edge;
+    float wide; /* times its width to the fourth, which only chain_absorb knows */
+
+    /* Two residuals of one sign show that the filter lags. These widen its variances then. */
+    float lag_place, lag_slope;
+
+    float start_slope; /* a variance */
 } ChainErrors;
 
 /* Floats only. */
 typedef struct ChainNoise {
     ChainErrors y, z;
-    float start_dy, start_bend, start_dz; /* variances */
-    float start_dz_mean;
-    float scatter_y, scatter_z, straggle; /* per cm of path */
-    float outlier;                        /* residuals beyond this chi^2 weigh less */
+    float start_bend;        /* a variance */
+    float start_dz;          /* a mean */
+    float scatter, straggle; /* per cm of path, times bend^2 and bend^4 */
+    float doubt, follow;     /* what an uncertain bend, and a corrected one, do to dz */
+    float slide;             /* the share of `inclined` that moves a cluster along its track */
 } ChainNoise;
 
 /* clang-format off */
-#define CHAIN_NOISE_DEFAULT {                                  \
-    {0.005f, 0.3f, 0.008f, 0.024f, 0.004f, 0.05f, 0.002f},     \
-    {0.0075f, 0.3f, 0.009f, 0.024f, 0.01f, 0.002f, 0.002f},    \
-    0.5f, 4e-4f, 0.8f, -0.4f, 0.03f, 0.03f, 3.f, 4.f}
+#define CHAIN_NOISE_DEFAULT {                                                  \
+    {0.0025f, 0.32f, 0.008f, 0.007f, 0.2f, 0.63f, 0.06f, 0.015f, 3.f},         \
+    {0.002f, 0.38f, 0.009f, 0.009f, 0.003f, 0.35f, 0.1f, 0.015f, 0.75f},       \
+    0.0014f, -0.4f, 0.02f, 10.f, 0.7f, 3.f, 0.014f}
 /* clang-format on */
 
 typedef struct ChainRow {
@@ -52,12 +61,14 @@ typedef struct ChainFilter {
     vfloat y_y, y_dy, y_bend, dy_dy, dy_bend, bend_bend; /* covariances */
     vfloat z, dz;
     vfloat z_z, z_dz, dz_dz;
+    vfloat y_left, z_left; /* of the last cluster's residuals, after it was absorbed */
 } ChainFilter;
 
 typedef struct ChainExpectation {
     vint pad, time;                     /* within 16 and 24 bits */
     vfloat pad_variance, time_variance; /* of the residuals: 1 to 2^30 */
     vfloat pad_slope, time_slope;       /* whole pads and bins across the row, outward: +-64 */
+    vfloat shared_variance;             /* for chain_see_time: the residuals' covariance */
     vfloat y_error, z_error;            /* for chain_absorb: the cluster's own variances */
 } ChainExpectation;
 
@@ -90,10 +101,9 @@ MATHS vfloat chain_if_flag(vint flags, int32_t flag, float term)
 MATHS vfloat chain_error(const ChainErrors *terms, vfloat faintness, vfloat run, vint flags)
 {
     return terms->floor + terms->faint * faintness + terms->inclined * (run * run) +
-           chain_if_flag(flags, TPCGPU_CLUSTER_SPLIT_PAD, terms->split_pad) +
-           chain_if_flag(flags, TPCGPU_CLUSTER_SPLIT_TIME, terms->split_time) +
-           chain_if_flag(flags, TPCGPU_CLUSTER_EDGE, terms->edge) +
-           chain_if_flag(flags, TPCGPU_CLUSTER_SINGLE, terms->single);
+           chain_if_flag(flags, TPCGPU_CLUSTER_SPLIT_PAD | TPCGPU_CLUSTER_SPLIT_TIME,
+                         terms->split) +
+           chain_if_flag(flags, TPCGPU_CLUSTER_EDGE, terms->edge);
 }
 
 MATHS vfloat chain_y(const ChainRow *row, vint pad)
@@ -110,14 +120,14 @@ MATHS void chain_start(ChainFilter *f, const ChainNoise *noise, const ChainRow *
     f->first_time = time;
     f->y = chain_y(row, pad);
     f->dy = chain_clamp(f->y / row->x, -1, 1);
-    f->bend = f->z = zero;
-    f->dz = v_float(noise->start_dz_mean);
+    f->bend = f->z = f->y_left = f->z_left = zero;
+    f->dz = v_float(noise->start_dz);
     f->y_y = chain_error(&noise->y, faintness, row->length, flags);
     f->z_z = chain_error(&noise->z, faintness, row->length, flags);
     f->y_dy = f->y_bend = f->dy_bend = f->z_dz = zero;
-    f->dy_dy = v_float(noise->start_dy);
+    f->dy_dy = v_float(noise->y.start_slope);
     f->bend_bend = v_float(noise->start_bend);
-    f->dz_dz = v_float(noise->start_dz);
+    f->dz_dz = v_float(noise->z.start_slope);
 }
 
 MATHS void chain_move(ChainFilter *f, const ChainNoise *noise, const ChainRow *row)
@@ -144,17 +154,19 @@ MATHS void chain_move(ChainFilter *f, const ChainNoise *noise, const ChainRow *r
     const vfloat y_y = f->y_y + run * f->y_dy + shift * f->y_bend;
     const vfloat dy_bend = f->dy_bend + turn * f->bend_bend;
     const vfloat bend2 = f->bend * f->bend, scatter = bend2 * v_abs(path) * secant2;
+    const vfloat dz_per_bend = f->dz * dy * path;
     f->y_y = y_y + run * y_dy + shift * y_bend;
     f->y_dy = y_dy + turn * y_bend;
     f->y_bend = y_bend;
-    f->dy_dy = f->dy_dy + turn * (f->dy_bend + dy_bend) + noise->scatter_y * scatter * secant2;
+    f->dy_dy = f->dy_dy + turn * (f->dy_bend + dy_bend) + noise->scatter * scatter * secant2;
     f->dy_bend = dy_bend;
     f->bend_bend = f->bend_bend + noise->straggle * scatter * bend2;
 
     const vfloat z_dz = f->z_dz + run * f->dz_dz;
     f->z_z = f->z_z + run * (f->z_dz + z_dz);
     f->z_dz = z_dz;
-    f->dz_dz = f->dz_dz + noise->scatter_z * scatter;
+    f->dz_dz = f->dz_dz + noise->scatter * scatter +
+               noise->doubt * (dz_per_bend * dz_per_bend) * f->bend_bend;
 }
 
 MATHS ChainExpectation chain_expect(const ChainFilter *f, const ChainNoise *noise,
@@ -165,7 +177,7 @@ MATHS ChainExpectation chain_expect(const ChainFilter *f, const ChainNoise *nois
     const vfloat pad = f->y * row->pads_per_cm + row->middle_pad;
     const vfloat time = f->z * row->times_per_cm + v_to_float(f->first_time);
     ChainExpectation e;
-    e.pad = v_truncate(chain_clamp(pad + 0.5f, 0, 65535));
+    e.pad = v_truncate(chain_clamp(v_min(row->middle_pad + row->middle_pad, pad) + 0.5f, 0, 65535));
     e.time = v_truncate(chain_clamp(time + 0.5f, 0, 16777215));
     e.y_error = chain_error(&noise->y, faintness, y_run, flags);
     e.z_error = chain_error(&noise->z, faintness, z_run, flags);
@@ -175,42 +187,60 @@ MATHS ChainExpectation chain_expect(const ChainFilter *f, const ChainNoise *nois
         chain_clamp((f->z_z + e.z_error) * (row->times_per_cm * row->times_per_cm), 1, 0x1p30f);
     e.pad_slope = chain_clamp(y_run * row->pads_per_cm * (1.f / 64), -64, 64);
     e.time_slope = chain_clamp(z_run * row->times_per_cm * (1.f / 64), -64, 64);
+    e.shared_variance = noise->slide * (y_run * row->pads_per_cm) * (z_run * row->times_per_cm);
     return e;
 }
 
-/* One over a residual's variance, which is widened to keep an outlier's pull small. */
-MATHS vfloat chain_weight(const ChainNoise *noise, vfloat residual, vfloat variance)
+/* Charge that lies unevenly along an inclined track moves a cluster in pad and time at once. */
+MATHS void chain_see_time(ChainExpectation *e, vint time)
 {
-    return noise->outlier / v_max(residual * residual, noise->outlier * variance);
+    const vfloat pad_per_time = e->shared_variance / e->time_variance;
+    const vfloat pad = v_to_float(e->pad) + pad_per_time * v_to_float(time - e->time);
+    const vfloat variance = e->pad_variance - pad_per_time * e->shared_variance;
+    e->pad = v_truncate(chain_clamp(pad + 0.5f, 0, 65535));
+    e->pad_variance = chain_clamp(v_max(variance, 0.25f * e->pad_variance), 1, 0x1p30f);
+}
+
+/* One over a residual's variance. A width is in half of its coordinate's units. */
+MATHS vfloat chain_weight(const ChainErrors *terms, vfloat variance, vint sigma, vfloat cm_per_unit)
+{
+    const vfloat width = v_to_float(sigma + sigma) * cm_per_unit, width2 = width * width;
+    return 1.f / (variance + terms->wide * (width2 * width2));
 }
 
 MATHS void chain_absorb(ChainFilter *f, const ChainNoise *noise, const ChainRow *row,
                         const ChainExpectation *e, vint pad, vint time, vint sigma_pad,
                         vint sigma_time)
 {
-    (void)sigma_pad, (void)sigma_time;
     const vfloat off_y = chain_y(row, pad) - f->y;
-    const vfloat weight_y = chain_weight(noise, off_y, f->y_y + e->y_error);
+    const vfloat weight_y =
+        chain_weight(&noise->y, f->y_y + e->y_error, sigma_pad, row->cm_per_pad);
     const vfloat gain_y = f->y_y * weight_y, gain_dy = f->y_dy * weight_y;
     const vfloat gain_bend = f->y_bend * weight_y;
+    const vfloat lag_y = v_max(off_y * f->y_left - e->y_error, v_float(0));
+    f->y_left = off_y - gain_y * off_y;
     f->y = f->y + gain_y * off_y;
     f->dy = f->dy + gain_dy * off_y;
     f->bend = f->bend + gain_bend * off_y;
     f->bend_bend = f->bend_bend - gain_bend * f->y_bend;
     f->dy_bend = f->dy_bend - gain_dy * f->y_bend;
-    f->dy_dy = f->dy_dy - gain_dy * f->y_dy;
+    f->dy_dy = f->dy_dy - gain_dy * f->y_dy + noise->y.lag_slope * lag_y;
     f->y_bend = f->y_bend - gain_y * f->y_bend;
     f->y_dy = f->y_dy - gain_y * f->y_dy;
-    f->y_y = f->y_y - gain_y * f->y_y;
+    f->y_y = f->y_y - gain_y * f->y_y + noise->y.lag_place * lag_y;
 
     const vfloat off_z = v_to_float(time - f->first_time) * row->cm_per_time - f->z;
-    const vfloat weight_z = chain_weight(noise, off_z, f->z_z + e->z_error);
+    const vfloat weight_z =
+        chain_weight(&noise->z, f->z_z + e->z_error, sigma_time, row->cm_per_time);
     const vfloat gain_z = f->z_z * weight_z, gain_dz = f->z_dz * weight_z;
+    const vfloat lag_z = v_max(off_z * f->z_left - e->z_error, v_float(0));
+    const vfloat stretch = chain_clamp(noise->follow * (gain_bend * off_y) * f->dy, -0.25f, 0.25f);
+    f->z_left = off_z - gain_z * off_z;
     f->z = f->z + gain_z * off_z;
-    f->dz = f->dz + gain_dz * off_z;
-    f->dz_dz = f->dz_dz - gain_dz * f->z_dz;
+    f->dz = f->dz + f->dz * stretch + gain_dz * off_z;
+    f->dz_dz = f->dz_dz - gain_dz * f->z_dz + noise->z.lag_slope * lag_z;
     f->z_dz = f->z_dz - gain_z * f->z_dz;
-    f->z_z = f->z_z - gain_z * f->z_z;
+    f->z_z = f->z_z - gain_z * f->z_z + noise->z.lag_place * lag_z;
 }
 
 /* Lane by lane: a where the mask is set, and b elsewhere. */
@@ -221,7 +251,7 @@ MATHS ChainFilter chain_select(vmask mask, const ChainFilter *a, const ChainFilt
 #define PICK(member) f.member = v_select(mask, a->member, b->member)
     PICK(x), PICK(y), PICK(dy), PICK(bend), PICK(z), PICK(dz);
     PICK(y_y), PICK(y_dy), PICK(y_bend), PICK(dy_dy), PICK(dy_bend), PICK(bend_bend);
-    PICK(z_z), PICK(z_dz), PICK(dz_dz);
+    PICK(z_z), PICK(z_dz), PICK(dz_dz), PICK(y_left), PICK(z_left);
 #undef PICK
     return f;
 }

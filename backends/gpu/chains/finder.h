@@ -17,7 +17,7 @@ public:
 
 private:
     ScratchArray<uint8_t> scratch_;
-    PinnedArray<uint8_t> staging_;
+    PinnedArray<uint32_t> row_starts_;
 };
 
 } // namespace gpu

@@ -1,0 +1,27 @@
+/* One thread's sweep of one sector. */
+#ifndef TPCGPU_CPU_CHAINS_SWEEP_H
+#define TPCGPU_CPU_CHAINS_SWEEP_H
+
+#include "common/clusters/rows.h"
+#include "cpu/isa.h"
+
+/* What the largest sector needs. */
+typedef struct SweepSizes {
+    uint32_t clusters, trails, seeds;
+} SweepSizes;
+
+typedef struct SweepJob {
+    const tpcgpu_pad_plane *plane;
+    const tpcgpu_pad_places *places;
+    const SortedRows *rows;
+    SweepSizes sizes;
+} SweepJob;
+
+typedef struct Sweeper {
+    uint64_t (*scratch_bytes)(const SweepSizes *sizes);
+    void (*sweep)(const SweepJob *job, uint32_t sector, void *scratch);
+} Sweeper;
+
+ISA_DECLARE(const Sweeper, SWEEPER);
+
+#endif

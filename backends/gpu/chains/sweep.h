@@ -1,0 +1,54 @@
+/* What the chain finder's kernels work on: a group of sectors, all at the same front. */
+#ifndef TPCGPU_GPU_CHAINS_SWEEP_H
+#define TPCGPU_GPU_CHAINS_SWEEP_H
+
+#include "common/chains/sweep.h"
+#include "gpu/device.h"
+
+namespace gpu::chains {
+
+struct PlacedTrail {
+    Trail trail;
+    uint32_t sector;
+};
+
+struct PlacedSeed {
+    Seed seed;
+    uint32_t sector;
+};
+
+/* A trail is stored in pieces, each in an array of its own. */
+constexpr uint32_t trail_pieces = (sizeof(PlacedTrail) + sizeof(Words4) - 1) / sizeof(Words4);
+
+/* What a front leaves for the next. */
+struct Tally {
+    uint32_t trails, seeds;
+};
+
+struct Sweep {
+    ChainIndex index;
+    IndexedRow *indexed_rows;
+    const uint32_t *row_starts;
+    uint32_t *next;
+    uint64_t *bids;    /* per cluster; zeros at first */
+    Words4 *trails[2]; /* of even and odd fronts */
+    PlacedSeed *seeds;
+    Tally *tallies; /* one before the first front, and one for each; zeros at first */
+    uint32_t first_cluster, cluster_count, sectors, rows, trail_capacity;
+};
+
+tpcgpu_status build_index(const Device &device, const Sweep &sweep);
+
+/* Settles the bids that were made at the front before, and makes the trails' at this one.
+ * `planes` has every row's, and there are at most `most_bidders` trails and seeds. */
+tpcgpu_status advance_trails(const Device &device, const Sweep &sweep, const ChainRow *planes,
+                             uint32_t front, uint32_t most_bidders);
+
+/* Finds the seeds of a row, and makes their bids. No sector has more clusters than `widest` there.
+ */
+tpcgpu_status find_seeds(const Device &device, const Sweep &sweep, const ChainRow *planes,
+                         uint32_t row, uint32_t widest);
+
+} // namespace gpu::chains
+
+#endif
