@@ -46,10 +46,16 @@ tpcgpu_status tpcgpu_o2_compressor_start(tpcgpu_o2_compressor *compressor,
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " clusters, but O2's format holds at most 2^32 - 1",
                     job->clusters->length);
+    if (job->settings.find_tracks && !tracks && job->clusters->length > TPCGPU_MAX_ARCHIVE_CLUSTERS)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "there are %" PRIu64 " clusters, but find_tracks takes at most 2^31 - 1",
+                    job->clusters->length);
     TRY(processor_input_tracks(processor, tracks, job->clusters->length, job->settings.reject,
                                (TrackInputs){&job->tracks, &job->hits, &job->attachment}));
     TRY(processor_output(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
     job->rows = o2_rows(processor);
+    job->plane = &processor->detector->plane;
+    job->places = &processor->detector->places;
     return processor_start(processor);
 }
 

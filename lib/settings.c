@@ -97,7 +97,7 @@ static const Setting SETTINGS[] = {
     INTEGER(DECOMPRESSOR, max_clusters, 1 << 30, 0, TPCGPU_MAX_ARCHIVE_CLUSTERS,
             "refuse to decode more clusters than this; it bounds the memory that a file can claim"),
 
-    BOOLEAN(O2_COMPRESSOR, find_tracks, 0, "find tracks among the clusters that are on none"),
+    BOOLEAN(O2_COMPRESSOR, find_tracks, 0, "find tracks if none are given"),
     BOOLEAN(O2_COMPRESSOR, differences, 1, "store positions and rows as differences"),
     BOOLEAN(O2_COMPRESSOR, track_model, 1, "store the clusters of tracks as residuals"),
     INTEGER(O2_COMPRESSOR, sort_order, 0, 0, 4,

@@ -54,6 +54,14 @@ typedef struct tpcgpu_pad_plane {
     uint32_t first_pad[TPCGPU_MAX_ROWS + 1]; /* pads in all lower rows */
 } tpcgpu_pad_plane;
 
+/* Where the pads lie. All of it is 0 for a detector that does not say. */
+typedef struct tpcgpu_pad_places {
+    float row_x_cm[TPCGPU_MAX_ROWS];
+    float pad_width_cm[TPCGPU_MAX_ROWS];
+    float pad_length_cm[TPCGPU_MAX_ROWS];
+    float drift_length_cm, drift_cm_per_bin;
+} tpcgpu_pad_places;
+
 /* A checked channel map. A cell is a pad's index within its sector. */
 enum { TPCGPU_MAX_SECTOR_CELLS = 16384 };
 typedef struct tpcgpu_wiring {
@@ -142,6 +150,8 @@ typedef struct tpcgpu_o2_compressor_settings {
 typedef struct tpcgpu_o2_compressor_job {
     tpcgpu_o2_compressor_settings settings;
     tpcgpu_o2_rows rows;
+    const tpcgpu_pad_plane *plane;   /* ALICE's, for finding tracks */
+    const tpcgpu_pad_places *places; /* likewise */
     const tpcgpu_array *clusters;
     const tpcgpu_array *counts;     /* one per row of ALICE's TPC */
     const tpcgpu_array *tracks;     /* NULL without tracks */
@@ -163,14 +173,6 @@ typedef struct tpcgpu_o2_decompressor_job {
     tpcgpu_array *clusters;
     tpcgpu_array *counts;
 } tpcgpu_o2_decompressor_job;
-
-/* Where the pads lie. All of it is 0 for a detector that does not say. */
-typedef struct tpcgpu_pad_places {
-    float row_x_cm[TPCGPU_MAX_ROWS];
-    float pad_width_cm[TPCGPU_MAX_ROWS];
-    float pad_length_cm[TPCGPU_MAX_ROWS];
-    float drift_length_cm, drift_cm_per_bin;
-} tpcgpu_pad_places;
 
 /* An archive is a head, which the library writes and reads, and a chunk for each sector that has
  * clusters. The head holds the plugin's model as opaque bytes. */

@@ -22,11 +22,12 @@ TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_set(tpcgpu_o2_compressor *compress
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_get(const tpcgpu_o2_compressor *compressor,
                                                   const char *name, double *value);
 
-/* Writes the flat buffer to `flat` (TPCGPU_RECORD_BYTE). `tracks` may be NULL; without attachment
- * words, they are derived from the tracks' lists. The default settings lose nothing but the order
- * of the clusters within a row, which may be any. The tracks' ranges of hits may overlap. Counts
- * that do not sum to the clusters, and lists or words that contradict them, are
- * TPCGPU_ERROR_DATA, and the message names the first bad track, hit or cluster. */
+/* Writes the flat buffer to `flat` (TPCGPU_RECORD_BYTE). `tracks` may be NULL, and then
+ * find_tracks=1 finds some. Missing attachment words are derived from the tracks' lists. The
+ * default settings lose nothing but the order of the clusters within a row, which may be any. The
+ * tracks' ranges of hits may overlap. Counts that do not sum to the clusters, and lists or words
+ * that contradict them, are TPCGPU_ERROR_DATA, and the message names the first bad track, hit or
+ * cluster. */
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_run(tpcgpu_o2_compressor *compressor,
                                                   const tpcgpu_clusters *clusters,
                                                   const tpcgpu_tracks *tracks, tpcgpu_buffer *flat);

@@ -41,7 +41,7 @@ void close_codec(Codec *codec)
     tpcgpu_o2_decompressor_destroy(codec->decompressor);
 }
 
-tpcgpu_status run_compressor(Codec *codec, const Frame *frame)
+tpcgpu_tracks load_codec(Codec *codec, const Frame *frame)
 {
     tpcgpu_tracks tracks = codec->tracks;
     ASSERT_OK(tpcgpu_buffer_write(codec->input.clusters, frame->clusters, frame->cluster_count));
@@ -51,6 +51,12 @@ tpcgpu_status run_compressor(Codec *codec, const Frame *frame)
     if (frame->words)
         ASSERT_OK(tpcgpu_buffer_write(tracks.attachment, frame->words, frame->cluster_count));
     else tracks.attachment = NULL;
+    return tracks;
+}
+
+tpcgpu_status run_compressor(Codec *codec, const Frame *frame)
+{
+    const tpcgpu_tracks tracks = load_codec(codec, frame);
     return tpcgpu_o2_compressor_run(codec->compressor, &codec->input,
                                     frame->tracks ? &tracks : NULL, codec->flat);
 }

@@ -3,54 +3,6 @@
 
 #include "o2/frames.h"
 
-/* Three tracks of 700 hits, so that lists are taken in several waves and parts, and a free cluster.
- */
-static Frame tidy_frame(void)
-{
-    Sketch sketches[2101] = {{0}};
-    for (uint32_t i = 0; i < 2100; i++)
-        sketches[i] = (Sketch){1, (uint8_t)(i % 700 / 7), .pad = 2000, .time = i};
-    Frame frame = sketch_frame(sketches, 2101, (uint32_t[]){700, 700, 700}, 3, 0);
-    add_words(&frame);
-    return frame;
-}
-
-/* Each fault is reported ahead of those with a lower number, which can therefore stay in the frame.
- */
-enum { INPUT_FAULTS = 13 };
-static const char *spoil_input(Frame *f, int fault)
-{
-    tpcgpu_track_hit *hits = f->hits;
-    switch (fault) {
-    case 0: f->words[2100] += 75; return "cluster 2100 has owner 77, but there are 3 tracks";
-    case 1: f->words[0] = TPCGPU_ATTACH_ATTACHED | 3; return "cluster 0 has owner 3";
-    case 2: hits[2099] = hits[1400]; return "hit 2099, of track 2, names cluster 2100, a duplicate";
-    case 3:
-        hits[1410] = hits[1405] = hits[1401];
-        return "hit 1405, of track 2, names cluster 2099, a dup";
-    case 4:
-        f->tracks[2].n_hits++;
-        return "track 2 has first_hit 1400 and n_hits 701, but there are 2100";
-    case 5: f->tracks[2].first_hit = UINT32_MAX; return "track 2 has first_hit 4294967295";
-    case 6: f->tracks[2].n_hits = 65536; return "track 2 has n_hits 65536";
-    case 7:
-        f->words[hits[1399].cluster] = 0;
-        return "hit 1399, of track 1, names cluster 8, whose attachment word is 0";
-    case 8:
-        hits[900].row++;
-        return "hit 900, of track 1, names cluster 1501, which is not in the hit's sector 1, row "
-               "72";
-    case 9: hits[800].sector = 255; return "hit 800, of track 1";
-    case 10:
-        hits[799].cluster = 2101;
-        return "hit 799, of track 1, names cluster 2101, but there are 2101 clusters";
-    case 11: f->tracks[0].ok = 0, hits[5].cluster = UINT32_MAX; return "hit 5, of track 0";
-    default:
-        f->counts[9] = f->counts[10] = 1u << 31;
-        return "counts sum to 4294969397, but there are 2101";
-    }
-}
-
 START_TEST(the_first_bad_record_is_named)
 {
     Frame good = tidy_frame(), bad = tidy_frame();

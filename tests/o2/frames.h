@@ -37,6 +37,17 @@ Frame random_frame(Random *random, uint32_t tracks, uint32_t free_clusters);
 /* Gives the frame the words that the compressor should derive. */
 void add_words(Frame *frame);
 
+/* For a frame without tracks. */
+void shuffle_rows(Random *random, Frame *frame);
+
+/* Three tracks of 700 hits, so that lists are taken in several waves and parts; a free cluster. */
+Frame tidy_frame(void);
+
+/* Spoils a tidy frame, and gives a part of the message. Each fault is reported ahead of those with
+ * a lower number, which can therefore stay in the frame. */
+enum { INPUT_FAULTS = 13 };
+const char *spoil_input(Frame *f, int fault);
+
 /* Lists end with a NULL name. */
 typedef struct Setting {
     const char *name;
@@ -65,7 +76,10 @@ typedef struct Codec {
 Codec open_codec(tpcgpu_context *context, tpcgpu_memory memory, const Setting *settings);
 void close_codec(Codec *codec);
 
-/* Copies the frame to the codec's input and compresses it. */
+/* Copies the frame to the codec's input, and gives its tracks. */
+tpcgpu_tracks load_codec(Codec *codec, const Frame *frame);
+
+/* Loads the frame and compresses it. */
 tpcgpu_status run_compressor(Codec *codec, const Frame *frame);
 tpcgpu_status run_decompressor(Codec *codec, Flat flat);
 
@@ -88,5 +102,7 @@ void add_format_tests(Suite *suite);
 void add_round_trip_tests(Suite *suite);
 void add_fault_tests(Suite *suite);
 void add_memory_tests(Suite *suite);
+void add_shared_rule_tests(Suite *suite);
+void add_found_track_tests(Suite *suite);
 
 #endif

@@ -115,13 +115,15 @@ MATHS void o2_variances(const O2Row *row, vfloat sn, vfloat zm, vfloat *Ry, vflo
     *Rz = ez * ez;
 }
 
+MATHS float o2_field(float bz_kilogauss) { return bz_kilogauss * 0.000299792458f; }
+
 MATHS O2Constants o2_constants(const O2Tables *tables, float bz_kilogauss, vint q_pt_code,
                                vfloat first_z)
 {
     const vint steps = q_pt_code - (int)O2_ZERO_Q_PT_CODE;
     const vint material = v_select_int(steps < 0, -steps, steps) * (int)O2_MATERIAL_CONSTANTS;
     O2Constants c;
-    c.B = bz_kilogauss * 0.000299792458f;
+    c.B = o2_field(bz_kilogauss);
     c.loss = o2_look_up(tables->material + O2_LOSS, material);
     c.straggling = o2_look_up(tables->material + O2_STRAGGLING, material);
     c.scattering = o2_look_up(tables->material + O2_SCATTERING, material);

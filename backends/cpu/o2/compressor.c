@@ -111,15 +111,18 @@ static tpcgpu_status write_flat(O2Compression *call, tpcgpu_array *flat)
 static tpcgpu_status compress(void *state, const void *argument)
 {
     const tpcgpu_o2_compressor_job *job = argument;
-    const ClusterArrays arrays = ARRAYS_OF_JOB(job);
-    O2Compression call = {.shop = state, .settings = job->settings};
+    ClusterArrays arrays = ARRAYS_OF_JOB(job);
+    O2Workshop *shop = state;
+    o2_workshop_open(shop, &job->rows);
+    if (o2_finds_tracks(job))
+        TRY(o2_find_tracks(shop->device, &shop->finder, job, &shop->tables, &arrays));
+    O2Compression call = {.shop = shop, .settings = job->settings};
     call.input = describe_input(&arrays, O2_SECTOR_ROWS, (Rejection)REJECTION_OF_JOB(job));
     call.input.clusters = arrays.clusters->data;
-    o2_workshop_open(call.shop, &job->rows);
     TRY(find_rows(&call, arrays.counts->data));
     TRY(reserve(&call, &arrays));
-    if (call.shop->fault == NO_INPUT_FAULT) sort_out_clusters(&call);
-    TRY(explain_input_fault(&arrays, call.shop->fault, (ArrayReader){0}));
+    if (shop->fault == NO_INPUT_FAULT) sort_out_clusters(&call);
+    TRY(explain_input_fault(&arrays, shop->fault, (ArrayReader){0}));
     return write_flat(&call, job->flat);
 }
 

@@ -16,6 +16,7 @@ void o2_workshop_destroy(void *state)
     O2Workshop *shop = state;
     for (int i = 0; i < O2_MAX_ARRAYS; i++)
         scratch_release(shop->device->context, &shop->arrays[i]);
+    o2_track_finder_release(shop->device, &shop->finder);
     free(shop);
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/o2/faults.h"
 #include "common/o2/tables.h"
+#include "cpu/o2/found_tracks.h"
 #include "cpu/tracks/lists.h"
 
 enum { O2_MAX_ARRAYS = 12 };
@@ -13,6 +14,7 @@ typedef struct O2Workshop {
     O2Tables tables;
     bool has_tables;
     Scratch arrays[O2_MAX_ARRAYS];
+    O2TrackFinder finder; /* the compressor's */
     InputFault fault;
 } O2Workshop;
 

@@ -5,6 +5,7 @@
 
 #include "gpu/clusters/input.h"
 #include "gpu/o2/compression.h"
+#include "gpu/o2/found_tracks.h"
 #include "gpu/processor.h"
 
 namespace gpu::o2 {
@@ -51,24 +52,22 @@ class Compressor {
 public:
     using Job = tpcgpu_o2_compressor_job;
 
-    explicit Compressor(const Device &device) : device_(device) {}
+    explicit Compressor(const Device &device) : device_(device), finder_(device) {}
 
     tpcgpu_status start(const Job &job)
     {
-        call_ = {};
-        call_.settings = job.settings;
-        TRY(input_.stage(device_, ARRAYS_OF_JOB(&job), O2_SECTOR_ROWS, REJECTION_OF_JOB(&job)));
-        call_.input = input_.on_device();
-        call_.counts = input_.counts();
-        TRY(prepare_rows(job));
-        if (job.tracks) TRY(prepare_tracks());
-        TRY(sort_out_clusters());
-        flat_.open(*job.flat);
-        return write();
+        TRY(tables_.prepare(device_, job.rows));
+        if (o2_finds_tracks(&job)) return finder_.start(job);
+        return compress(job, ARRAYS_OF_JOB(&job));
     }
 
     tpcgpu_status wait(const Job &job)
     {
+        if (o2_finds_tracks(&job)) {
+            ClusterArrays arrays;
+            TRY(finder_.wait(job, tables_.data(), &arrays));
+            TRY(compress(job, arrays));
+        }
         TRY(synchronize(device_.stream));
         const Tally &tally = *outcome_.data();
         TRY(input_.explain(device_, tally.fault));
@@ -81,6 +80,20 @@ public:
     }
 
 private:
+    tpcgpu_status compress(const Job &job, const ClusterArrays &arrays)
+    {
+        call_ = {};
+        call_.settings = job.settings;
+        TRY(input_.stage(device_, arrays, O2_SECTOR_ROWS, REJECTION_OF_JOB(&job)));
+        call_.input = input_.on_device();
+        call_.counts = input_.counts();
+        TRY(prepare_rows());
+        if (arrays.tracks) TRY(prepare_tracks());
+        TRY(sort_out_clusters());
+        flat_.open(*job.flat);
+        return write();
+    }
+
     tpcgpu_status provide_zeroed(uint64_t taken_words, uint64_t stored_words)
     {
         TRY(provide(device_, taken_, taken_words, call_.taken));
@@ -89,10 +102,9 @@ private:
         return fill(device_.stream, call_.stored, 0, stored_words * sizeof *call_.stored);
     }
 
-    tpcgpu_status prepare_rows(const Job &job)
+    tpcgpu_status prepare_rows()
     {
         ClusterInput &input = call_.input;
-        TRY(tables_.prepare(device_, job.rows));
         TRY(outcome_.reserve(device_, 1));
         TRY(provide(device_, tally_, 1, call_.tally));
         TRY(provide(device_, rows_, 1, call_.rows));
@@ -140,6 +152,7 @@ private:
     }
 
     const Device &device_;
+    TrackFinder finder_;
     Compression call_ = {};
     Tables tables_;
     TrackOrder order_;
