@@ -226,6 +226,7 @@ MATHS void code_cluster(const Channel *channel, Walk *walk, const Model *model, 
         step->expected =
             chain_expect(&walk->filter, &model->noise, &plane, step->q_tot, step->flags);
     enter_row(walk, model, facts, step, code_time(channel, walk, model, step, entry));
+    if (has_chains) chain_see_time(&step->expected, step->time);
     code_pad(channel, walk, model, step, entry);
     set_place_features(step);
     code_shape(channel, model, step, entry, has_chains);
