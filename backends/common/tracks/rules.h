@@ -31,7 +31,7 @@ MATHS InputFault check_hit(const ClusterInput *input, uint32_t track, bool is_ok
 
 MATHS bool has_unknown_owner(const ClusterInput *input, uint32_t word)
 {
-    return word && (word & TPCGPU_ATTACH_OWNER) >= input->track_count;
+    return (word != 0) & ((word & TPCGPU_ATTACH_OWNER) >= input->track_count); /* vectorises */
 }
 
 /* Spreads cluster indices over the upper bits, for the search for duplicates. */
