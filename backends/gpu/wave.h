@@ -50,6 +50,13 @@ GPU_DEVICE T wave_sum(T value)
     return shuffle(wave_inclusive_sum(value), wave_size - 1);
 }
 
+GPU_DEVICE uint32_t wave_max(uint32_t value)
+{
+    for (uint32_t distance = wave_size / 2; distance; distance /= 2)
+        value = max_u32(value, shuffle_down(value, distance));
+    return shuffle(value, 0);
+}
+
 /* A sum over the threads of a block, in shared memory. A second use needs a barrier in between. */
 template <class T, uint32_t THREADS>
 struct BlockSum {

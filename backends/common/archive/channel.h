@@ -39,9 +39,9 @@ MATHS PackedNote pack_note(const Note *note)
     return packed;
 }
 
-MATHS vint packed_symbol(const vuint *words, uint32_t field)
+MATHS vint packed_symbol(const PackedNote *packed, uint32_t field)
 {
-    return (vint)(field < 4 ? words[field] & 0xFFFF : words[field - 4] >> 16);
+    return (vint)(field < 4 ? packed->word[field] & 0xFFFF : packed->word[field - 4] >> 16);
 }
 
 MATHS Note unpack_note(const PackedNote *packed)
@@ -52,7 +52,7 @@ MATHS Note unpack_note(const PackedNote *packed)
     note.plain[PLAIN_PAD] = packed->word[5] >> 16;
     note.plain[PLAIN_REST] = packed->word[6];
     UNROLL
-    for (uint32_t i = 0; i < FIELDS; i++) note.symbols[i] = packed_symbol(packed->word, i);
+    for (uint32_t i = 0; i < FIELDS; i++) note.symbols[i] = packed_symbol(packed, i);
     UNROLL
     for (int i = 0; i < PLAINS; i++) note.plain_bits[i] = (vint)(packed->word[7] >> 8 * i & 0xFF);
     return note;
@@ -60,7 +60,6 @@ MATHS Note unpack_note(const PackedNote *packed)
 
 typedef struct Channel {
     bool is_reading;
-    const Tables *tables;
     Reader *reader;
     Note *note;
 } Channel;
@@ -68,8 +67,7 @@ typedef struct Channel {
 MATHS vint code_token(const Channel *channel, Field field, vint context, vint token)
 {
     if (channel->is_reading)
-        return read_token(channel->reader, channel->tables,
-                          table_of(channel->tables, field, context));
+        return read_token(channel->reader, context + (int32_t)field * CONTEXTS);
     channel->note->symbols[field] = context << TOKEN_BITS | token;
     return token;
 }
@@ -87,24 +85,24 @@ MATHS vuint code_plain(const Channel *channel, Plain group, vint count, vuint bi
     return bits;
 }
 
-typedef struct Spans {
+typedef struct NoteSpans {
     vuint of[FIELDS];
-} Spans;
+} NoteSpans;
 
-MATHS Spans spans_of(const Tables *tables, const Note *note, bool has_chains)
+MATHS NoteSpans spans_of(const Roots *roots, const Spans *spans, const Note *note, bool has_chains)
 {
-    Spans spans;
-    spans.of[FIELD_LINK] = (vuint)v_int(0);
+    NoteSpans own;
+    own.of[FIELD_LINK] = (vuint)v_int(0);
     UNROLL
     for (int field = !has_chains; field < FIELDS; field++) {
         const vint symbol = note->symbols[field];
-        spans.of[field] = span_of(tables, table_of(tables, (Field)field, symbol >> TOKEN_BITS),
-                                  symbol & (TOKENS - 1));
+        const vint table = v_load_u16(roots->table_of, (symbol >> TOKEN_BITS) + field * CONTEXTS);
+        own.of[field] = span_of(spans, table, symbol & (TOKENS - 1));
     }
-    return spans;
+    return own;
 }
 
-MATHS void write_note(Writer *writer, const Note *note, const Spans *spans, bool has_chains)
+MATHS void write_note(Writer *writer, const Note *note, const NoteSpans *spans, bool has_chains)
 {
     const vint time_bits = note->plain_bits[PLAIN_TIME];
     write_bits(writer, note->plain[PLAIN_REST], note->plain_bits[PLAIN_REST]);

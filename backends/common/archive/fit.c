@@ -16,6 +16,7 @@ Sample sample_for_weights(uint32_t clusters, bool has_chains)
     return sample_of(clusters, has_chains, has_chains ? 1 << 17 : 1 << 15);
 }
 
+/* At most 1.5 times what is wanted, so the mean root is below 10 and its code below 14 bits. */
 Sample sample_for_tables(uint32_t clusters, bool has_chains)
 {
     return sample_of(clusters, has_chains, has_chains ? 1 << 23 : 1 << 21);

@@ -36,8 +36,4 @@ SHARED Model model_begin(const tpcgpu_compressor_job *job, uint32_t latest_time,
 /* By least squares. */
 SHARED void model_fit_weights(Model *model, const FeatureProducts *products);
 
-/* Fits the tables, and writes the whole model to TPCGPU_MAX_MODEL_BYTES. Gives the bytes used. */
-SHARED uint32_t model_write(const Model *model, const Census *census, uint32_t clusters,
-                            uint8_t *bytes);
-
 #endif

@@ -100,26 +100,6 @@ typedef struct RowFacts {
     float cm_per_pad[TPCGPU_MAX_ROWS], pads_per_cm[TPCGPU_MAX_ROWS];
 } RowFacts;
 
-/* A table has a span for each token: its first slot, plus its number of slots << 16. To decode, a
- * guess names the token in the middle of each stretch of slots. Neighbouring contexts may share a
- * table. Only as much of this exists as `tables_bytes` says. */
-enum { GUESS_BITS = 8, GUESSES = 1 << GUESS_BITS };
-typedef struct Table {
-    uint32_t spans[TOKENS];
-    uint8_t guesses[GUESSES];
-} Table;
-
-typedef struct Tables {
-    RowFacts rows;
-    uint16_t of_context[ALL_CONTEXTS];
-    Table tables[ALL_CONTEXTS];
-} Tables;
-
-MATHS size_t tables_bytes(uint32_t count)
-{
-    return offsetof(Tables, tables) + count * sizeof(Table);
-}
-
 /* A chunk is a directory, with an entry for each stream, and then the streams' 16-bit words. */
 MATHS uint32_t directory_entry(uint32_t clusters, uint32_t words) { return clusters | words << 16; }
 MATHS uint32_t entry_clusters(uint32_t entry) { return entry & 0xFFFF; }

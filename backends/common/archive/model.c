@@ -1,4 +1,3 @@
-/* Reads a model, and builds its tables. */
 #include "common/archive/model.h"
 
 Model model_of_detector(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *places,
@@ -37,8 +36,8 @@ void describe_rows(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *place
 typedef struct Parser {
     const uint8_t *bytes;
     uint64_t length, at; /* `at` in bits */
-    bool is_bad, with_guesses;
-    Tables *tables;
+    bool is_bad;
+    Roots *roots;
     uint32_t table_count;
 } Parser;
 
@@ -72,44 +71,12 @@ static uint32_t take_root(Parser *parser, uint32_t last)
     return root & MAX_ROOT;
 }
 
-/* Every token gets one slot, and its share of the others. */
-static void fill_spans(Table *table, const uint32_t *shares, uint64_t total)
+static void take_table(Parser *parser, uint16_t *roots)
 {
-    const uint64_t scale = ((uint64_t)(SLOTS - TOKENS) << 32) / total;
-    uint64_t so_far = 0;
-    uint32_t first = 0;
-    for (uint32_t token = 0; token < TOKENS; token++) {
-        so_far += shares[token];
-        const uint32_t end = token + 1 + (uint32_t)((so_far * scale + UINT32_MAX) >> 32);
-        table->spans[token] = first | (end - first) << 16;
-        first = end;
-    }
-}
-
-static void fill_guesses(Table *table)
-{
-    enum { STRETCH = SLOTS / GUESSES };
-    uint8_t starting[GUESSES + 1] = {0};
-    for (uint32_t token = 1; token < TOKENS; token++)
-        starting[((table->spans[token] & 0xFFFF) + STRETCH / 2 - 1) / STRETCH] = (uint8_t)token;
-    uint32_t guess = 0;
-    for (uint32_t i = 0; i < GUESSES; i++)
-        table->guesses[i] = (uint8_t)(guess = max_u32(guess, starting[i]));
-}
-
-static void take_table(Parser *parser, Table *table)
-{
-    uint32_t shares[TOKENS] = {0}, root = 0;
-    uint64_t total = 0;
+    memset(roots, 0, TOKENS * sizeof *roots);
     const uint32_t first = take(parser, TOKEN_BITS), last = take(parser, TOKEN_BITS);
-    for (uint32_t token = first; token <= last; token++) {
-        root = take_root(parser, root);
-        total += shares[token] = root * root;
-    }
-    if (!total)
-        for (; total < TOKENS; total++) shares[total] = 1;
-    fill_spans(table, shares, total);
-    if (parser->with_guesses) fill_guesses(table);
+    for (uint32_t token = first, root = 0; token <= last; token++)
+        roots[token] = (uint16_t)(root = take_root(parser, root));
 }
 
 /* A range of contexts either has one table, or is split in halves. */
@@ -121,8 +88,8 @@ static void take_tree(Parser *parser, uint32_t first, uint32_t count) // NOLINT(
         return;
     }
     for (uint32_t i = first; i < first + count; i++)
-        parser->tables->of_context[i] = (uint16_t)parser->table_count;
-    take_table(parser, &parser->tables->tables[parser->table_count++]);
+        parser->roots->table_of[i] = (uint16_t)parser->table_count;
+    take_table(parser, parser->roots->of_table[parser->table_count++]);
 }
 
 static void take_constants(Parser *parser, Model *model)
@@ -140,11 +107,11 @@ static void take_constants(Parser *parser, Model *model)
     memcpy(&model->noise, noise, sizeof noise);
 }
 
-tpcgpu_status model_read(const uint8_t *bytes, uint32_t length, bool with_guesses, Model *model,
-                         Tables *tables, uint32_t *table_count)
+tpcgpu_status model_read(const tpcgpu_decompressor_job *job, Model *model, Roots *roots,
+                         uint32_t *table_count)
 {
-    Parser parser = {
-        .bytes = bytes, .length = length, .with_guesses = with_guesses, .tables = tables};
+    Parser parser = {.bytes = job->model, .length = job->model_bytes, .roots = roots};
+    *model = model_of_detector(job->plane, job->places, job->charge_bits);
     take_constants(&parser, model);
     if (parser.is_bad) return FAIL(TPCGPU_ERROR_DATA, "the archive's model has a bad constant");
     for (uint32_t field = !model->has_chains; field < FIELDS; field++)
@@ -154,12 +121,4 @@ tpcgpu_status model_read(const uint8_t *bytes, uint32_t length, bool with_guesse
     if (parser.is_bad) return FAIL(TPCGPU_ERROR_DATA, "the archive's model has a bad table");
     *table_count = parser.table_count;
     return TPCGPU_OK;
-}
-
-tpcgpu_status model_of_archive(const tpcgpu_decompressor_job *job, Model *model, Tables *tables,
-                               uint32_t *table_count)
-{
-    *model = model_of_detector(job->plane, job->places, job->charge_bits);
-    describe_rows(job->plane, job->places, &tables->rows);
-    return model_read(job->model, job->model_bytes, true, model, tables, table_count);
 }

@@ -196,10 +196,9 @@ MATHS void advance_filter(Walk *walk, const Model *model, const RowFacts *facts,
 }
 
 /* Codes one cluster, and leaves all that it is in `step`. A reading channel ignores `entry`. */
-MATHS void code_cluster(const Channel *channel, Walk *walk, const Model *model, const Entry *entry,
-                        Step *step, bool has_chains)
+MATHS void code_cluster(const Channel *channel, Walk *walk, const Model *model,
+                        const RowFacts *facts, const Entry *entry, Step *step, bool has_chains)
 {
-    const RowFacts *facts = &channel->tables->rows;
     __builtin_memset(step, 0, sizeof *step);
     step->entry_row = entry->row;
 
@@ -239,24 +238,24 @@ MATHS void code_cluster(const Channel *channel, Walk *walk, const Model *model, 
 
 /* ---- The two directions ---- */
 
-MATHS Note note_cluster(Walk *walk, const Model *model, const Tables *tables, const Entry *entry,
+MATHS Note note_cluster(Walk *walk, const Model *model, const RowFacts *facts, const Entry *entry,
                         Step *step, bool has_chains)
 {
     Note note;
     note.symbols[FIELD_LINK] = v_int(0);
-    const Channel channel = {false, tables, NULL, &note};
-    code_cluster(&channel, walk, model, entry, step, has_chains);
+    const Channel channel = {false, NULL, &note};
+    code_cluster(&channel, walk, model, facts, entry, step, has_chains);
     return note;
 }
 
-MATHS Entry read_cluster(Walk *walk, const Model *model, const Tables *tables, Reader *reader,
+MATHS Entry read_cluster(Walk *walk, const Model *model, const RowFacts *facts, Reader *reader,
                          bool has_chains)
 {
     Entry entry;
     __builtin_memset(&entry, 0, sizeof entry);
-    const Channel channel = {true, tables, reader, NULL};
+    const Channel channel = {true, reader, NULL};
     Step step;
-    code_cluster(&channel, walk, model, &entry, &step, has_chains);
+    code_cluster(&channel, walk, model, facts, &entry, &step, has_chains);
     entry.time_flags = (vuint)step.time | (vuint)step.flags << 24;
     entry.pad_widths = (vuint)step.pad | (vuint)step.sigma_time << 16 | (vuint)step.sigma_pad << 24;
     entry.charges = off_grid(model, step.q_max, ROUNDED_Q_MAX_LIMIT) |
@@ -265,9 +264,10 @@ MATHS Entry read_cluster(Walk *walk, const Model *model, const Tables *tables, R
     return entry;
 }
 
+/* The stream must also be at the end of its words. */
 MATHS vmask ends_well(const Walk *walk, const Reader *reader)
 {
-    return (walk->strays == 0) & reader_is_at_end(reader);
+    return (walk->strays == 0) & (reader->state == (uint32_t)LOWEST_STATE);
 }
 
 #endif

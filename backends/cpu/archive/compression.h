@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "common/archive/lineup.h"
+#include "common/archive/tables.h"
 #include "cpu/device.h"
 
 /* A task is this many streams: the lanes of the widest vector. */
@@ -20,6 +21,11 @@ typedef struct Desk {
     bool has_census; /* of this call */
 } Desk;
 
+typedef struct Fitting {
+    Spans spans;
+    Roots roots;
+} Fitting;
+
 typedef struct Written {
     uint64_t first_word;
     uint32_t words;
@@ -30,7 +36,8 @@ typedef struct Compression {
     StreamPlan *streams;
     uint32_t stream_count;
     Model model;
-    Tables *tables;
+    RowFacts facts;
+    Fitting *fitting;
     Sample sample; /* the streams that the tasks now take */
     Desk *desks;
 

@@ -4,11 +4,12 @@
 
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
+#include "common/archive/sharing.h"
 #include "cpu/archive/compression.h"
 #include "cpu/chains/finder.h"
 #include "cpu/clusters/intake.h"
 
-enum { FOLLOWERS, STREAMS, WRITTEN, DESKS, TABLES, MODEL, WORDS, ARRAYS };
+enum { FOLLOWERS, STREAMS, WRITTEN, DESKS, TREES, FITTING, MODEL, WORDS, ARRAYS };
 
 typedef struct Compressor {
     tpcgpu_device *device;
@@ -18,6 +19,7 @@ typedef struct Compressor {
 
     const tpcgpu_compressor_job *job;
     Compression call;
+    Tree *trees;
     uint32_t first_streams[TPCGPU_MAX_SECTORS]; /* of each chunk */
     atomic_uint chains, links;
 } Compressor;
@@ -34,7 +36,7 @@ static void destroy(void *state)
 {
     Compressor *self = state;
     intake_release(self->device, &self->intake);
-    // chain_finder_release(&self->finder, self->device);
+    chain_finder_release(&self->finder, self->device);
     for (int i = 0; i < ARRAYS; i++) scratch_release(self->device->context, &self->arrays[i]);
     free(self);
 }
@@ -140,17 +142,28 @@ static void fit_weights(Compressor *self, uint32_t desks)
     model_fit_weights(&call->model, all);
 }
 
-static void add_up_census(void *argument, uint64_t field, uint32_t worker)
+static void fit_tables(void *argument, uint64_t field, uint32_t worker)
 {
     (void)worker;
     const Compressor *self = argument;
-    Desk *desks = self->call.desks;
-    uint32_t *all = desks[0].census.counts[field];
-    if (!desks[0].has_census) memset(all, 0, sizeof desks[0].census.counts[field]);
-    for (uint32_t desk = 1; desk < self->device->threads; desk++)
-        if (desks[desk].has_census)
-            for (uint32_t i = 0; i < CONTEXTS * TOKENS; i++)
-                all[i] += desks[desk].census.counts[field][i];
+    const Compression *call = &self->call;
+    Tree *tree = &self->trees[field];
+    memset(tree->counts[CONTEXTS], 0, CONTEXTS * sizeof *tree->counts);
+    for (const Desk *desk = call->desks; desk < call->desks + self->device->threads; desk++)
+        for (uint32_t context = 0; desk->has_census && context < CONTEXTS; context++)
+            for (size_t token = 0; token < TOKENS; token++)
+                tree->counts[CONTEXTS + context][token] +=
+                    desk->census.counts[field][(size_t)context * TOKENS + token];
+    for (uint32_t node = CONTEXTS - 1; node >= ROOT_NODE; node--)
+        for (uint32_t token = 0; token < TOKENS; token++) add_children(tree, node, token);
+
+    const float scale = sample_scale(tree, call->lineup.rows.count);
+    for (uint32_t node = NODES - 1; node >= ROOT_NODE; node--) {
+        cost_node(tree, node, scale);
+        if (node < CONTEXTS) settle_node(tree, node);
+    }
+    for (uint32_t context = 0; context < CONTEXTS; context++)
+        assign_table(tree, (uint32_t)field, context, &call->fitting->roots, &call->fitting->spans);
 }
 
 static tpcgpu_status fit_model(Compressor *self)
@@ -160,22 +173,20 @@ static tpcgpu_status fit_model(Compressor *self)
     const uint32_t desks = self->device->threads;
     uint8_t *bytes;
     RESERVE(self, DESKS, call->desks, desks);
-    RESERVE(self, TABLES, call->tables, 1);
+    RESERVE(self, TREES, self->trees, FIELDS);
+    RESERVE(self, FITTING, call->fitting, 1);
     RESERVE(self, MODEL, bytes, TPCGPU_MAX_MODEL_BYTES);
-    describe_rows(self->job->plane, self->job->places, &call->tables->rows);
+    describe_rows(self->job->plane, self->job->places, &call->facts);
     call->model = model_begin(self->job, latest_time(rows), rows->next);
     fit_weights(self, desks);
 
     for (uint32_t i = 0; i < desks; i++) call->desks[i].has_census = false;
     walk_streams(self, sample_for_tables(rows->count, call->model.has_chains),
                  ISA_PICK(self->device->isa, take_census));
-    pool_run(self->device->pool, FIELDS, add_up_census, self);
-
-    tpcgpu_archive_contents *contents = self->job->contents;
-    uint32_t tables;
-    contents->model = bytes;
-    contents->model_bytes = model_write(&call->model, &call->desks[0].census, rows->count, bytes);
-    return model_read(bytes, contents->model_bytes, false, &call->model, call->tables, &tables);
+    pool_run(self->device->pool, FIELDS, fit_tables, self);
+    self->job->contents->model = bytes;
+    self->job->contents->model_bytes = model_write(&call->model, &call->fitting->roots, bytes);
+    return TPCGPU_OK;
 }
 
 /* Only clusters that hardly compress need a second round. */
@@ -233,8 +244,8 @@ static tpcgpu_status compress_archive(void *state, const void *argument)
     const tpcgpu_compressor_job *job = self->job = argument;
     SortedRows *rows = &self->call.lineup.rows;
     TRY(intake_run(self->device, &self->intake, job, rows));
-    // if (rows->next && job->settings.find_tracks)
-    //    TRY(chain_finder_run(&self->finder, self->device, job->plane, job->places, rows));
+    if (rows->next && job->settings.find_tracks)
+        TRY(chain_finder_run(&self->finder, self->device, job->plane, job->places, rows));
     TRY(line_up(self));
     TRY(fit_model(self));
     TRY(write_words(self));

@@ -2,7 +2,7 @@
 #ifndef TPCGPU_CPU_ARCHIVE_DECOMPRESSION_H
 #define TPCGPU_CPU_ARCHIVE_DECOMPRESSION_H
 
-#include "common/archive/format.h"
+#include "common/archive/tables.h"
 #include "cpu/device.h"
 
 enum { BUNDLE_STREAMS = 16 };
@@ -16,9 +16,16 @@ typedef struct Bundle {
     bool is_bad;
 } Bundle;
 
+typedef struct Lookup {
+    Spans spans;
+    Roots roots;
+    uint8_t guesses[ALL_CONTEXTS][STRETCHES];
+} Lookup;
+
 typedef struct Decompression {
     Model model;
-    Tables *tables;
+    RowFacts facts;
+    Lookup *lookup;
     Bundle *bundles;
     PackedCluster *clusters; /* in the streams' order */
     uint8_t *rows;

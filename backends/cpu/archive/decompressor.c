@@ -7,7 +7,7 @@
 #include "cpu/archive/decompression.h"
 #include "cpu/clusters/regroup.h"
 
-enum { TABLES, BUNDLES, CLUSTERS, ROWS, ARRAYS };
+enum { LOOKUP, BUNDLES, CLUSTERS, ROWS, ARRAYS };
 
 typedef struct Decompressor {
     tpcgpu_device *device;
@@ -72,13 +72,24 @@ static void check_chunk(void *argument, uint64_t task, uint32_t worker)
     if (chunk->fault) memset(bundles, 0, size);
 }
 
+static void fill_table(void *argument, uint64_t table, uint32_t worker)
+{
+    (void)worker;
+    Lookup *lookup = argument;
+    fill_spans(lookup->roots.of_table[table], lookup->spans.of_table[table]);
+    for (uint32_t i = 0; i < STRETCHES; i++)
+        lookup->guesses[table][i] = (uint8_t)token_amid(lookup->spans.of_table[table], i);
+}
+
 static tpcgpu_status prepare(Decompressor *self)
 {
     const tpcgpu_decompressor_job *job = self->job;
     Decompression *call = &self->call;
     uint32_t tables;
-    RESERVE(self, TABLES, call->tables, 1);
-    TRY(model_of_archive(job, &call->model, call->tables, &tables));
+    RESERVE(self, LOOKUP, call->lookup, 1);
+    TRY(model_read(job, &call->model, &call->lookup->roots, &tables));
+    describe_rows(job->plane, job->places, &call->facts);
+    pool_run(self->device->pool, tables, fill_table, call->lookup);
 
     const uint32_t clusters = find_sector_starts(job, self->sector_starts);
     for (uint32_t i = 0; i < job->chunk_count; i++)

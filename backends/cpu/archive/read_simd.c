@@ -1,6 +1,5 @@
 /* Decodes streams, one to a lane. */
-#include "common/archive/walk.h"
-#include "cpu/archive/decompression.h"
+#include "cpu/archive/streams.h"
 
 typedef struct Group {
     vint first_words, words, counts;
@@ -12,13 +11,16 @@ typedef struct Group {
 MATHS bool read_group(const Decompression *call, const uint8_t *words, const Group *group,
                       bool has_chains)
 {
-    Reader reader = reader_open((const uint16_t *)words, group->first_words, group->words);
+    Source source = {call->lookup, (const uint16_t *)words, group->first_words,
+                     group->first_words + group->words - 1};
+    Reader reader = reader_open(&source);
     Walk walk = walk_begin();
     vmask is_bad = v_int(0);
     for (int32_t i = 0;; i++) {
-        is_bad |= (group->counts == i) & v_not(ends_well(&walk, &reader));
+        is_bad |= (group->counts == i) &
+                  v_not(ends_well(&walk, &reader) & (source.at == source.last + 1));
         if (i == group->longest) return !v_any(is_bad);
-        const Entry entry = read_cluster(&walk, &call->model, call->tables, &reader, has_chains);
+        const Entry entry = read_cluster(&walk, &call->model, &call->facts, &reader, has_chains);
         for (int lane = 0; lane < LANES; lane++) {
             if (i >= group->counts[lane]) continue;
             const size_t at = (size_t)group->first_clusters[lane] + (size_t)i;

@@ -1,6 +1,6 @@
 /* The compressor's three walks through the streams, one stream to a lane. */
-#include "common/archive/walk.h"
 #include "cpu/archive/compression.h"
+#include "cpu/archive/streams.h"
 
 typedef struct __attribute__((may_alias)) Loaded {
     vuint time_flags, pad_widths, charges;
@@ -69,7 +69,7 @@ MATHS void note_group_as(const Compression *call, const Group *group, Desk *desk
                              loaded[i].row_follows & 255, loaded[i].row_follows < 0};
         Step step;
         const Note note =
-            note_cluster(&walk, &call->model, call->tables, &entry, &step, has_chains);
+            note_cluster(&walk, &call->model, &call->facts, &entry, &step, has_chains);
         ((Noted *)desk->notes)[i].note = pack_note(&note);
         if (products) {
             vint features[FEATURES]; /* a copy, so that `step` can stay in registers */
@@ -125,17 +125,19 @@ void ISA_NAME(take_census)(void *argument, uint64_t task, uint32_t worker)
 MATHS vint write_group(const Compression *call, const Group *group, Desk *desk, vint ends,
                        bool has_chains)
 {
-    Writer writer = writer_open((uint16_t *)desk->words, ends);
+    Sink sink = {(uint16_t *)desk->words, ends};
+    Writer writer = writer_open(&sink);
     for (int32_t i = group->longest - 1; i >= 0; i--) {
         const Note note = unpack_note(&((const Noted *)desk->notes)[i].note);
-        const Spans spans = spans_of(call->tables, &note, has_chains);
+        const NoteSpans spans =
+            spans_of(&call->fitting->roots, &call->fitting->spans, &note, has_chains);
         write_note(&writer, &note, &spans, has_chains);
         const vmask has_begun = group->counts > i;
-        writer.first = v_select_int(has_begun, writer.first, ends);
+        sink.first = v_select_int(has_begun, sink.first, ends);
         writer.state = v_select_uint(has_begun, writer.state, (vuint)v_int(LOWEST_STATE));
     }
     writer_close(&writer);
-    return writer.first;
+    return sink.first;
 }
 
 static void keep_words(Compression *call, const Group *group, const Desk *desk, vint firsts,

@@ -1,5 +1,5 @@
-/* The phases of the archive's compressor. The clusters stay on the device; the host gets only the
- * sums and counts from which it fits the model. */
+/* The phases of the archive's compressor. The clusters stay on the device: the host only solves for
+ * the weights, and prints the model. */
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
 #include "gpu/archive/compression.h"
@@ -26,8 +26,7 @@ public:
         if (call_.lineup.rows.next) TRY(complete_chains(job));
         TRY(line_up(job));
         TRY(fit_weights(job));
-        TRY(fit_tables(job));
-        TRY(write_streams(device_, workspace_, call_));
+        TRY(write(job));
         return assemble(job);
     }
 
@@ -35,8 +34,8 @@ private:
     /* The part that the host works on. */
     struct Bench {
         Outcome outcome;
-        Census census;
-        Tables tables;
+        RowFacts facts;
+        Roots roots;
         uint8_t model[TPCGPU_MAX_MODEL_BYTES];
     };
     Bench &host() const { return *bench_.data(); }
@@ -45,10 +44,12 @@ private:
     {
         TRY(bench_.reserve(device_, 1));
         TRY(provide(device_, outcome_, 1, call_.outcome));
-        TRY(provide(device_, census_, 1, call_.census));
-        TRY(provide(device_, tables_, 1, call_.tables));
-        describe_rows(job.plane, job.places, &host().tables.rows);
-        TRY(copy(device_.stream, call_.tables, &host().tables, sizeof(RowFacts)));
+        TRY(provide(device_, facts_, 1, call_.facts));
+        TRY(provide(device_, trees_, FIELDS, call_.trees));
+        TRY(provide(device_, roots_, 1, call_.roots));
+        TRY(provide(device_, spans_, 1, call_.spans));
+        describe_rows(job.plane, job.places, &host().facts);
+        TRY(copy(device_.stream, call_.facts, &host().facts, sizeof(RowFacts)));
         return fill(device_.stream, call_.outcome, 0, sizeof(Outcome));
     }
 
@@ -60,7 +61,7 @@ private:
     tpcgpu_status complete_chains(const Job &job)
     {
         SortedRows &rows = call_.lineup.rows;
-        (void)job; // if (job.settings.find_tracks) TRY(finder_.run(device_, *job.plane,
+        if (job.settings.find_tracks) TRY(finder_.run(device_, *job.plane,
                    // *job.places, rows));
         TRY(provide(device_, followers_, rows.count / 32 + 1, call_.lineup.followers));
         TRY(provide(device_, places_, uint64_t(rows.count) + 1, call_.places));
@@ -82,7 +83,6 @@ private:
         const uint64_t streams = call_.stream_count;
         TRY(provide(device_, streams_, streams, call_.streams));
         TRY(provide(device_, words_, streams + 1, call_.words));
-        TRY(provide(device_, cells_, call_.lineup.rows.count + streams, call_.cells));
         return cut_streams(device_, call_, chunks_);
     }
 
@@ -104,27 +104,26 @@ private:
         return TPCGPU_OK;
     }
 
-    /* A sample of short pieces is quickly noted. The rest is then noted while the host works. */
-    tpcgpu_status fit_tables(const Job &job)
+    /* The host prints the model while the device writes the streams. */
+    tpcgpu_status write(const Job &job)
     {
         const uint32_t clusters = call_.lineup.rows.count;
-        const Sample sample = sample_for_tables(clusters, call_.model.has_chains);
-        const Sample all = {1, LONGEST_STREAM};
-        const bool is_quick = sample.length < STREAM_CLUSTERS;
-        TRY(take_notes(device_, call_, is_quick ? sample : all));
-        TRY(take_census(device_, call_, sample));
+        call_.cells.per_stream = host().outcome.longest_stream + 1;
+        TRY(provide(device_, cells_,
+                    round_up(call_.stream_count, piece_stride) * call_.cells.per_stream *
+                        cell_pieces,
+                    call_.cells.pieces));
+        call_.census_count = clusters > 1 << 18 ? 8 : 1;
+        TRY(provide(device_, censuses_, call_.census_count, call_.censuses));
+        TRY(take_notes(device_, call_));
+        TRY(fit_tables(device_, call_, sample_for_tables(clusters, call_.model.has_chains)));
         TRY(order(device_, device_.stream, device_.download));
-        TRY(copy(device_.download, &host().census, call_.census, sizeof(Census)));
-        if (is_quick) TRY(take_notes(device_, call_, all));
+        TRY(copy(device_.download, &host().roots, call_.roots, sizeof(Roots)));
+        TRY(write_streams(device_, workspace_, call_));
         TRY(synchronize(device_.download));
-
-        uint32_t tables;
         job.contents->model = host().model;
-        job.contents->model_bytes =
-            model_write(&call_.model, &host().census, clusters, host().model);
-        TRY(model_read(host().model, job.contents->model_bytes, false, &call_.model, &host().tables,
-                       &tables));
-        return copy(device_.stream, call_.tables, &host().tables, tables_bytes(tables));
+        job.contents->model_bytes = model_write(&call_.model, &host().roots, host().model);
+        return TPCGPU_OK;
     }
 
     tpcgpu_status assemble(const Job &job)
@@ -157,12 +156,14 @@ private:
     OpenOutput archive_;
     PinnedArray<Bench> bench_;
     ScratchArray<Outcome> outcome_;
-    ScratchArray<Census> census_;
-    ScratchArray<Tables> tables_;
+    ScratchArray<RowFacts> facts_;
+    ScratchArray<Census> censuses_;
+    ScratchArray<Tree> trees_;
+    ScratchArray<Roots> roots_;
+    ScratchArray<Spans> spans_;
     ScratchArray<uint32_t> followers_, places_;
     ScratchArray<PlacedStream> streams_;
-    ScratchArray<uint64_t> words_;
-    ScratchArray<Cell> cells_;
+    ScratchArray<uint64_t> words_, cells_;
     ScratchArray<FeatureRow> features_;
 };
 

@@ -1,90 +1,12 @@
 /* The archive's decompressor: checks the chunks, decodes their streams, and sorts the rows. */
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
-#include "common/archive/walk.h"
-#include "gpu/archive/kernels.h"
+#include "gpu/archive/decompression.h"
 #include "gpu/clusters/regroup.h"
 #include "gpu/processor.h"
 
 namespace gpu::archive {
 namespace {
-
-struct ChunkToRead {
-    tpcgpu_chunk chunk;
-    const uint32_t *directory;
-    uint32_t first_stream, first_cluster;
-};
-
-struct StreamToRead {
-    const uint16_t *words;
-    uint32_t entry, first_cluster, chunk;
-};
-
-struct Verdicts {
-    uint32_t checksums[TPCGPU_MAX_SECTORS];
-    uint32_t has_bad_directory[TPCGPU_MAX_SECTORS], has_bad_stream[TPCGPU_MAX_SECTORS];
-};
-
-struct Decompression {
-    ChunkToRead *chunks;
-    StreamToRead *streams;
-    uint32_t stream_count;
-    Model model;
-    Tables *tables;
-    Verdicts *verdicts;
-    PackedCluster *clusters; /* in the streams' order */
-    uint8_t *rows;
-};
-
-using DirectorySum = BlockSum<uint64_t, block_threads>;
-
-/* A block reads a chunk's directory. */
-GPU_KERNEL(block_threads, 1) void directory_kernel(const Decompression call)
-{
-    const ChunkToRead &own = call.chunks[block_index()];
-    const uint32_t streams = own.chunk.streams;
-    const auto *first_word = reinterpret_cast<const uint16_t *>(own.directory + streams);
-    uint64_t clusters = 0, words = 0;
-    bool is_bad = false;
-    for (uint64_t i = thread_index(); i - thread_index() < streams; i += block_threads) {
-        const uint32_t entry = i < streams ? own.directory[i] : 0;
-        uint64_t total;
-        const uint64_t before = shared<DirectorySum>().exclusive(
-            uint64_t(entry_words(entry)) << 32 | entry_clusters(entry), &total);
-        if (i < streams) {
-            is_bad |= !is_possible_entry(entry);
-            call.streams[own.first_stream + i] = {
-                first_word + words + (before >> 32), entry,
-                own.first_cluster + uint32_t(clusters) + uint32_t(before), block_index()};
-        }
-        clusters += uint32_t(total);
-        words += total >> 32;
-        barrier();
-    }
-    is_bad = barrier_any(is_bad) || !fills_chunk(&own.chunk, clusters, words);
-    if (thread_index() != 0) return;
-    call.verdicts->has_bad_directory[block_index()] = is_bad;
-    call.verdicts->has_bad_stream[block_index()] = false;
-}
-
-template <bool HAS_CHAINS>
-GPU_KERNEL(stream_threads, 5)
-void read_kernel(const Decompression call)
-{
-    if (global_index() >= call.stream_count) return;
-    const StreamToRead stream = call.streams[global_index()];
-    if (call.verdicts->has_bad_directory[stream.chunk]) return;
-    Reader reader = reader_open(stream.words, 0, int32_t(entry_words(stream.entry)));
-    Walk walk = walk_begin();
-    const uint32_t end = stream.first_cluster + entry_clusters(stream.entry);
-    ROLLED
-    for (uint32_t i = stream.first_cluster; i < end; i++) {
-        const Entry entry = read_cluster(&walk, &call.model, call.tables, &reader, HAS_CHAINS);
-        call.clusters[i] = {entry.time_flags, entry.pad_widths, entry.charges};
-        call.rows[i] = uint8_t(entry.row);
-    }
-    if (!ends_well(&walk, &reader)) atomic_or(&call.verdicts->has_bad_stream[stream.chunk], 1);
-}
 
 class Decompressor {
 public:
@@ -92,22 +14,25 @@ public:
 
     explicit Decompressor(const Device &device) : device_(device), regrouper_(device) {}
 
-    /* The device checks the chunks while the host builds the tables. */
+    /* The device checks the chunks while the host reads the model. */
     tpcgpu_status start(const Job &job)
     {
         call_ = {};
         TRY(bench_.reserve(device_, 1));
         TRY(check_chunks(job));
-        uint32_t tables;
-        TRY(model_of_archive(&job, &call_.model, &host().tables, &tables));
-        TRY(provide(device_, tables_, 1, call_.tables));
-        TRY(copy(device_.stream, call_.tables, &host().tables, tables_bytes(tables)));
+        Legend &legend = host().legend;
+        TRY(model_read(&job, &call_.model, &legend.roots, &call_.table_count));
+        describe_rows(job.plane, job.places, &legend.facts);
+        TRY(provide(device_, legend_, 1, call_.legend));
+        TRY(copy(device_.stream, call_.legend, &legend,
+                 offsetof(Legend, roots.of_table) +
+                     call_.table_count * sizeof *legend.roots.of_table));
 
+        TRY(provide(device_, spans_, 1, call_.spans));
+        TRY(provide(device_, pairs_, 1, call_.pairs));
         TRY(provide(device_, loose_, job.clusters->length, call_.clusters));
         TRY(provide(device_, rows_, job.clusters->length, call_.rows));
-        const Grid grid = stream_grid(call_.stream_count);
-        TRY(call_.model.has_chains ? launch<read_kernel<true>>(device_.stream, grid, call_)
-                                   : launch<read_kernel<false>>(device_.stream, grid, call_));
+        TRY(read_streams(device_, call_));
         return copy(device_.stream, &host().verdicts, call_.verdicts, sizeof(Verdicts));
     }
 
@@ -132,7 +57,7 @@ private:
     struct Bench {
         ChunkToRead chunks[TPCGPU_MAX_SECTORS];
         Verdicts verdicts;
-        Tables tables;
+        Legend legend;
     };
     Bench &host() const { return *bench_.data(); }
 
@@ -168,8 +93,7 @@ private:
         TRY(provide(device_, streams_, call_.stream_count, call_.streams));
         TRY(copy(device_.stream, call_.chunks, host().chunks,
                  job.chunk_count * sizeof(ChunkToRead)));
-        TRY(launch<directory_kernel>(
-            device_.stream, {job.chunk_count, block_threads, sizeof(DirectorySum)}, call_));
+        TRY(read_directories(device_, call_, job.chunk_count));
         return checksum_chunks(device_, first, job.chunks[0].offset, job.chunks, job.chunk_count,
                                call_.verdicts->checksums);
     }
@@ -197,7 +121,9 @@ private:
     ScratchArray<uint8_t> staged_, rows_;
     ScratchArray<ChunkToRead> chunks_;
     ScratchArray<StreamToRead> streams_;
-    ScratchArray<Tables> tables_;
+    ScratchArray<Legend> legend_;
+    ScratchArray<Spans> spans_;
+    ScratchArray<Pairs> pairs_;
     ScratchArray<Verdicts> verdicts_;
     ScratchArray<PackedCluster> loose_;
     StagedOutput<PackedCluster> clusters_;

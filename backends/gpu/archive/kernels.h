@@ -12,6 +12,9 @@ constexpr uint32_t block_threads = 256;
 /* A thread takes a stream. There are few, so small blocks spread them over the device. */
 constexpr uint32_t stream_threads = 64;
 
+/* Neighbouring streams' notes and words are interleaved, in pieces of 8 bytes. */
+constexpr uint32_t piece_words = 4, piece_stride = 32;
+
 inline Grid stream_grid(uint64_t streams)
 {
     return {divide_up(streams, stream_threads), stream_threads};

@@ -10,6 +10,11 @@ GPU_DEVICE void add_up(uint32_t *total, uint32_t own)
     if (lane_index() == 0 && sum) atomic_add(total, sum);
 }
 
+GPU_DEVICE void keep_highest(uint32_t *highest, uint32_t own)
+{
+    if (own > *highest) atomic_max(highest, own);
+}
+
 GPU_KERNEL(block_threads, 4) void mark_followers_kernel(const Compression call)
 {
     uint32_t links = 0;
@@ -60,7 +65,7 @@ GPU_KERNEL(block_threads, 4) void cut_streams_kernel(const Cutting cutting)
     const SortedRows &rows = call.lineup.rows;
     const uint32_t index = uint32_t(global_index());
     const uint32_t time = index < rows.sectors * rows.rows ? last_time_of_row(&rows, index) : 0;
-    if (time > call.outcome->latest_time) atomic_max(&call.outcome->latest_time, time);
+    keep_highest(&call.outcome->latest_time, time);
     if (index >= call.stream_count) return;
 
     const uint32_t chunk = uint32_t(
@@ -69,7 +74,8 @@ GPU_KERNEL(block_threads, 4) void cut_streams_kernel(const Cutting cutting)
     const uint32_t begin = rows.row_starts[sector * rows.rows];
     const uint32_t end = rows.row_starts[(sector + 1) * rows.rows];
     const Cut own = cut_at(call, begin, end, number), next = cut_at(call, begin, end, number + 1);
-    call.streams[index] = {{own.cluster, next.place - own.place, sector}, chunk, own.place + index};
+    call.streams[index] = {{own.cluster, next.place - own.place, sector}, chunk};
+    keep_highest(&call.outcome->longest_stream, next.place - own.place);
 }
 
 } // namespace

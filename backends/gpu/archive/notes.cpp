@@ -1,5 +1,4 @@
-/* Walks forward through the streams, and counts what the fit needs. */
-#include "common/archive/walk.h"
+/* Walks forward through the streams, for their notes or for the features of a sample. */
 #include "gpu/archive/compression.h"
 
 namespace gpu::archive {
@@ -29,14 +28,6 @@ GPU_DEVICE FeatureRow feature_row(const Step &step)
     return row;
 }
 
-GPU_DEVICE Cell cell_of(const Note &note)
-{
-    const PackedNote packed = pack_note(&note);
-    Cell cell;
-    __builtin_memcpy(&cell, &packed, sizeof cell);
-    return cell;
-}
-
 template <bool HAS_CHAINS>
 GPU_KERNEL(stream_threads, 5)
 void notes_kernel(const Sampling sampling)
@@ -56,10 +47,10 @@ void notes_kernel(const Sampling sampling)
         const Entry entry = ahead;
         if (i + 1 < count) ahead = take_entry(cursor, call.lineup, HAS_CHAINS);
         Step step;
-        const Note note = note_cluster(&walk, &call.model, call.tables, &entry, &step, HAS_CHAINS);
+        const Note note = note_cluster(&walk, &call.model, call.facts, &entry, &step, HAS_CHAINS);
         if (sampling.wants_features)
             call.features[uint64_t(i) * sampling.streams + index] = feature_row(step);
-        else call.cells[stream.first_cell + i] = cell_of(note);
+        else store_note(cell_of(call.cells, uint32_t(index), i), pack_note(&note));
     }
 }
 
@@ -98,23 +89,6 @@ GPU_KERNEL(block_threads, 4) void products_kernel(const Sampling sampling)
     }
 }
 
-GPU_KERNEL(block_threads, 4) void census_kernel(const Sampling sampling)
-{
-    const Compression &call = sampling.call;
-    const uint64_t notes = uint64_t(sampling.streams) * sampling.sample.length;
-    for (uint32_t i = uint32_t(global_index()); i < notes; i += uint32_t(global_size())) {
-        const PlacedStream stream =
-            call.streams[i / sampling.sample.length * sampling.sample.stride];
-        const uint32_t place = i % sampling.sample.length;
-        if (place >= stream.plan.count) continue;
-        const Words4 symbols = call.cells[stream.first_cell + place].half[0];
-        UNROLL
-        for (uint32_t field = 0; field < FIELDS; field++)
-            if (field != FIELD_LINK || call.model.has_chains)
-                atomic_add(&call.census->counts[field][packed_symbol(symbols.word, field)], 1);
-    }
-}
-
 } // namespace
 
 tpcgpu_status sum_products(const Device &device, const Compression &call, Sample sample)
@@ -129,18 +103,9 @@ tpcgpu_status sum_products(const Device &device, const Compression &call, Sample
         sampling);
 }
 
-tpcgpu_status take_notes(const Device &device, const Compression &call, Sample sample)
+tpcgpu_status take_notes(const Device &device, const Compression &call)
 {
-    return walk_sample(device, {call, sample, streams_in(call, sample), false});
-}
-
-tpcgpu_status take_census(const Device &device, const Compression &call, Sample sample)
-{
-    const Sampling sampling = {call, sample, streams_in(call, sample), false};
-    TRY(fill(device.stream, call.census, 0, sizeof(Census)));
-    return launch<census_kernel>(
-        device.stream,
-        striding_grid(device, uint64_t(sampling.streams) * sample.length, block_threads), sampling);
+    return walk_sample(device, {call, {1, LONGEST_STREAM}, call.stream_count, false});
 }
 
 } // namespace gpu::archive

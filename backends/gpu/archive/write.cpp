@@ -1,21 +1,12 @@
 /* Turns notes into words, and gathers those into chunks. */
-#include "common/archive/channel.h"
 #include "gpu/archive/compression.h"
 
 namespace gpu::archive {
 namespace {
 
-GPU_DEVICE uint32_t end_of_words(const PlacedStream &stream)
+GPU_DEVICE uint64_t *last_piece(Cells cells, uint32_t stream, uint32_t clusters)
 {
-    return (stream.plan.count + 1) * cell_words;
-}
-
-GPU_DEVICE PackedNote note_in(const Cell *cell)
-{
-    const Cell loaded = {{load_once(&cell->half[0]), load_once(&cell->half[1])}};
-    PackedNote packed;
-    __builtin_memcpy(&packed, &loaded, sizeof packed);
-    return packed;
+    return cell_of(cells, stream, clusters) + size_t(cell_pieces - 1) * piece_stride;
 }
 
 /* Only the state's arithmetic is serial: a note is fetched two turns ahead, and its spans one. */
@@ -23,34 +14,38 @@ template <bool HAS_CHAINS>
 GPU_KERNEL(stream_threads, 5)
 void write_kernel(const Compression call)
 {
-    const uint64_t index = global_index();
-    if (index >= call.stream_count) return;
-    const PlacedStream stream = call.streams[index];
-    Cell *cells = call.cells + stream.first_cell;
-    Writer writer = writer_open(reinterpret_cast<uint16_t *>(cells), int32_t(end_of_words(stream)));
-
+    const uint32_t index = uint32_t(global_index());
+    const bool is_there = index < call.stream_count;
+    const PlacedStream stream = is_there ? call.streams[index] : PlacedStream{};
     const int32_t count = int32_t(stream.plan.count);
+    const int32_t longest = int32_t(wave_max(stream.plan.count));
+    if (!is_there) return;
+
+    Sink sink = {last_piece(call.cells, index, stream.plan.count), 0, 0};
+    Writer writer = writer_open(&sink);
     PackedNote fetched = {};
     Note note = {};
-    Spans spans = {};
+    NoteSpans spans = {};
     ROLLED
-    for (int32_t i = count + 1; i >= 0; i--) {
+    for (int32_t i = longest + 1; i >= 0; i--) {
         const Note next_note = unpack_note(&fetched);
-        if (i >= 2) fetched = note_in(cells + i - 2);
-        const Spans next_spans = spans_of(call.tables, &next_note, HAS_CHAINS);
+        const NoteSpans next_spans = spans_of(call.roots, call.spans, &next_note, HAS_CHAINS);
+        if (i >= 2 && i - 2 < count) fetched = load_note(cell_of(call.cells, index, i - 2));
+        if (i >= 6)
+            prefetch(cell_of(call.cells, index, i - 6) + index % cell_pieces * piece_stride);
         if (i < count) write_note(&writer, &note, &spans, HAS_CHAINS);
         note = next_note;
         spans = next_spans;
     }
     writer_close(&writer);
-    const uint64_t words = end_of_words(stream) - uint32_t(writer.first);
-    call.words[index] = words;
-    atomic_add(&call.outcome->chunk_words[stream.chunk], words);
+    call.words[index] = sink.count;
+    atomic_add(&call.outcome->chunk_words[stream.chunk], uint64_t(sink.count));
+    while (sink.count % piece_words) put_word(&sink, true, 0);
 }
 
 struct Assembly {
     const PlacedStream *streams;
-    const Cell *cells;
+    Cells cells;
     const uint64_t *words;
     uint32_t stream_count;
     uint32_t first_stream[TPCGPU_MAX_SECTORS + 1];
@@ -70,10 +65,14 @@ GPU_KERNEL(block_threads, 4) void assemble_kernel(const Assembly assembly)
         auto *directory = reinterpret_cast<uint32_t *>(assembly.chunks[stream.chunk]);
         uint16_t *__restrict__ to =
             reinterpret_cast<uint16_t *>(directory + (end - first)) + before;
-        const uint16_t *__restrict__ from =
-            reinterpret_cast<const uint16_t *>(assembly.cells + stream.first_cell) +
-            end_of_words(stream) - words;
-        for (uint32_t i = lane_index(); i < words; i += wave_size) to[i] = from[i];
+        const uint64_t *last = last_piece(assembly.cells, uint32_t(index), stream.plan.count);
+        for (uint32_t i = lane_index(); i * piece_words < words; i += wave_size) {
+            const uint64_t piece = *(last - size_t(i) * piece_stride);
+            UNROLL
+            for (uint32_t k = 0; k < piece_words; k++)
+                if (i * piece_words + k < words)
+                    to[words - 1 - i * piece_words - k] = uint16_t(piece >> (48 - 16 * k));
+        }
         if (lane_index() != 0) continue;
         directory[index - first] = directory_entry(stream.plan.count, words);
         if (index + 1 == end && (before + words) % 2) to[words] = 0;
