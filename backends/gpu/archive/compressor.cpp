@@ -61,8 +61,7 @@ private:
     tpcgpu_status complete_chains(const Job &job)
     {
         SortedRows &rows = call_.lineup.rows;
-        if (job.settings.find_tracks) TRY(finder_.run(device_, *job.plane,
-                   // *job.places, rows));
+        if (job.settings.find_tracks) TRY(finder_.run(device_, *job.plane, *job.places, rows));
         TRY(provide(device_, followers_, rows.count / 32 + 1, call_.lineup.followers));
         TRY(provide(device_, places_, uint64_t(rows.count) + 1, call_.places));
         TRY(measure_chains(device_, workspace_, call_));
