@@ -42,9 +42,9 @@ typedef struct ChainNoise {
 
 /* clang-format off */
 #define CHAIN_NOISE_DEFAULT {                                                  \
-    {0.0025f, 0.32f, 0.008f, 0.007f, 0.2f, 0.63f, 0.06f, 0.015f, 3.f},         \
-    {0.002f, 0.38f, 0.009f, 0.009f, 0.003f, 0.35f, 0.1f, 0.015f, 0.75f},       \
-    0.0014f, -0.4f, 0.02f, 10.f, 0.7f, 3.f, 0.014f}
+    {0.0025f, 0.5f, 0.008f, 0.0045f, 0.09f, 0.63f, 0.06f, 0.0095f, 4.8f},      \
+    {0.001f, 0.38f, 0.009f, 0.0055f, 0.003f, 0.35f, 0.06f, 0.007f, 1.2f},      \
+    0.0014f, -0.25f, 0.02f, 6.2f, 0.35f, 3.f, 0.014f}
 /* clang-format on */
 
 typedef struct ChainRow {

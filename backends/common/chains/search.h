@@ -202,7 +202,7 @@ MATHS vint take_candidate(Candidates *candidates)
 MATHS Match best_match(const ChainIndex *index, const SearchedRow *row, vmask is_wanted,
                        const ChainFilter *filter, int32_t barred)
 {
-    enum { MOST_TRIED = 6, FAINT_Q_TOT = 40 };
+    enum { MOST_TRIED = 3, FAINT_Q_TOT = 40 };
     const float freedom = 6, deviations = 4, widest = 400;
     Match best = {v_int(NO_CLUSTER), v_float(1000)};
     if (row->clusters.first == row->clusters.end) return best;

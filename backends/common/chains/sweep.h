@@ -62,7 +62,7 @@ MATHS vmask can_reach(const Trail *trail, uint32_t row)
 MATHS void choose_cluster(const ChainIndex *index, const SearchedRow *row, uint32_t front,
                           vmask is_alive, Trail *trail)
 {
-    const float further_bits = 3;
+    const float further_bits = 2.5f;
     move_to(&trail->filter, &row->plane);
     const Match match = best_match(index, row, is_alive, &trail->filter, 0);
     trail->wanted = v_int(NO_CLUSTER);
@@ -98,7 +98,7 @@ MATHS void take_cluster(const ChainIndex *index, const ChainRow *plane, uint32_t
 /* The free clusters of the next row that a track through `first` may reach. */
 MATHS Candidates partners_of(const ChainIndex *index, const SearchedRow *rows, vint first)
 {
-    const float steepest_dy = 3.25f, steepest_dz = 3, widest = 4096;
+    const float steepest_dy = 4, steepest_dz = 4, widest = 4096;
     const Candidates none = {v_int(0), v_int(0)};
     if (rows[1].clusters.first == rows[1].clusters.end) return none;
 
@@ -136,10 +136,10 @@ MATHS vfloat free_bits(const ChainIndex *index, const SearchedRow *row, uint32_t
            v_select(is_untouched, v_float(suspicion_bits), v_float(0));
 }
 
-/* Follows a pair over `steps` rows from `first_row`, through free clusters. `lone` is the
- * free_bits of its first cluster. */
+/* Follows a pair through free clusters, up to the front or the last of `row_count` rows. `lone` is
+ * the free_bits of its first cluster. */
 MATHS Seed follow_pair(const ChainIndex *index, const SearchedRow *rows, uint32_t first_row,
-                       uint32_t steps, vint first, vint second, vfloat lone)
+                       uint32_t row_count, vint first, vint second, vfloat lone)
 {
     const float chain_bits = 4, caution_bits = 0.5f, worst_loss_bits = 2;
     const float pair_freedom = 3;
@@ -156,11 +156,11 @@ MATHS Seed follow_pair(const ChainIndex *index, const SearchedRow *rows, uint32_
     seed.clusters[0] = first;
     seed.clusters[1] = seed.last = second;
     seed.last_row = v_int((int32_t)first_row + 1);
-
     UNROLL
-    for (uint32_t step = 2; step <= SEED_STEPS; step++) {
-        seed.clusters[step] = v_int(NO_CLUSTER);
-        if (step > steps) continue;
+    for (uint32_t step = 2; step <= SEED_STEPS; step++) seed.clusters[step] = v_int(NO_CLUSTER);
+
+    ROLLED
+    for (uint32_t step = 2; step <= SEED_STEPS && first_row + step < row_count; step++) {
         const vint row = v_int((int32_t)(first_row + step));
         move_to(&seed.filter, &rows[step].plane);
         const Match match = best_match(index, &rows[step], is_wanted, &seed.filter, SPOT_CLAIMED);
@@ -170,7 +170,10 @@ MATHS Seed follow_pair(const ChainIndex *index, const SearchedRow *rows, uint32_
         hit = fetch_hit(index, match.cluster);
         absorb_where(is_taken, &seed.filter, &rows[step].plane, &hit);
         saved = v_select(is_taken, saved + gain, saved);
-        seed.clusters[step] = v_select_int(is_taken, match.cluster, v_int(NO_CLUSTER));
+        UNROLL
+        for (uint32_t i = 2; i <= SEED_STEPS; i++) /* so that a GPU keeps them in registers */
+            if (i == step)
+                seed.clusters[i] = v_select_int(is_taken, match.cluster, v_int(NO_CLUSTER));
         seed.last = v_select_int(is_taken, match.cluster, seed.last);
         seed.last_row = v_select_int(is_taken, row, seed.last_row);
     }

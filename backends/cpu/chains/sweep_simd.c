@@ -12,6 +12,7 @@ typedef struct Sweep {
     Seed *seeds;
     uint32_t trail_count, seed_count;
     SearchedRow *rows;
+    uint32_t row_count;
 } Sweep;
 
 /* Pairs that wait for a vector to fill. */
@@ -154,10 +155,10 @@ static void keep_seed(Sweep *sweep, const Seed *followed, uint32_t lane)
     sweep->seed_count = at + 1;
 }
 
-static void follow_pairs(Sweep *sweep, Pairs *pairs, uint32_t row, uint32_t steps)
+static void follow_pairs(Sweep *sweep, Pairs *pairs, uint32_t row)
 {
     const vmask is_used = v_lane_numbers() < (int32_t)pairs->count;
-    const Seed followed = follow_pair(&sweep->index, sweep->rows + row, row, steps,
+    const Seed followed = follow_pair(&sweep->index, sweep->rows + row, row, sweep->row_count,
                                       v_select_int(is_used, pairs->first, v_int(NO_CLUSTER)),
                                       pairs->second, pairs->lone);
     for (uint32_t lanes = v_mask_bits(followed.score > 0); lanes; lanes &= lanes - 1)
@@ -181,7 +182,7 @@ static vint next_free(const ChainIndex *index, uint32_t *at, uint32_t end)
     return clusters;
 }
 
-static void find_seeds(Sweep *sweep, uint32_t row, uint32_t steps)
+static void find_seeds(Sweep *sweep, uint32_t row)
 {
     const SearchedRow *rows = sweep->rows + row;
     Pairs pairs = {0};
@@ -199,11 +200,11 @@ static void find_seeds(Sweep *sweep, uint32_t row, uint32_t steps)
                 pairs.first[pairs.count] = first[lane];
                 pairs.second[pairs.count] = partners.first[lane] + (int32_t)lowest_set_bit(set);
                 pairs.lone[pairs.count] = lone[lane];
-                if (++pairs.count == LANES) follow_pairs(sweep, &pairs, row, steps);
+                if (++pairs.count == LANES) follow_pairs(sweep, &pairs, row);
             }
         }
     }
-    if (pairs.count > 0) follow_pairs(sweep, &pairs, row, steps);
+    if (pairs.count > 0) follow_pairs(sweep, &pairs, row);
 }
 
 static void add_trail(Sweep *sweep, const Seed *seed, uint32_t seed_lane)
@@ -244,7 +245,8 @@ static void sweep_sector(const SweepJob *job, uint32_t sector, void *scratch)
     if (starts[0] == starts[rows]) return;
     Sweep sweep = {.index.clusters = job->rows->clusters + starts[0],
                    .next = job->rows->next + starts[0],
-                   .first_cluster = starts[0]};
+                   .first_cluster = starts[0],
+                   .row_count = rows};
     lay_out(&sweep, &job->sizes, scratch);
     build_index(&sweep, job, starts);
     for (uint32_t front = 0; front + 1 < rows + SEED_STEPS; front++) {
@@ -255,7 +257,7 @@ static void sweep_sector(const SweepJob *job, uint32_t sector, void *scratch)
         }
         if (front < SEED_STEPS) continue;
         const uint32_t row = front - SEED_STEPS;
-        find_seeds(&sweep, row, min_u32(SEED_STEPS, rows - 1 - row));
+        find_seeds(&sweep, row);
         settle_seeds(&sweep, row);
     }
 }

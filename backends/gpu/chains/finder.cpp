@@ -54,10 +54,13 @@ Layout lay_out(const SortedRows &rows, const Group &group, uint8_t *base)
     const uint64_t zeroed_bytes = carver.bytes;
     carver.take(sweep.index.spots, uint64_t(sweep.cluster_count) + SPOTS_SEARCHED);
     carver.take(sweep.index.buckets, sweep.cluster_count);
-    carver.take(sweep.indexed_rows, uint64_t(group.sectors) * group.rows);
+    carver.take(sweep.planes, group.rows);
+    carver.take(sweep.searched_rows, uint64_t(group.sectors) * group.rows);
     for (Words4 *&trails : sweep.trails)
         carver.take(trails, uint64_t(sweep.trail_capacity) * trail_pieces);
-    carver.take(sweep.seeds, most_in_rows(group.starts, group.sectors, group.rows, 1));
+    const uint64_t most_seeds = most_in_rows(group.starts, group.sectors, group.rows, 1);
+    carver.take(sweep.pairs, most_seeds * MOST_PARTNERS);
+    carver.take(sweep.seeds, most_seeds);
     return {sweep, zeroed_bytes, carver.bytes};
 }
 
@@ -69,10 +72,11 @@ tpcgpu_status sweep_group(const Device &device, const Group &group, const Layout
     TRY(fill(device.stream, sweep.tallies, 0, layout.zeroed_bytes));
     TRY(fill(device.stream, sweep.index.spots + sweep.cluster_count, 0,
              SPOTS_SEARCHED * sizeof(int32_t)));
+    TRY(copy(device.stream, sweep.planes, planes, group.rows * sizeof(ChainRow)));
     TRY(build_index(device, sweep));
     for (uint32_t row = 0; row + 1 < group.rows; row++) {
-        TRY(find_seeds(device, sweep, planes, row, widest_of(group, row)));
-        TRY(advance_trails(device, sweep, planes, row + SEED_STEPS + 1, sweep.trail_capacity));
+        TRY(find_seeds(device, sweep, row, widest_of(group, row)));
+        TRY(advance_trails(device, sweep, row + SEED_STEPS + 1));
     }
     return TPCGPU_OK;
 }
@@ -89,7 +93,8 @@ tpcgpu_status ChainFinder::run(const Device &device, const tpcgpu_pad_plane &pla
     TRY(row_starts_.reserve(device, start_count));
     TRY(copy_now(device, row_starts_.data(), rows.row_starts, start_count * sizeof(uint32_t)));
 
-    ChainRow planes[TPCGPU_MAX_ROWS];
+    TRY(planes_.reserve(device, rows.rows));
+    ChainRow *planes = planes_.data();
     for (uint32_t row = 0; row < rows.rows; row++) planes[row] = chain_plane(&plane, &places, row);
     for (uint32_t sector = 0; sector < rows.sectors;) {
         const Group group = group_from(rows, row_starts_.data(), sector);

@@ -2,6 +2,7 @@
 #ifndef TPCGPU_GPU_CHAINS_FINDER_H
 #define TPCGPU_GPU_CHAINS_FINDER_H
 
+#include "common/chains/filter.h"
 #include "common/clusters/rows.h"
 #include "gpu/memory.h"
 
@@ -18,6 +19,7 @@ public:
 private:
     ScratchArray<uint8_t> scratch_;
     PinnedArray<uint32_t> row_starts_;
+    PinnedArray<ChainRow> planes_;
 };
 
 } // namespace gpu

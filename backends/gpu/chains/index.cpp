@@ -11,7 +11,8 @@ GPU_KERNEL(index_threads, 1) void index_rows(Sweep sweep)
     const uint32_t *starts = sweep.row_starts + block_index();
     const IndexedRow row =
         indexed_row(&sweep.index, starts[0] - sweep.first_cluster, starts[1] - sweep.first_cluster);
-    if (thread_index() == 0) sweep.indexed_rows[block_index()] = row;
+    if (thread_index() == 0)
+        sweep.searched_rows[block_index()] = {sweep.planes[block_index() % sweep.rows], row};
     for (uint32_t i = row.first + thread_index(); i < row.end; i += index_threads)
         index_cluster(&sweep.index, &row, i);
 }

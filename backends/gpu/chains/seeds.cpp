@@ -1,146 +1,103 @@
-/* A block takes a stretch of a row. It lists the free clusters, then their pairs, and gives each
- * pair a thread. */
+/* A thread for each cluster of the row lists its pairs, and a thread for each pair follows it. */
 #include "gpu/chains/sweep.h"
 #include "gpu/wave.h"
 
 namespace gpu::chains {
 namespace {
 
-constexpr uint32_t seed_threads = 64, seed_blocks = 14, stretch = 128;
-constexpr uint32_t no_slot = UINT32_MAX;
+constexpr uint32_t pair_threads = 128, seed_threads = 128, seed_blocks = 6;
+
+/* A block takes the clusters whose first pairs lie in a stretch this long, with all their pairs. */
+constexpr uint32_t pair_stretch = seed_threads - (MOST_PARTNERS - 1);
 
 struct Seeding {
     Sweep sweep;
-    ChainRow planes[SEED_STEPS + 1];
-    uint32_t row, steps, sector_blocks;
+    Tally *tally;
+    uint32_t row, sector_blocks;
 };
 
-struct FreeCluster {
-    int32_t cluster, first_partner;
-    float lone_bits;
-    uint32_t best; /* its pairs' highest rank */
-    uint32_t slot; /* of its seed */
+struct SeedScores {
+    int32_t of[seed_threads];
 };
 
-struct Pair {
-    uint8_t free, partner; /* from first_partner on */
-};
-
-struct SeedingShared {
-    SearchedRow rows[SEED_STEPS + 1];
-    uint32_t free_count, pair_count;
-    FreeCluster free[stretch];
-    Pair pairs[stretch * MOST_PARTNERS];
-};
-
-GPU_DEVICE void load_rows(const Seeding &seeding, const IndexedRow *indexed)
+GPU_DEVICE const SearchedRow *rows_from(const Seeding &seeding, uint32_t sector)
 {
-    SeedingShared &own = shared<SeedingShared>();
-    if (thread_index() <= seeding.steps)
-        own.rows[thread_index()].clusters = indexed[thread_index()];
-    if (thread_index() != 0) return;
-    UNROLL
-    for (uint32_t step = 0; step <= SEED_STEPS; step++) own.rows[step].plane = seeding.planes[step];
-    own.free_count = own.pair_count = 0;
+    return seeding.sweep.searched_rows + sector * seeding.sweep.rows + seeding.row;
 }
 
-GPU_DEVICE void list_free(const ChainIndex &index, uint32_t first, uint32_t end)
+GPU_KERNEL(pair_threads, 1) void list_pairs(Seeding seeding)
 {
-    SeedingShared &own = shared<SeedingShared>();
-    UNROLL
-    for (uint32_t offset = 0; offset < stretch; offset += seed_threads) {
-        const uint32_t i = first + offset + thread_index();
-        if (i < end && is_free(&index, i))
-            own.free[atomic_add(&own.free_count, 1)].cluster = int32_t(i);
-    }
+    const ChainIndex &index = seeding.sweep.index;
+    const uint32_t sector = block_index() / seeding.sector_blocks;
+    const SearchedRow *rows = rows_from(seeding, sector);
+    const uint32_t i = rows->clusters.first + block_index() % seeding.sector_blocks * pair_threads +
+                       thread_index();
+    Candidates partners = {0, 0};
+    if (i < rows->clusters.end && is_free(&index, i))
+        partners = partners_of(&index, rows, int32_t(i));
+
+    const uint32_t count = min_u32(count_bits(uint32_t(partners.set)), MOST_PARTNERS);
+    const uint32_t through = wave_inclusive_sum(count);
+    uint64_t first = 0;
+    if (lane_index() == wave_size - 1 && through > 0)
+        first = atomic_add(&seeding.tally->pairs, uint64_t(through));
+    const float lone = count > 0 ? free_bits(&index, rows, seeding.row, int32_t(i)) : 0;
+    Pair *pairs = seeding.sweep.pairs + shuffle(first, wave_size - 1) + (through - count);
+    for (uint32_t k = 0; k < count; k++)
+        pairs[k] = {int32_t(i),    take_candidate(&partners), lone, uint16_t(sector), uint8_t(k),
+                    uint8_t(count)};
 }
 
-GPU_DEVICE void list_pairs(const ChainIndex &index, uint32_t row, uint32_t free)
+/* The first of the best among a cluster's pairs. */
+GPU_DEVICE bool is_best(const Pair &pair, int32_t score)
 {
-    SeedingShared &own = shared<SeedingShared>();
-    const int32_t cluster = own.free[free].cluster;
-    const float lone = free_bits(&index, own.rows, row, cluster);
-    const Candidates partners = partners_of(&index, own.rows, cluster);
-    own.free[free] = {cluster, partners.first, lone, 0, no_slot};
-
-    uint32_t set = uint32_t(partners.set);
-    const uint32_t count = min_u32(count_bits(set), MOST_PARTNERS);
-    Pair *pairs = own.pairs + atomic_add(&own.pair_count, count);
-    for (uint32_t i = 0; i < count; i++, set &= set - 1)
-        pairs[i] = {uint8_t(free), uint8_t(lowest_bit(set))};
+    const int32_t *scores = shared<SeedScores>().of + thread_index() - pair.order;
+    bool is_so = true;
+    for (uint32_t k = 0; k < pair.siblings; k++)
+        is_so &= k < pair.order ? scores[k] < score : scores[k] <= score;
+    return is_so;
 }
 
-/* Of the whole block, for a pair each. A better seed takes the slot of the one before. */
-GPU_DEVICE void follow_pairs(const Seeding &seeding, uint32_t sector, uint32_t i)
+GPU_DEVICE void make_offer(const Seeding &seeding, const PlacedSeed &placed)
 {
-    SeedingShared &own = shared<SeedingShared>();
-    const Sweep &sweep = seeding.sweep;
-    const Pair pair = i < own.pair_count ? own.pairs[i] : Pair{};
-    FreeCluster &free = own.free[pair.free];
-    Seed seed = {};
-    if (i < own.pair_count)
-        seed = follow_pair(&sweep.index, own.rows, seeding.row, seeding.steps, free.cluster,
-                           free.first_partner + pair.partner, free.lone_bits);
-    const uint32_t rank =
-        uint32_t(seed.score) * SPOTS_SEARCHED + (SPOTS_SEARCHED - 1 - pair.partner);
-    if (seed.score > 0) atomic_max(&free.best, rank);
-    barrier();
-    if (seed.score > 0 && free.best == rank) {
-        if (free.slot == no_slot)
-            free.slot = atomic_add(&sweep.tallies[seeding.row + SEED_STEPS + 1].seeds, 1);
-        sweep.seeds[free.slot] = {seed, sector};
-    }
-    barrier();
-}
-
-GPU_DEVICE void make_offer(const Seeding &seeding, uint32_t slot)
-{
-    if (slot == no_slot) return;
-    const Offer offer = seed_offer(&seeding.sweep.seeds[slot].seed, 0, seeding.row);
+    const Offer offer = seed_offer(&placed.seed, 0, seeding.row);
     UNROLL
     for (const int32_t cluster : offer.clusters)
         if (cluster >= 0) atomic_max(&seeding.sweep.bids[cluster], offer.bid);
+    seeding.sweep.seeds[atomic_add(&seeding.tally->seeds, 1)] = placed;
 }
 
-GPU_KERNEL(seed_threads, seed_blocks) void seed_stretch(Seeding seeding)
+GPU_KERNEL(seed_threads, seed_blocks) void follow_pairs(Seeding seeding)
 {
-    SeedingShared &own = shared<SeedingShared>();
     const Sweep &sweep = seeding.sweep;
-    const uint32_t sector = block_index() / seeding.sector_blocks;
-    const IndexedRow *indexed = sweep.indexed_rows + sector * sweep.rows + seeding.row;
-    const uint32_t first = indexed->first + block_index() % seeding.sector_blocks * stretch;
-    const uint32_t end = indexed->end;
-    if (first >= end) return;
-
-    load_rows(seeding, indexed);
-    barrier();
-    list_free(sweep.index, first, end);
-    barrier();
-    for (uint32_t i = thread_index(); i < own.free_count; i += seed_threads)
-        list_pairs(sweep.index, seeding.row, i);
-    barrier();
-    for (uint32_t i = 0; i < own.pair_count; i += seed_threads)
-        follow_pairs(seeding, sector, i + thread_index());
-    for (uint32_t i = thread_index(); i < own.free_count; i += seed_threads)
-        make_offer(seeding, own.free[i].slot);
+    const uint64_t count = seeding.tally->pairs;
+    for (uint64_t first = block_index() * pair_stretch; first < count;
+         first += block_count() * pair_stretch) {
+        const uint64_t i = first + thread_index();
+        const Pair pair = sweep.pairs[min_u64(i, count - 1)];
+        Seed seed = {};
+        if (i < count && thread_index() - pair.order < pair_stretch)
+            seed = follow_pair(&sweep.index, rows_from(seeding, pair.sector), seeding.row,
+                               sweep.rows, pair.first, pair.second, pair.lone_bits);
+        shared<SeedScores>().of[thread_index()] = seed.score;
+        barrier();
+        if (seed.score > 0 && is_best(pair, seed.score)) make_offer(seeding, {seed, pair.sector});
+        barrier();
+    }
 }
 
 } // namespace
 
-tpcgpu_status find_seeds(const Device &device, const Sweep &sweep, const ChainRow *planes,
-                         uint32_t row, uint32_t widest)
+tpcgpu_status find_seeds(const Device &device, const Sweep &sweep, uint32_t row, uint32_t widest)
 {
-    Seeding seeding = {sweep,
-                       {},
-                       row,
-                       min_u32(SEED_STEPS, sweep.rows - 1 - row),
-                       uint32_t(divide_up(widest, stretch))};
-    for (uint32_t step = 0; step <= seeding.steps; step++)
-        seeding.planes[step] = planes[row + step];
-    return launch<seed_stretch>(
-        device.stream,
-        {uint64_t(sweep.sectors) * seeding.sector_blocks, seed_threads, sizeof(SeedingShared)},
-        seeding);
+    const Seeding seeding = {sweep, sweep.tallies + row + SEED_STEPS + 1, row,
+                             uint32_t(divide_up(widest, pair_threads))};
+    const uint64_t blocks = uint64_t(sweep.sectors) * seeding.sector_blocks;
+    TRY(launch<list_pairs>(device.stream, {blocks, pair_threads}, seeding));
+    return launch<follow_pairs>(device.stream,
+                                {min_u64(blocks, uint64_t(device.multiprocessors) * seed_blocks),
+                                 seed_threads, sizeof(SeedScores)},
+                                seeding);
 }
 
 } // namespace gpu::chains

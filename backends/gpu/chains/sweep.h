@@ -17,21 +17,32 @@ struct PlacedSeed {
     uint32_t sector;
 };
 
+/* A cluster's pairs lie together. */
+struct alignas(16) Pair {
+    int32_t first, second;
+    float lone_bits;
+    uint16_t sector;
+    uint8_t order, siblings; /* its place among them, and their number */
+};
+
 /* A trail is stored in pieces, each in an array of its own. */
 constexpr uint32_t trail_pieces = (sizeof(PlacedTrail) + sizeof(Words4) - 1) / sizeof(Words4);
 
 /* What a front leaves for the next. */
 struct Tally {
+    uint64_t pairs;
     uint32_t trails, seeds;
 };
 
 struct Sweep {
     ChainIndex index;
-    IndexedRow *indexed_rows;
+    SearchedRow *searched_rows;
+    ChainRow *planes; /* per row */
     const uint32_t *row_starts;
     uint32_t *next;
     uint64_t *bids;    /* per cluster; zeros at first */
     Words4 *trails[2]; /* of even and odd fronts */
+    Pair *pairs;
     PlacedSeed *seeds;
     Tally *tallies; /* one before the first front, and one for each; zeros at first */
     uint32_t first_cluster, cluster_count, sectors, rows, trail_capacity;
@@ -39,15 +50,11 @@ struct Sweep {
 
 tpcgpu_status build_index(const Device &device, const Sweep &sweep);
 
-/* Settles the bids that were made at the front before, and makes the trails' at this one.
- * `planes` has every row's, and there are at most `most_bidders` trails and seeds. */
-tpcgpu_status advance_trails(const Device &device, const Sweep &sweep, const ChainRow *planes,
-                             uint32_t front, uint32_t most_bidders);
+/* Settles the bids that were made at the front before, and makes the trails' at this one. */
+tpcgpu_status advance_trails(const Device &device, const Sweep &sweep, uint32_t front);
 
-/* Finds the seeds of a row, and makes their bids. No sector has more clusters than `widest` there.
- */
-tpcgpu_status find_seeds(const Device &device, const Sweep &sweep, const ChainRow *planes,
-                         uint32_t row, uint32_t widest);
+/* Finds a row's seeds, and makes their bids. No sector has more than `widest` clusters there. */
+tpcgpu_status find_seeds(const Device &device, const Sweep &sweep, uint32_t row, uint32_t widest);
 
 } // namespace gpu::chains
 

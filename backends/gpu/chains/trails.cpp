@@ -9,7 +9,6 @@ constexpr uint32_t trail_threads = 128, trail_blocks = 8;
 
 struct Advance {
     Sweep sweep;
-    ChainRow before, plane;
     const Words4 *old_trails;
     Words4 *new_trails;
     uint32_t front;
@@ -41,7 +40,8 @@ GPU_DEVICE void settle_trail(const Advance &advance, Trail &trail)
     const Sweep &sweep = advance.sweep;
     const bool has_won = sweep.bids[trail.wanted] == trail_bid(trail.score, trail.last);
     if (has_won) sweep.next[trail.last] = sweep.first_cluster + uint32_t(trail.wanted);
-    take_cluster(&sweep.index, &advance.before, advance.front - 1, has_won, &trail);
+    const uint32_t row = advance.front - 1;
+    take_cluster(&sweep.index, &sweep.planes[row], row, has_won, &trail);
 }
 
 /* Whether it has become a trail. */
@@ -59,9 +59,8 @@ GPU_DEVICE void make_bid(const Advance &advance, PlacedTrail &placed)
 {
     const Sweep &sweep = advance.sweep;
     Trail &trail = placed.trail;
-    const SearchedRow row = {advance.plane,
-                             sweep.indexed_rows[placed.sector * sweep.rows + advance.front]};
-    choose_cluster(&sweep.index, &row, advance.front, true, &trail);
+    const SearchedRow *row = &sweep.searched_rows[placed.sector * sweep.rows + advance.front];
+    choose_cluster(&sweep.index, row, advance.front, true, &trail);
     if (trail.wanted < 0) return;
     atomic_max(&sweep.bids[trail.wanted], trail_bid(trail.score, trail.last));
     atomic_or(reinterpret_cast<uint32_t *>(&sweep.index.spots[trail.wanted]), SPOT_CLAIMED);
@@ -95,17 +94,10 @@ GPU_KERNEL(trail_threads, trail_blocks) void settle_and_bid(Advance advance)
 
 } // namespace
 
-tpcgpu_status advance_trails(const Device &device, const Sweep &sweep, const ChainRow *planes,
-                             uint32_t front, uint32_t most_bidders)
+tpcgpu_status advance_trails(const Device &device, const Sweep &sweep, uint32_t front)
 {
-    const uint32_t last_row = sweep.rows - 1;
-    const Advance advance = {sweep,
-                             planes[min_u32(front - 1, last_row)],
-                             planes[min_u32(front, last_row)],
-                             sweep.trails[(front - 1) % 2],
-                             sweep.trails[front % 2],
-                             front};
-    const uint64_t blocks = min_u64(divide_up(most_bidders, trail_threads),
+    const Advance advance = {sweep, sweep.trails[(front - 1) % 2], sweep.trails[front % 2], front};
+    const uint64_t blocks = min_u64(divide_up(sweep.trail_capacity, trail_threads),
                                     uint64_t(device.multiprocessors) * trail_blocks);
     return launch<settle_and_bid>(device.stream, {blocks, trail_threads}, advance);
 }
