@@ -32,4 +32,12 @@ typedef struct Scratch {
 SHARED tpcgpu_status scratch_reserve(tpcgpu_context *context, Scratch *scratch, uint64_t bytes);
 SHARED void scratch_release(tpcgpu_context *context, Scratch *scratch);
 
+/* Hands out the next part of one allocation. Without one, it only adds up the parts' sizes. */
+static inline void *scratch_carve(void *base, uint64_t *used, uint64_t bytes)
+{
+    void *part = base ? (char *)base + *used : NULL;
+    *used += round_up(bytes, 256);
+    return part;
+}
+
 #endif

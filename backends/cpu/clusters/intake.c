@@ -30,29 +30,20 @@ typedef struct IntakeCall {
     ListDesk *desks;
 } IntakeCall;
 
-/* Hands out a part of `base`. Without one, it only adds up the sizes. */
-static void *carve(char *base, uint64_t *used, bool is_needed, uint64_t bytes)
-{
-    if (!is_needed) return NULL;
-    void *part = base ? base + *used : NULL;
-    *used += round_up(bytes, 256);
-    return part;
-}
-
-static uint64_t lay_out(IntakeCall *call, const tpcgpu_compressor_job *job, char *base)
+static uint64_t lay_out(IntakeCall *call, const tpcgpu_compressor_job *job, void *base)
 {
     const uint64_t count = call->input.cluster_count, words = count * sizeof(uint32_t);
     const uint64_t starts = (call->row_count + 1) * sizeof(uint32_t);
-    const bool has_tracks = job->tracks;
     uint64_t used = 0;
-    call->given_starts = carve(base, &used, true, starts);
-    call->starts = job->settings.reject ? carve(base, &used, true, starts) : call->given_starts;
-    call->sorted = carve(base, &used, true, count * sizeof(PackedCluster));
-    call->next = carve(base, &used, wants_chains(job), words);
-    call->derived_words = carve(base, &used, has_tracks && !job->attachment, words);
-    call->homes = carve(base, &used, has_tracks && wants_chains(job), words);
-    call->is_unwanted = carve(base, &used, has_tracks, call->input.track_count + 1);
-    call->desks = carve(base, &used, has_tracks, call->device->threads * sizeof(ListDesk));
+    call->starts = call->given_starts = scratch_carve(base, &used, starts);
+    call->sorted = scratch_carve(base, &used, count * sizeof(PackedCluster));
+    if (wants_chains(job)) call->next = scratch_carve(base, &used, words);
+    if (!job->tracks) return used;
+    if (job->settings.reject) call->starts = scratch_carve(base, &used, starts);
+    if (!job->attachment) call->derived_words = scratch_carve(base, &used, words);
+    if (wants_chains(job)) call->homes = scratch_carve(base, &used, words);
+    call->is_unwanted = scratch_carve(base, &used, call->input.track_count + 1);
+    call->desks = scratch_carve(base, &used, call->device->threads * sizeof(ListDesk));
     return used;
 }
 
