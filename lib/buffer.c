@@ -22,6 +22,7 @@ static const struct {
     RECORD(TPCGPU_RECORD_ITS_TRACK, tpcgpu_its_track),
     RECORD(TPCGPU_RECORD_U64, uint64_t),
     RECORD(TPCGPU_RECORD_PAGE, tpcgpu_page),
+    RECORD(TPCGPU_RECORD_TRACK_EXTRA, tpcgpu_track_extra),
 };
 
 _Static_assert(sizeof(tpcgpu_digit) == 12 && sizeof(tpcgpu_cluster) == 12 &&

@@ -63,6 +63,28 @@ tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *f
     return replace(detector, GAIN_FACTORS, factors, length * sizeof *factors);
 }
 
+static tpcgpu_status check_field_map(const float *coefficients, uint64_t length)
+{
+    REQUIRE_POINTER(coefficients);
+    if (length != TPCGPU_FIELD_COEFFICIENTS)
+        return FAIL(TPCGPU_ERROR_DATA,
+                    "the field map has %" PRIu64 " coefficients, but must have %d", length,
+                    TPCGPU_FIELD_COEFFICIENTS);
+    for (int i = 0; i < TPCGPU_FIELD_COEFFICIENTS; i++)
+        if (!isfinite(coefficients[i]))
+            return FAIL(TPCGPU_ERROR_DATA, "coefficient %d of the field map is %g", i,
+                        coefficients[i]);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status tpcgpu_detector_set_field_map(tpcgpu_detector *detector, const float *coefficients,
+                                            uint64_t length)
+{
+    TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
+    if (coefficients || length) TRY(check_field_map(coefficients, length));
+    return replace(detector, FIELD_MAP, coefficients, length * sizeof *coefficients);
+}
+
 static bool is_absent(const uint8_t *card)
 {
     for (int i = 0; i < 2 * TPCGPU_CARD_CHANNELS; i++)

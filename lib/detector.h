@@ -17,6 +17,7 @@ typedef struct Calibration {
 typedef enum CalibrationKind {
     GAIN_FACTORS, /* floats */
     WIRING,       /* a tpcgpu_wiring */
+    FIELD_MAP,    /* TPCGPU_FIELD_COEFFICIENTS floats */
     CALIBRATION_KINDS
 } CalibrationKind;
 

@@ -30,10 +30,14 @@ typedef struct Setting {
     [TPCGPU_PROCESSOR_COMPRESSOR] = SIZE_THROUGH(tpcgpu_compressor_settings, name)
 #define DECOMPRESSOR(name) \
     [TPCGPU_PROCESSOR_DECOMPRESSOR] = SIZE_THROUGH(tpcgpu_decompressor_settings, name)
+#define TPC_FITTERS(name) \
+    [TPCGPU_PROCESSOR_TPC_FITTER] = SIZE_THROUGH(tpcgpu_tpc_fitter_settings, name)
+#define FITTERS(name) ITS_FITTER(name), TPC_FITTERS(name)
 #define COMPRESSORS(name) COMPRESSOR(name), O2_COMPRESSOR(name)
 #define PAGE_READERS(name) DECODER(name), CLUSTERIZER(name)
-#define FRAME_USERS(name) PAGE_READERS(name), COMPRESSORS(name), O2_DECOMPRESSOR(name)
-#define FIELD_USERS(name) COMPRESSORS(name), O2_DECOMPRESSOR(name), ITS_FITTER(name)
+#define FRAME_USERS(name) \
+    PAGE_READERS(name), COMPRESSORS(name), O2_DECOMPRESSOR(name), TPC_FITTERS(name)
+#define FIELD_USERS(name) COMPRESSORS(name), O2_DECOMPRESSOR(name), FITTERS(name)
 
 /* clang-format off */
 #define INTEGER(users, name, value, low, high, help) \
@@ -111,7 +115,27 @@ static const Setting SETTINGS[] = {
     REAL(ITS_FITTER, max_chi2_per_ndf, 30, 0, 1e30, "largest chi2 per degree of freedom"),
     REAL(ITS_FITTER, max_q_pt, 50, 0, 1000, "largest fitted |q/pT|, in c/GeV"),
     REAL(ITS_FITTER, max_sin_phi, 0.85, 0, 0.999, "largest |sin(phi)| at a hit"),
-    REAL(ITS_FITTER, mass_gev, 0.1395704, 0.0001, 100, "the particles' mass; a pion's by default"),
+    REAL(FITTERS, mass_gev, 0.1395704, 0.0001, 100, "the particles' mass; a pion's by default"),
+
+    REAL(TPC_FITTERS, time_delay, 0, -1000, 1000,
+         "time bins by which the electronics delay a cluster"),
+    REAL(TPC_FITTERS, gas_x0_cm, 28811.7, 1, 1e30, "the gas's radiation length, in cm"),
+    REAL(TPC_FITTERS, gas_density, 1.025e-3, 0, 1, "the gas's density, in g/cm^3"),
+    REAL(TPC_FITTERS, error_floor_y, 0.03, 0.001, 10, "a cluster's least error in y, in cm"),
+    REAL(TPC_FITTERS, error_floor_z, 0.03, 0.001, 10, "a cluster's least error in z, in cm"),
+    REAL(TPC_FITTERS, error_diffusion_y, 0.006, 0, 1,
+         "error in y from 1 cm of drift, on a pad 1 cm long, in cm"),
+    REAL(TPC_FITTERS, error_diffusion_z, 0.006, 0, 1, "the same in z"),
+    REAL(TPC_FITTERS, error_angle_y, 0.15, 0, 10,
+         "error in y from a slope of 1, on a pad 1 cm long, in cm"),
+    REAL(TPC_FITTERS, error_angle_z, 0.15, 0, 10, "the same in z"),
+    REAL(TPC_FITTERS, error_split, 0.15, 0, 10,
+         "further error of a split cluster, along the split, in cm"),
+    REAL(TPC_FITTERS, error_edge, 0.3, 0, 10, "further error in y of a cluster at an edge, in cm"),
+    REAL(TPC_FITTERS, error_single, 0.1, 0, 10,
+         "further error of a cluster on one pad or in one time bin, in cm"),
+    REAL(TPC_FITTERS, outlier_chi2, 12, 1, 1e30,
+         "a cluster is rejected above this chi2 in y and z, against all others of its track"),
 };
 
 enum { SETTING_COUNT = sizeof SETTINGS / sizeof *SETTINGS, MEMBER_BYTES = 4 };
@@ -122,7 +146,8 @@ _Static_assert(TPCGPU_FOR_CLUSTERIZER == 1 << TPCGPU_PROCESSOR_CLUSTERIZER &&
                    TPCGPU_FOR_ITS_FITTER == 1 << TPCGPU_PROCESSOR_ITS_FITTER &&
                    TPCGPU_FOR_DECODER == 1 << TPCGPU_PROCESSOR_DECODER &&
                    TPCGPU_FOR_COMPRESSOR == 1 << TPCGPU_PROCESSOR_COMPRESSOR &&
-                   TPCGPU_FOR_DECOMPRESSOR == 1 << TPCGPU_PROCESSOR_DECOMPRESSOR,
+                   TPCGPU_FOR_DECOMPRESSOR == 1 << TPCGPU_PROCESSOR_DECOMPRESSOR &&
+                   TPCGPU_FOR_TPC_FITTER == 1 << TPCGPU_PROCESSOR_TPC_FITTER,
                "a kind's number is its public bit");
 
 static tpcgpu_status find(const char *name, const Setting **setting)

@@ -13,7 +13,7 @@
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 3
+#define TPCGPU_BACKEND_ABI 4
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -260,6 +260,25 @@ typedef struct tpcgpu_its_fitter_job {
     tpcgpu_array *tracks;
 } tpcgpu_its_fitter_job;
 
+typedef struct tpcgpu_tpc_fitter_settings {
+    float bz_kilogauss;
+    int32_t last_time_bin; /* 0 for triggered read-out */
+    float time_delay, mass_gev, gas_x0_cm, gas_density;
+    float error_floor_y, error_floor_z, error_diffusion_y, error_diffusion_z;
+    float error_angle_y, error_angle_z, error_split, error_edge, error_single;
+    float outlier_chi2;
+} tpcgpu_tpc_fitter_settings;
+
+typedef struct tpcgpu_tpc_fitter_job {
+    tpcgpu_tpc_fitter_settings settings;
+    const tpcgpu_pad_plane *plane;   /* the same in every job of a processor */
+    const tpcgpu_pad_places *places; /* likewise, and not zeros */
+    const float *field_map;          /* TPCGPU_FIELD_COEFFICIENTS in host memory, or NULL */
+    const tpcgpu_array *clusters, *counts, *tracks, *hits;
+    tpcgpu_array *fitted_tracks, *fitted_hits;
+    tpcgpu_array *extras; /* or NULL */
+} tpcgpu_tpc_fitter_job;
+
 /* ---- The plugin ---- */
 
 /* One context's share of a plugin, which defines it. */
@@ -288,6 +307,7 @@ typedef enum tpcgpu_processor_kind {
     TPCGPU_PROCESSOR_DECODER,
     TPCGPU_PROCESSOR_COMPRESSOR,
     TPCGPU_PROCESSOR_DECOMPRESSOR,
+    TPCGPU_PROCESSOR_TPC_FITTER,
     TPCGPU_PROCESSOR_KINDS
 } tpcgpu_processor_kind;
 

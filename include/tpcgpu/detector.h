@@ -44,6 +44,13 @@ TPCGPU_API tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detecto
 TPCGPU_API tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *factors,
                                                   uint64_t length);
 
+/* Copies from host memory the shape of the field, for the TPC's fits: for each of Bx, By and Bz,
+ * as a share of the setting bz_kilogauss, the finite coefficients of 1, X, Y, Z, XX, XY, XZ, YY, YZ
+ * and ZZ in cm. NULL with length 0 restores a uniform field; it is replaced like a gain map. */
+enum { TPCGPU_FIELD_TERMS = 10, TPCGPU_FIELD_COEFFICIENTS = 3 * TPCGPU_FIELD_TERMS };
+TPCGPU_API tpcgpu_status tpcgpu_detector_set_field_map(tpcgpu_detector *detector,
+                                                       const float *coefficients, uint64_t length);
+
 /* A sector is read out in regions, each through the links of up to 20 cards. */
 enum {
     TPCGPU_REGIONS = 10,

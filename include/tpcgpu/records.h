@@ -6,17 +6,18 @@
 
 typedef int32_t tpcgpu_record;
 enum {
-    TPCGPU_RECORD_BYTE = 1,      /* uint8_t */
-    TPCGPU_RECORD_U32 = 2,       /* uint32_t */
-    TPCGPU_RECORD_I32 = 3,       /* int32_t */
-    TPCGPU_RECORD_DIGIT = 4,     /* tpcgpu_digit */
-    TPCGPU_RECORD_CLUSTER = 5,   /* tpcgpu_cluster */
-    TPCGPU_RECORD_TRACK = 6,     /* tpcgpu_track */
-    TPCGPU_RECORD_TRACK_HIT = 7, /* tpcgpu_track_hit */
-    TPCGPU_RECORD_ITS_HIT = 8,   /* tpcgpu_its_hit */
-    TPCGPU_RECORD_ITS_TRACK = 9, /* tpcgpu_its_track */
-    TPCGPU_RECORD_U64 = 10,      /* uint64_t */
-    TPCGPU_RECORD_PAGE = 11      /* tpcgpu_page */
+    TPCGPU_RECORD_BYTE = 1,        /* uint8_t */
+    TPCGPU_RECORD_U32 = 2,         /* uint32_t */
+    TPCGPU_RECORD_I32 = 3,         /* int32_t */
+    TPCGPU_RECORD_DIGIT = 4,       /* tpcgpu_digit */
+    TPCGPU_RECORD_CLUSTER = 5,     /* tpcgpu_cluster */
+    TPCGPU_RECORD_TRACK = 6,       /* tpcgpu_track */
+    TPCGPU_RECORD_TRACK_HIT = 7,   /* tpcgpu_track_hit */
+    TPCGPU_RECORD_ITS_HIT = 8,     /* tpcgpu_its_hit */
+    TPCGPU_RECORD_ITS_TRACK = 9,   /* tpcgpu_its_track */
+    TPCGPU_RECORD_U64 = 10,        /* uint64_t */
+    TPCGPU_RECORD_PAGE = 11,       /* tpcgpu_page */
+    TPCGPU_RECORD_TRACK_EXTRA = 12 /* tpcgpu_track_extra */
 };
 
 /* What the records can hold. */
@@ -86,6 +87,16 @@ typedef struct tpcgpu_track {
     int32_t ndf;
     float cov[15];
 } tpcgpu_track;
+
+/* What a TPC fit knows beyond a tpcgpu_track. 132 bytes, all zero unless the track is ok.
+ * dE/dx is a truncated mean of charge over path, in ADC counts per cm, and 0 without clusters:
+ * first of the whole track, and then in each of the first four bands of rows of one pad length. */
+typedef struct tpcgpu_track_extra {
+    tpcgpu_track_state outer; /* at the far end of the first leg in flight */
+    float dedx_tot[5];        /* from q_tot */
+    float dedx_max[5];        /* from q_max */
+    uint32_t dedx_clusters;   /* before the truncation */
+} tpcgpu_track_extra;
 
 /* An entry of a TPC track's list, which runs against the flight. 8 bytes. */
 typedef struct tpcgpu_track_hit {

@@ -19,7 +19,8 @@ enum {
     TPCGPU_FOR_ITS_FITTER = 8,
     TPCGPU_FOR_DECODER = 16,
     TPCGPU_FOR_COMPRESSOR = 32,
-    TPCGPU_FOR_DECOMPRESSOR = 64
+    TPCGPU_FOR_DECOMPRESSOR = 64,
+    TPCGPU_FOR_TPC_FITTER = 128
 };
 
 typedef struct tpcgpu_setting_info {

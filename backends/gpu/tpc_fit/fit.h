@@ -1,0 +1,24 @@
+/* The TPC fit on a GPU: a track in each thread. */
+#ifndef TPCGPU_GPU_TPC_FIT_FIT_H
+#define TPCGPU_GPU_TPC_FIT_FIT_H
+
+#include "common/tpc_fit/candidates.h"
+#include "gpu/algorithms.h"
+
+namespace gpu {
+
+class TpcFit {
+public:
+    /* Fits in place. It queues its work in the device's stream, and does not wait. The counts may
+     * be upper bounds, if the spare tracks have no hits. */
+    tpcgpu_status run(const Device &device, const TpcFitSetup &setup,
+                      const TpcCandidates &candidates);
+
+private:
+    ScratchArray<uint8_t> scratch_;
+    Workspace workspace_;
+};
+
+} // namespace gpu
+
+#endif
