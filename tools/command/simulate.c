@@ -69,6 +69,7 @@ static bool configure_tpc(const Options *options, TpcSimulation *simulation)
 static bool run_tpc(const Options *options, Output *output, json_t *summary)
 {
     static const char *const DEPENDENTS[] = {"clusters.npy", "cluster_counts.npy", NULL};
+    static const char *const ENTRY_FILES[] = {"particle_entries.npy", NULL};
     TpcSimulation simulation;
     if (!configure_tpc(options, &simulation)) return USAGE_FAILURE("%s", failure_message());
 
@@ -77,12 +78,14 @@ static bool run_tpc(const Options *options, Output *output, json_t *summary)
     const SinkFile files[] = {{&frame.digits, "digits.npy", &NPY_DIGIT, 0},
                               {&frame.particles, "particles.npy", &NPY_TPC_PARTICLE, 0},
                               {&frame.labels, DIGIT_LABEL_FILES[0], &NPY_U64, 0},
-                              {&frame.label_offsets, DIGIT_LABEL_FILES[1], &NPY_U32, 0}};
-    const size_t count = simulation.labels ? COUNT(files) : COUNT(files) - 2;
+                              {&frame.label_offsets, DIGIT_LABEL_FILES[1], &NPY_U32, 0},
+                              {&frame.entries, ENTRY_FILES[0], &NPY_TPC_ENTRY, 0}};
+    const size_t count = simulation.labels ? COUNT(files) : COUNT(files) - 3;
     if (!create_files(files, count, output, out)) return false;
     simulation.scratch_path = frame.digits.writer.file->path;
     if (!simulate_tpc(&simulation, &frame) || !commit_files(files, count, output)) return false;
     if (!simulation.labels) warn_of_stale_files(out, DIGIT_LABEL_FILES);
+    if (!simulation.labels) warn_of_stale_files(out, ENTRY_FILES);
     warn_of_stale_files(out, DEPENDENTS);
 
     summary_count(summary, "seed", simulation.seed);

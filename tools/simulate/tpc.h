@@ -30,7 +30,13 @@ typedef struct TpcParticle {
     uint8_t primary;
 } TpcParticle;
 
-extern const NpyType NPY_TPC_PARTICLE;
+/* A particle's true state within 3 cm of where it first comes over a pad row, in the frame whose
+ * x axis has the azimuth alpha. All zero if it never does. */
+typedef struct TpcEntry {
+    float alpha, position[3], momentum[3];
+} TpcEntry;
+
+extern const NpyType NPY_TPC_PARTICLE, NPY_TPC_ENTRY;
 
 /* Starts zeroed, but for the writers of those sinks that go to files. */
 typedef struct TpcFrame {
@@ -38,6 +44,7 @@ typedef struct TpcFrame {
     RecordSink particles;     /* TpcParticle */
     RecordSink label_offsets; /* uint32_t, one more than digits; only with labels */
     RecordSink labels;        /* uint64_t */
+    RecordSink entries;       /* TpcEntry, one per particle; only with labels */
     uint64_t collisions;
     uint64_t checksum; /* of the digits */
 } TpcFrame;

@@ -20,6 +20,9 @@ NPY_DEFINE_TYPE(NPY_TPC_PARTICLE, TpcParticle, NPY_FIELD("label", 'u', 8),
                 NPY_FIELD("source", 'u', 1), NPY_FIELD("charge", 'i', 1),
                 NPY_FIELD("primary", 'u', 1));
 
+NPY_DEFINE_TYPE(NPY_TPC_ENTRY, TpcEntry, NPY_FLOATS("alpha", 1), NPY_FLOATS("position", 3),
+                NPY_FLOATS("momentum", 3));
+
 bool tpc_simulation_preset(const char *name, TpcSimulation *simulation)
 {
     static const struct {
@@ -59,6 +62,7 @@ static bool simulate_collision(const TpcSimulation *o, const Collision *c, Spool
     for (int s = 0; s < SOURCES; s++)
         first[s + 1] = first[s] + (int)(SIM_YIELD[s] * c->dn_deta + uniform(&r));
     TpcParticle *particles = must_allocate((size_t)first[SOURCES], sizeof *particles);
+    TpcEntry *entries = must_allocate((size_t)first[SOURCES], sizeof *entries);
 
     bool ok = true;
 #pragma omp parallel if (first[SOURCES] > 500) reduction(&& : ok)
@@ -69,15 +73,17 @@ static bool simulate_collision(const TpcSimulation *o, const Collision *c, Spool
             Source source = PRIMARY;
             while (i >= first[source + 1]) source++;
             particles[i].label = make_label(c->id, (uint32_t)i);
-            if (ok) sim_follow_particle(o, c, source, &particles[i], &blobs);
+            if (ok) sim_follow_particle(o, c, source, &particles[i], &entries[i], &blobs);
             if (blobs.size > 20000) ok = sim_spool_blobs(spools, &blobs);
         }
         ok = ok && sim_spool_blobs(spools, &blobs);
         free(blobs.at);
     }
-    ok = ok && SINK_APPEND(&frame->particles, particles, (size_t)first[SOURCES]);
+    ok = ok && SINK_APPEND(&frame->particles, particles, (size_t)first[SOURCES]) &&
+         (!o->labels || SINK_APPEND(&frame->entries, entries, (size_t)first[SOURCES]));
     frame->collisions++;
     free(particles);
+    free(entries);
     return ok;
 }
 

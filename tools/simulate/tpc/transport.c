@@ -6,6 +6,7 @@ typedef struct {
     const TpcSimulation *options;
     const Collision *collision;
     TpcParticle *particle;
+    TpcEntry *entry;
     Blobs *blobs;
     Random random;
     int wedge, band; /* the 20-degree wedge (0..17) whose frame is in use, and the band in it */
@@ -126,6 +127,15 @@ static void move(Track *t, Vec step, double ionisations)
     }
 }
 
+static void note_entry(Track *t, double p)
+{
+    if (t->entry->position[0] > 0 || sim_bands[t->band].row < 0) return;
+    const Vec at = t->at, u = t->direction;
+    *t->entry = (TpcEntry){.alpha = (float)((t->wedge + 0.5) * PI / 9),
+                           .position = {(float)at.x, (float)at.y, (float)at.z},
+                           .momentum = {(float)(p * u.x), (float)(p * u.y), (float)(p * u.z)}};
+}
+
 /* Follows a particle along chords of its helix until it stops, decays or leaves the TPC. */
 static void transport(Track *t, Species species)
 {
@@ -151,6 +161,7 @@ static void transport(Track *t, Species species)
         double r2 = square(t->at.x) + square(t->at.y);
         if (r2 > square(GAS_OUTER_R)) break;
         enter_wedge(t);
+        note_entry(t, p);
         bool in_gas = r2 > square(GAS_INNER_R);
         double relative_loss = bethe_bloch(p, mass),
                loss = relative_loss * (in_gas ? GAS.loss : INNER.loss);
@@ -182,11 +193,12 @@ static void transport(Track *t, Species species)
 }
 
 void sim_follow_particle(const TpcSimulation *options, const Collision *collision, Source source,
-                         TpcParticle *particle, Blobs *blobs)
+                         TpcParticle *particle, TpcEntry *entry, Blobs *blobs)
 {
     Track t = {.options = options,
                .collision = collision,
                .particle = particle,
+               .entry = entry,
                .blobs = blobs,
                .last_row = -1,
                .random = stream(options->seed, STREAM_PARTICLE, particle->label)};

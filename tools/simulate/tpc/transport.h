@@ -5,8 +5,8 @@
 #include "blob.h"
 #include "collisions.h"
 
-/* Draws the particle whose label is set, and appends its blobs. */
+/* Draws the particle whose label is set, fills its zeroed entry, and appends its blobs. */
 void sim_follow_particle(const TpcSimulation *options, const Collision *collision, Source source,
-                         TpcParticle *particle, Blobs *blobs);
+                         TpcParticle *particle, TpcEntry *entry, Blobs *blobs);
 
 #endif
