@@ -57,7 +57,7 @@ target_link_libraries(test_o2 PRIVATE tpcgpu_common PkgConfig::Zlib) # for the f
 
 # What the suite of raw pages shares with the fuzzer, and with the tests of the API.
 tpcgpu_glob(judge_sources tests/raw_judge *.c)
-add_library(tpcgpu_raw_judge STATIC ${judge_sources} fuzz/input.c)
+add_library(tpcgpu_raw_judge STATIC ${judge_sources} fuzz/pages/input.c)
 target_include_directories(tpcgpu_raw_judge PUBLIC .)
 target_link_libraries(tpcgpu_raw_judge PUBLIC tpcgpu_raw)
 target_link_libraries(test_raw PRIVATE tpcgpu_raw_judge)

@@ -16,13 +16,6 @@ const tpcgpu_geometry SMALL_TPC = {.struct_size = sizeof SMALL_TPC,
                                    .drift_length_cm = 100,
                                    .drift_cm_per_bin = 0.25f};
 
-tpcgpu_clusters empty_clusters(tpcgpu_context *context, tpcgpu_memory memory)
-{
-    return (tpcgpu_clusters){.struct_size = sizeof(tpcgpu_clusters),
-                             .clusters = new_buffer(context, TPCGPU_RECORD_CLUSTER, memory),
-                             .counts = new_buffer(context, TPCGPU_RECORD_U32, memory)};
-}
-
 tpcgpu_clusters small_clusters(tpcgpu_context *context, uint32_t sectors)
 {
     tpcgpu_cluster clusters[SECTORS * CHUNK_CLUSTERS];
@@ -35,12 +28,6 @@ tpcgpu_clusters small_clusters(tpcgpu_context *context, uint32_t sectors)
     ASSERT_OK(tpcgpu_buffer_write(result.clusters, clusters, length));
     ASSERT_OK(tpcgpu_buffer_write(result.counts, counts, COUNT(counts)));
     return result;
-}
-
-void destroy_clusters(tpcgpu_clusters clusters)
-{
-    tpcgpu_buffer_destroy(clusters.clusters);
-    tpcgpu_buffer_destroy(clusters.counts);
 }
 
 Bytes small_archive(void)

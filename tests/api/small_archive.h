@@ -13,8 +13,6 @@ extern const tpcgpu_geometry SMALL_TPC;
 
 /* Those of a set of sectors, in canonical order. */
 tpcgpu_clusters small_clusters(tpcgpu_context *context, uint32_t sectors);
-tpcgpu_clusters empty_clusters(tpcgpu_context *context, tpcgpu_memory memory);
-void destroy_clusters(tpcgpu_clusters clusters);
 
 typedef struct Bytes {
     uint8_t *data; /* to be freed; there is room for a few more */

@@ -3,20 +3,11 @@
 tpcgpu_o2_header *header_of(Flat flat) { return (tpcgpu_o2_header *)flat.bytes; }
 O2Columns columns_of(Flat flat) { return o2_columns(header_of(flat), flat.bytes); }
 
-static tpcgpu_clusters new_clusters(tpcgpu_context *context, tpcgpu_memory memory)
-{
-    return (tpcgpu_clusters){.struct_size = sizeof(tpcgpu_clusters),
-                             .clusters = new_buffer(context, TPCGPU_RECORD_CLUSTER, memory),
-                             .counts = new_buffer(context, TPCGPU_RECORD_U32, memory)};
-}
-
 Codec open_codec(tpcgpu_context *context, tpcgpu_memory memory, const Setting *settings)
 {
-    Codec codec = {.input = new_clusters(context, memory),
-                   .output = new_clusters(context, memory),
-                   .tracks = {sizeof codec.tracks, new_buffer(context, TPCGPU_RECORD_TRACK, memory),
-                              new_buffer(context, TPCGPU_RECORD_TRACK_HIT, memory),
-                              new_buffer(context, TPCGPU_RECORD_U32, memory)},
+    Codec codec = {.input = empty_clusters(context, memory),
+                   .output = empty_clusters(context, memory),
+                   .tracks = empty_tracks(context, memory),
                    .flat = new_buffer(context, TPCGPU_RECORD_BYTE, memory)};
     ASSERT_OK(tpcgpu_o2_compressor_create(context, NULL, &codec.compressor));
     ASSERT_OK(tpcgpu_o2_decompressor_create(context, NULL, &codec.decompressor));
@@ -33,25 +24,30 @@ Codec open_codec(tpcgpu_context *context, tpcgpu_memory memory, const Setting *s
 
 void close_codec(Codec *codec)
 {
-    tpcgpu_buffer *buffers[] = {
-        codec->input.clusters, codec->input.counts, codec->output.clusters,   codec->output.counts,
-        codec->tracks.tracks,  codec->tracks.hits,  codec->tracks.attachment, codec->flat};
-    for (size_t i = 0; i < COUNT(buffers); i++) tpcgpu_buffer_destroy(buffers[i]);
+    destroy_clusters(codec->input);
+    destroy_clusters(codec->output);
+    destroy_tracks(codec->tracks);
+    tpcgpu_buffer_destroy(codec->flat);
     tpcgpu_o2_compressor_destroy(codec->compressor);
     tpcgpu_o2_decompressor_destroy(codec->decompressor);
 }
 
-tpcgpu_tracks load_codec(Codec *codec, const Frame *frame)
+tpcgpu_tracks upload_frame(const Frame *frame, uint32_t rows, tpcgpu_clusters input,
+                           tpcgpu_tracks tracks)
 {
-    tpcgpu_tracks tracks = codec->tracks;
-    ASSERT_OK(tpcgpu_buffer_write(codec->input.clusters, frame->clusters, frame->cluster_count));
-    ASSERT_OK(tpcgpu_buffer_write(codec->input.counts, frame->counts, O2_ROWS));
+    ASSERT_OK(tpcgpu_buffer_write(input.clusters, frame->clusters, frame->cluster_count));
+    ASSERT_OK(tpcgpu_buffer_write(input.counts, frame->counts, rows));
     ASSERT_OK(tpcgpu_buffer_write(tracks.tracks, frame->tracks, frame->track_count));
     ASSERT_OK(tpcgpu_buffer_write(tracks.hits, frame->hits, frame->hit_count));
     if (frame->words)
         ASSERT_OK(tpcgpu_buffer_write(tracks.attachment, frame->words, frame->cluster_count));
     else tracks.attachment = NULL;
     return tracks;
+}
+
+tpcgpu_tracks load_codec(Codec *codec, const Frame *frame)
+{
+    return upload_frame(frame, O2_ROWS, codec->input, codec->tracks);
 }
 
 tpcgpu_status run_compressor(Codec *codec, const Frame *frame)

@@ -151,13 +151,24 @@ void add_words(Frame *frame)
 
 void shuffle_rows(Random *random, Frame *frame)
 {
-    tpcgpu_cluster *row = frame->clusters;
-    for (int i = 0; i < O2_ROWS; row += frame->counts[i++])
-        for (uint32_t left = frame->counts[i]; left > 1; left--) {
-            tpcgpu_cluster *other = &row[random_below(random, left)], last = row[left - 1];
-            row[left - 1] = *other;
-            *other = last;
+    const Frame old = *frame;
+    uint32_t *places = allocate_zeroed(old.cluster_count, sizeof *places);
+    for (uint32_t row = 0, first = 0; row < O2_ROWS; first += old.counts[row++])
+        for (uint32_t i = 0; i < old.counts[row]; i++) {
+            const uint32_t other = first + random_below(random, i + 1);
+            places[first + i] = places[other];
+            places[other] = first + i;
         }
+    frame->clusters = allocate_zeroed(old.cluster_count, sizeof *old.clusters);
+    if (old.words) frame->words = allocate_zeroed(old.cluster_count, sizeof *old.words);
+    for (uint64_t i = 0; i < old.cluster_count; i++) {
+        frame->clusters[places[i]] = old.clusters[i];
+        if (old.words) frame->words[places[i]] = old.words[i];
+    }
+    for (uint64_t i = 0; i < old.hit_count; i++) old.hits[i].cluster = places[old.hits[i].cluster];
+    free(old.clusters);
+    free(old.words);
+    free(places);
 }
 
 Frame tidy_frame(void)

@@ -37,7 +37,7 @@ Frame random_frame(Random *random, uint32_t tracks, uint32_t free_clusters);
 /* Gives the frame the words that the compressor should derive. */
 void add_words(Frame *frame);
 
-/* For a frame without tracks. */
+/* The hits and words move with their clusters. */
 void shuffle_rows(Random *random, Frame *frame);
 
 /* Three tracks of 700 hits, so that lists are taken in several waves and parts; a free cluster. */
@@ -47,6 +47,10 @@ Frame tidy_frame(void);
  * a lower number, which can therefore stay in the frame. */
 enum { INPUT_FAULTS = 13 };
 const char *spoil_input(Frame *f, int fault);
+
+/* Fills the buffers. Gives `tracks`, without the attachment if the frame has no words. */
+tpcgpu_tracks upload_frame(const Frame *frame, uint32_t rows, tpcgpu_clusters input,
+                           tpcgpu_tracks tracks);
 
 /* Lists end with a NULL name. */
 typedef struct Setting {
@@ -102,7 +106,6 @@ void add_format_tests(Suite *suite);
 void add_round_trip_tests(Suite *suite);
 void add_fault_tests(Suite *suite);
 void add_memory_tests(Suite *suite);
-void add_shared_rule_tests(Suite *suite);
 void add_found_track_tests(Suite *suite);
 
 #endif

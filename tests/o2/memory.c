@@ -72,19 +72,6 @@ START_TEST(a_flat_buffer_crosses_the_bus_in_pieces)
 }
 END_TEST
 
-/* Puts in the place of `*buffer` one that wraps memory at that offset in the result, which is to be
- * destroyed. */
-static tpcgpu_buffer *rewrap(tpcgpu_buffer **buffer, uint64_t offset, uint64_t capacity)
-{
-    const tpcgpu_buffer_info info = buffer_info(*buffer);
-    tpcgpu_buffer *owner = new_buffer(test_context, TPCGPU_RECORD_BYTE, info.memory);
-    ASSERT_OK(tpcgpu_buffer_resize(owner, offset + capacity * info.record_bytes));
-    tpcgpu_buffer_destroy(*buffer);
-    ASSERT_OK(tpcgpu_buffer_wrap(test_context, info.record, info.memory,
-                                 (char *)buffer_info(owner).data + offset, 0, capacity, buffer));
-    return owner;
-}
-
 START_TEST(wrapped_memory_needs_only_its_records_alignment)
 {
     Frame frame = random_frame(&(Random){10}, 30, 300);

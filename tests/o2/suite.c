@@ -8,7 +8,6 @@ Suite *make_suite(void)
     add_round_trip_tests(suite);
     add_fault_tests(suite);
     add_memory_tests(suite);
-    add_shared_rule_tests(suite);
     add_found_track_tests(suite);
     return suite;
 }

@@ -1,7 +1,7 @@
 /* The inputs that were kept from fuzzing: see fuzz/README.md. */
 #include <stdio.h>
 
-#include "fuzz/input.h"
+#include "fuzz/pages/input.h"
 #include "raw/fixture.h"
 
 static size_t decode_hex(char *line)

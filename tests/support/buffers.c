@@ -44,3 +44,41 @@ void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expecte
     ck_assert_msg(same == bytes, "record %zu differs in byte %zu", same / info.record_bytes,
                   same % info.record_bytes);
 }
+
+tpcgpu_buffer *rewrap(tpcgpu_buffer **buffer, uint64_t offset, uint64_t capacity)
+{
+    const tpcgpu_buffer_info info = buffer_info(*buffer);
+    tpcgpu_buffer *owner = new_buffer(test_context, TPCGPU_RECORD_BYTE, info.memory);
+    ASSERT_OK(tpcgpu_buffer_resize(owner, offset + capacity * info.record_bytes));
+    tpcgpu_buffer_destroy(*buffer);
+    ASSERT_OK(tpcgpu_buffer_wrap(test_context, info.record, info.memory,
+                                 (char *)buffer_info(owner).data + offset, 0, capacity, buffer));
+    return owner;
+}
+
+tpcgpu_clusters empty_clusters(tpcgpu_context *context, tpcgpu_memory memory)
+{
+    return (tpcgpu_clusters){.struct_size = sizeof(tpcgpu_clusters),
+                             .clusters = new_buffer(context, TPCGPU_RECORD_CLUSTER, memory),
+                             .counts = new_buffer(context, TPCGPU_RECORD_U32, memory)};
+}
+
+void destroy_clusters(tpcgpu_clusters clusters)
+{
+    tpcgpu_buffer_destroy(clusters.clusters);
+    tpcgpu_buffer_destroy(clusters.counts);
+}
+
+tpcgpu_tracks empty_tracks(tpcgpu_context *context, tpcgpu_memory memory)
+{
+    return (tpcgpu_tracks){sizeof(tpcgpu_tracks), new_buffer(context, TPCGPU_RECORD_TRACK, memory),
+                           new_buffer(context, TPCGPU_RECORD_TRACK_HIT, memory),
+                           new_buffer(context, TPCGPU_RECORD_U32, memory)};
+}
+
+void destroy_tracks(tpcgpu_tracks tracks)
+{
+    tpcgpu_buffer_destroy(tracks.tracks);
+    tpcgpu_buffer_destroy(tracks.hits);
+    tpcgpu_buffer_destroy(tracks.attachment);
+}

@@ -60,6 +60,15 @@ tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer);
 void *buffer_records(const tpcgpu_buffer *buffer, uint64_t *length);
 void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expected);
 
+/* Puts in the place of `*buffer` one that wraps memory at that offset in the result, which is to be
+ * destroyed. */
+tpcgpu_buffer *rewrap(tpcgpu_buffer **buffer, uint64_t offset, uint64_t capacity);
+
+tpcgpu_clusters empty_clusters(tpcgpu_context *context, tpcgpu_memory memory);
+void destroy_clusters(tpcgpu_clusters clusters);
+tpcgpu_tracks empty_tracks(tpcgpu_context *context, tpcgpu_memory memory);
+void destroy_tracks(tpcgpu_tracks tracks);
+
 /* ---- Data ---- */
 
 /* Zeroed memory, to be freed. Never NULL, even for a count of 0. */

@@ -1,22 +1,9 @@
-#include "fuzz/input.h"
+#include "fuzz/pages/input.h"
 
+#include "fuzz/source.h"
 #include "raw/regions.h"
 
 enum { MOST_PAGES = 12, DENSE_PAYLOAD = PAGE_BYTES - HEADER_BYTES - 16 };
-
-typedef struct Source {
-    const uint8_t *at;
-    size_t left;
-} Source;
-
-static void draw(Source *source, void *to, size_t bytes)
-{
-    const size_t there = bytes < source->left ? bytes : source->left;
-    memset(to, 0, bytes);
-    if (there) memcpy(to, source->at, there);
-    source->at += there;
-    source->left -= there;
-}
 
 static Draft draft_of(const PageRecipe *recipe, const Draft *before)
 {

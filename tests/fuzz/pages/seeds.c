@@ -1,7 +1,7 @@
 /* Writes the fuzzer's first inputs, made from the encoder's pages, into the current directory. */
 #include <stdio.h>
 
-#include "fuzz/input.h"
+#include "fuzz/pages/input.h"
 #include "raw/made_up_map.h"
 
 /* In the second orbit, and later than the records that fill a page. */

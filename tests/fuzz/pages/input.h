@@ -2,8 +2,8 @@
  *
  * A FrameRecipe comes first. Each page is a PageRecipe, its edits and its payload. Bytes that are
  * missing at the end count as 0. */
-#ifndef TPCGPU_TESTS_FUZZ_INPUT_H
-#define TPCGPU_TESTS_FUZZ_INPUT_H
+#ifndef TPCGPU_TESTS_FUZZ_PAGES_INPUT_H
+#define TPCGPU_TESTS_FUZZ_PAGES_INPUT_H
 
 #include "raw_judge/oracle.h"
 

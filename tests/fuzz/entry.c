@@ -1,0 +1,34 @@
+/* libFuzzer's entry points. TPCGPU_BACKEND is tested; any other than the CPU is compared with it.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz/target.h"
+
+static tpcgpu_context *open_backend(const char *backend)
+{
+    const tpcgpu_context_options options = {
+        .struct_size = sizeof options, .backend = backend, .threads = 1};
+    tpcgpu_context *context;
+    if (tpcgpu_context_create(&options, &context) == TPCGPU_OK) return context;
+    fprintf(stderr, "%s\n", tpcgpu_last_error());
+    exit(EXIT_FAILURE);
+}
+
+/* Plugins must be loaded before libFuzzer looks for counters. It finds these functions by name. */
+__attribute__((visibility("default"))) int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    const char *backend = getenv("TPCGPU_BACKEND");
+    const bool is_cpu = !backend || !strcmp(backend, "cpu");
+    open_target(open_backend(is_cpu ? "cpu" : backend), is_cpu ? NULL : open_backend("cpu"));
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
+{
+    if (passes(input, size)) return 0;
+    fprintf(stderr, "%s\n", failure_message());
+    abort();
+}
