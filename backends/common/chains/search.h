@@ -71,6 +71,8 @@ MATHS Hit fetch_hit(const ChainIndex *index, vint cluster)
     return hit;
 }
 
+/* ---- The filter, with its default constants ---- */
+
 MATHS void start_at(ChainFilter *filter, const ChainRow *plane, const Hit *hit)
 {
     const ChainNoise noise = CHAIN_NOISE_DEFAULT;
@@ -101,6 +103,8 @@ MATHS void absorb_where(vmask is_wanted, ChainFilter *filter, const ChainRow *pl
     *filter = chain_select(is_wanted, &absorbed, filter);
 }
 
+/* ---- Costs ---- */
+
 /* What a hit's position costs in a chain, if residuals follow Student's distribution with these
  * degrees of freedom. */
 MATHS vfloat chained_bits(const ChainFilter *filter, const ChainRow *plane, const Hit *hit,
@@ -125,6 +129,8 @@ MATHS vfloat lone_bits(const ChainRow *plane, vint duration, vint count)
     return rough_log2(v_to_float(duration) * pads) - rough_log2(v_to_float(count)) +
            (float)SPOT_COARSENING;
 }
+
+/* ---- Searching ---- */
 
 /* The bounds are included. Times are compared as whole spots, and pads after masking. */
 typedef struct SpotWindow {

@@ -15,9 +15,6 @@
 
 enum { SEED_STEPS = 5, MOST_PARTNERS = 8 };
 
-/* The front and the rows before it in which a trail's last cluster may lie. */
-enum { TRAIL_ROWS = CHAIN_MAX_STEP + 1 };
-
 /* Scores are bits saved, in 1/64. They are positive for what is worth a bid. */
 enum { SCORE_BITS = 16 };
 

@@ -1,33 +1,35 @@
 #include "cpu/chains/finder.h"
 
-#include "common/chains/sweep.h"
 #include "cpu/chains/sweep.h"
 
+/* Each thread has a part of the scratch, or each sector, whichever takes less. */
 typedef struct Work {
     SweepJob job;
     const Sweeper *sweeper;
     uint8_t *scratch;
-    uint64_t worker_bytes;
-    bool is_scratch_by_sector; /* since there are more threads than sectors */
+    uint64_t worker_bytes, sector_offsets[TPCGPU_MAX_SECTORS + 1];
+    bool is_by_sector;
 } Work;
 
-static SweepSizes largest_sizes(const SortedRows *rows)
+static uint64_t share_scratch(Work *work, uint32_t threads)
 {
-    SweepSizes sizes = {0, 0, 0};
+    const SortedRows *rows = work->job.rows;
     for (uint32_t sector = 0; sector < rows->sectors; sector++) {
-        const uint32_t *starts = rows->row_starts + (size_t)sector * rows->rows;
-        sizes.clusters = max_u32(sizes.clusters, starts[rows->rows] - starts[0]);
-        sizes.trails = max_u32(sizes.trails, most_in_rows(starts, 1, rows->rows, TRAIL_ROWS));
-        sizes.seeds = max_u32(sizes.seeds, most_in_rows(starts, 1, rows->rows, 1));
+        const uint64_t bytes = work->sweeper->scratch_bytes(rows, sector);
+        work->worker_bytes = max_u64(work->worker_bytes, bytes);
+        work->sector_offsets[sector + 1] = work->sector_offsets[sector] + bytes;
     }
-    return sizes;
+    const uint64_t by_sector = work->sector_offsets[rows->sectors];
+    work->is_by_sector = by_sector < work->worker_bytes * threads;
+    return work->is_by_sector ? by_sector : work->worker_bytes * threads;
 }
 
 static void sweep_sector(void *argument, uint64_t sector, uint32_t worker)
 {
     const Work *work = argument;
-    const uint64_t part = work->is_scratch_by_sector ? sector : worker;
-    work->sweeper->sweep(&work->job, (uint32_t)sector, work->scratch + part * work->worker_bytes);
+    const uint64_t offset =
+        work->is_by_sector ? work->sector_offsets[sector] : worker * work->worker_bytes;
+    work->sweeper->sweep(&work->job, (uint32_t)sector, work->scratch + offset);
 }
 
 tpcgpu_status chain_finder_run(ChainFinder *finder, const tpcgpu_device *device,
@@ -35,12 +37,8 @@ tpcgpu_status chain_finder_run(ChainFinder *finder, const tpcgpu_device *device,
                                const SortedRows *rows)
 {
     if (rows->count == 0) return TPCGPU_OK;
-    Work work = {.job = {plane, places, rows, largest_sizes(rows)},
-                 .sweeper = ISA_PICK(device->isa, SWEEPER),
-                 .is_scratch_by_sector = rows->sectors < device->threads};
-    work.worker_bytes = work.sweeper->scratch_bytes(&work.job.sizes);
-    TRY(scratch_reserve(device->context, &finder->scratch,
-                        work.worker_bytes * min_u32(rows->sectors, device->threads)));
+    Work work = {.job = {plane, places, rows}, .sweeper = ISA_PICK(device->isa, SWEEPER)};
+    TRY(scratch_reserve(device->context, &finder->scratch, share_scratch(&work, device->threads)));
     work.scratch = finder->scratch.data;
     pool_run(device->pool, rows->sectors, sweep_sector, &work);
     return TPCGPU_OK;

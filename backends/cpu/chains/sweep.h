@@ -5,20 +5,14 @@
 #include "common/clusters/rows.h"
 #include "cpu/isa.h"
 
-/* What the largest sector needs. */
-typedef struct SweepSizes {
-    uint32_t clusters, trails, seeds;
-} SweepSizes;
-
 typedef struct SweepJob {
     const tpcgpu_pad_plane *plane;
     const tpcgpu_pad_places *places;
     const SortedRows *rows;
-    SweepSizes sizes;
 } SweepJob;
 
 typedef struct Sweeper {
-    uint64_t (*scratch_bytes)(const SweepSizes *sizes);
+    uint64_t (*scratch_bytes)(const SortedRows *rows, uint32_t sector);
     void (*sweep)(const SweepJob *job, uint32_t sector, void *scratch);
 } Sweeper;
 

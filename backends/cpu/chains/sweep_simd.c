@@ -22,30 +22,25 @@ typedef struct Pairs {
     uint32_t count;
 } Pairs;
 
-static void *carve(uint8_t *base, uint64_t *used, uint64_t bytes)
+static uint64_t lay_out(Sweep *sweep, const uint32_t *starts, uint32_t rows, uint8_t *base)
 {
-    void *part = base ? base + *used : NULL;
-    *used += round_up(bytes, 256);
-    return part;
-}
-
-static uint64_t lay_out(Sweep *sweep, const SweepSizes *sizes, uint8_t *base)
-{
-    const uint64_t clusters = sizes->clusters;
+    const uint64_t clusters = starts[rows] - starts[0];
+    const uint32_t trails = most_in_rows(starts, 1, rows, CHAIN_MAX_STEP + 1);
+    const uint32_t seeds = most_in_rows(starts, 1, rows, 1);
     uint64_t used = 0;
-    sweep->index.spots = carve(base, &used, (clusters + SPOTS_SEARCHED) * sizeof(int32_t));
-    sweep->index.buckets = carve(base, &used, clusters * sizeof(uint32_t));
-    sweep->bids = carve(base, &used, clusters * sizeof(uint64_t));
-    sweep->trails = carve(base, &used, divide_up(sizes->trails, LANES) * sizeof(Trail));
-    sweep->seeds = carve(base, &used, divide_up(sizes->seeds, LANES) * sizeof(Seed));
-    sweep->rows = carve(base, &used, TPCGPU_MAX_ROWS * sizeof(SearchedRow));
+    sweep->index.spots = scratch_carve(base, &used, (clusters + SPOTS_SEARCHED) * sizeof(int32_t));
+    sweep->index.buckets = scratch_carve(base, &used, clusters * sizeof(uint32_t));
+    sweep->bids = scratch_carve(base, &used, clusters * sizeof(uint64_t));
+    sweep->trails = scratch_carve(base, &used, divide_up(trails, LANES) * sizeof(Trail));
+    sweep->seeds = scratch_carve(base, &used, divide_up(seeds, LANES) * sizeof(Seed));
+    sweep->rows = scratch_carve(base, &used, rows * sizeof(SearchedRow));
     return used;
 }
 
-static uint64_t scratch_bytes(const SweepSizes *sizes)
+static uint64_t scratch_bytes(const SortedRows *rows, uint32_t sector)
 {
     Sweep sweep;
-    return lay_out(&sweep, sizes, NULL);
+    return lay_out(&sweep, rows->row_starts + (size_t)sector * rows->rows, rows->rows, NULL);
 }
 
 /* Between structs of vectors. */
@@ -81,11 +76,6 @@ static void bid_for(const Sweep *sweep, int32_t cluster, uint64_t bid)
     sweep->bids[cluster] = max_u64(sweep->bids[cluster], bid);
 }
 
-static void link_clusters(const Sweep *sweep, int32_t from, int32_t to)
-{
-    sweep->next[from] = sweep->first_cluster + (uint32_t)to;
-}
-
 /* ---- Trails ---- */
 
 static void make_bids(Sweep *sweep, uint32_t front)
@@ -115,7 +105,7 @@ static void settle_bids(Sweep *sweep, uint32_t front)
             const uint32_t lane = lowest_set_bit(lanes);
             const int32_t wanted = trail->wanted[lane], last = trail->last[lane];
             if (sweep->bids[wanted] != trail_bid(trail->score[lane], last)) continue;
-            link_clusters(sweep, last, wanted);
+            sweep->next[last] = sweep->first_cluster + (uint32_t)wanted;
             winners |= 1u << lane;
         }
         const vmask has_won = (v_int((int32_t)winners) >> v_lane_numbers() & 1) != 0;
@@ -177,9 +167,7 @@ static vint next_free(const ChainIndex *index, uint32_t *at, uint32_t end)
     }
     for (; count < LANES; count++) found[count] = NO_CLUSTER;
     *at = i;
-    vint clusters;
-    memcpy(&clusters, found, sizeof clusters);
-    return clusters;
+    return from_lanes(found);
 }
 
 static void find_seeds(Sweep *sweep, uint32_t row)
@@ -219,8 +207,7 @@ static void add_trail(Sweep *sweep, const Seed *seed, uint32_t seed_lane)
 
 static Offer offer_of(const Sweep *sweep, uint32_t row, uint32_t i)
 {
-    const Seed *seed = &sweep->seeds[i / LANES];
-    return seed_offer(seed, i % LANES, row);
+    return seed_offer(&sweep->seeds[i / LANES], i % LANES, row);
 }
 
 static void settle_seeds(Sweep *sweep, uint32_t row)
@@ -238,7 +225,8 @@ static void settle_seeds(Sweep *sweep, uint32_t row)
     }
 }
 
-static void sweep_sector(const SweepJob *job, uint32_t sector, void *scratch)
+__attribute__((nonnull)) static void sweep_sector(const SweepJob *job, uint32_t sector,
+                                                  void *scratch)
 {
     const uint32_t rows = job->rows->rows;
     const uint32_t *starts = job->rows->row_starts + (size_t)sector * rows;
@@ -247,7 +235,7 @@ static void sweep_sector(const SweepJob *job, uint32_t sector, void *scratch)
                    .next = job->rows->next + starts[0],
                    .first_cluster = starts[0],
                    .row_count = rows};
-    lay_out(&sweep, &job->sizes, scratch);
+    lay_out(&sweep, starts, rows, scratch);
     build_index(&sweep, job, starts);
     for (uint32_t front = 0; front + 1 < rows + SEED_STEPS; front++) {
         retire_trails(&sweep, front);
