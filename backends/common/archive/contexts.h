@@ -9,9 +9,6 @@
 
 #include "common/archive/channel.h"
 
-#ifndef TUNE
-#define TUNE(i, x) (x)
-#endif
 /* A class is the lowest four flags, and these. A whole coordinate is a multiple of 64. */
 enum { CLASS_WHOLE_PAD = 16, CLASS_WHOLE_TIME = 32, CLASS_MORE_FLAGS = 64 };
 enum { CLASS_SPLIT = TPCGPU_CLUSTER_SPLIT_PAD | TPCGPU_CLUSTER_SPLIT_TIME };
@@ -26,18 +23,15 @@ typedef struct Walk {
 
     /* Of the chain so far. */
     vint length, row, row_group;
-    vint falls, skipped; /* 0 or 1, of its last step */
-    vint outlook;        /* see remember_link */
-    vint steepness;
+    vint falls;   /* 1 if its last step went to a lower row */
+    vint outlook; /* how likely it is to go on: see remember_link */
     vint means[MEANS];
-    vint pad_surprise, time_surprise; /* running means of log(residual^2 / variance) */
     ChainFilter filter;
 } Walk;
 
 /* A cluster, as far as it is known. */
 typedef struct Step {
     vmask follows;
-    vint entry_row; /* the writer's */
     vint row, row_group, pads;
     vint kind; /* its class */
     vint flags, q_tot, time, pad, sigma_pad, sigma_time, q_max;
@@ -49,7 +43,6 @@ MATHS vmask has(const Step *step, int32_t bits) { return (step->kind & bits) != 
 
 MATHS vint log_of_int(vint x) { return log_of(v_to_float(x)); }
 MATHS vint absolute(vint x) { return v_max_int(x, -x); }
-MATHS vint product(vint a, vint b) { return a * b >> 8; }
 
 /* One of `count` levels of 2^shift each, from `low` on. */
 MATHS vint level(vint x, int32_t low, int shift, int32_t count)
@@ -92,8 +85,6 @@ MATHS void set_place_features(Step *step)
     vint *features = step->features;
     const vint off_pad = off_centre(step->pad), off_time = off_centre(step->time);
     features[FEATURE_Q_TOT] = charge_feature(step->q_tot);
-    features[FEATURE_Q_TOT_SQUARED] =
-        product(features[FEATURE_Q_TOT], features[FEATURE_Q_TOT]) >> 2;
     features[FEATURE_OFF_PAD] = off_pad * off_pad >> 2;
     features[FEATURE_OFF_TIME] = off_time * off_time >> 2;
 }
@@ -109,11 +100,9 @@ MATHS void set_spread_features(Step *step, vint sigma_pad, vint sigma_time)
     vint *features = step->features;
     UNROLL
     for (int i = 0; i < 2; i++) {
-        const vint off = features[FEATURE_OFF_PAD + i],
-                   own = spread(i ? sigma_time : sigma_pad, off);
+        const vint own = spread(i ? sigma_time : sigma_pad, features[FEATURE_OFF_PAD + i]);
         features[FEATURE_SPREAD_PAD + i] = own;
-        features[FEATURE_SPREAD_PAD_SQUARED + i] = product(own, own);
-        features[FEATURE_SPREAD_OFF_PAD + i] = product(own, off);
+        features[FEATURE_SPREAD_PAD_SQUARED + i] = own * own >> 8;
     }
 }
 
@@ -140,18 +129,6 @@ MATHS void remember_head(Walk *walk, const Step *step, vuint place)
     walk->heads += v_if(v_not(step->follows), 1);
 }
 
-MATHS vint surprise(vint residual, vfloat variance)
-{
-    const vfloat size = v_to_float(residual);
-    return v_min_int(log_of(size * size + 0.25f * variance) - log_of(variance), v_int(3 * 256));
-}
-
-MATHS vint running_mean(const Step *step, vint mean, vint value, vint rate)
-{
-    mean = v_select_int(step->follows, mean, v_int(0));
-    return mean + ((value - mean) >> rate);
-}
-
 MATHS vint margin(const Step *step, vint pad) { return v_min_int(pad, 64 * step->pads - 64 - pad); }
 
 MATHS void remember_link(Walk *walk, const Step *step)
@@ -161,76 +138,49 @@ MATHS void remember_link(Walk *walk, const Step *step)
     walk->row = step->row;
     walk->row_group = step->row_group;
 
-    const vint rate = v_min_int(v_bit_length(walk->length + 1), v_int(TUNE(0, 5)));
-    const vint values[MEANS] = {v_int(256),
-                                v_if(has(step, CLASS_SPLIT), 256),
-                                features[FEATURE_Q_TOT] - features[FEATURE_PAD_LENGTH],
-                                features[FEATURE_SIGMA_PAD],
-                                features[FEATURE_SIGMA_TIME],
-                                features[FEATURE_Q_MAX] - features[FEATURE_Q_TOT] +
-                                    features[FEATURE_SPREAD_PAD] + features[FEATURE_SPREAD_TIME]};
+    const vint rate = v_select_int(walk->length < 3, v_int(2), v_int(3));
+    const vint values[MEANS] = {v_int(256), features[FEATURE_Q_TOT] - features[FEATURE_PAD_LENGTH],
+                                features[FEATURE_SIGMA_PAD], features[FEATURE_SIGMA_TIME]};
     UNROLL
-    for (int i = 0; i < MEANS; i++)
-        walk->means[i] = running_mean(step, walk->means[i], 16 * values[i], rate);
+    for (int i = 0; i < MEANS; i++) {
+        const vint mean = v_select_int(step->follows, walk->means[i], v_int(0));
+        walk->means[i] = mean + ((16 * values[i] - mean) >> rate);
+    }
 
-    const ChainExpectation *expected = &step->expected;
-    const vint by_pad = surprise(step->pad - expected->pad, expected->pad_variance);
-    const vint by_time = surprise(step->time - expected->time, expected->time_variance);
-    walk->pad_surprise = running_mean(
-        step, walk->pad_surprise, v_select_int(step->follows, by_pad, v_int(0)), v_int(TUNE(1, 3)));
-    walk->time_surprise =
-        running_mean(step, walk->time_surprise, v_select_int(step->follows, by_time, v_int(0)),
-                     v_int(TUNE(1, 3)));
-
-    /* For a head its charge; otherwise how near the next cluster would be to the row's end. */
-    const vint onward = v_truncate(64.f * expected->pad_slope) * (1 - 2 * walk->falls);
-    walk->outlook = v_select_int(step->follows, level(margin(step, step->pad + onward), -64, 6, 4),
-                                 level(features[FEATURE_Q_TOT], -256, 8, 4));
-    walk->steepness = level(features[FEATURE_SLOPE_PAD] + features[FEATURE_SLOPE_TIME], 0, 8, 8);
+    /* How near the next cluster would be to the row's end, and how steep the chain is. */
+    const vint onward = v_truncate(64.f * step->expected.pad_slope) * (1 - 2 * walk->falls);
+    walk->outlook = level(margin(step, step->pad + onward), -64, 6, 4) << 3 |
+                    level(features[FEATURE_SLOPE_PAD] + features[FEATURE_SLOPE_TIME], 0, 8, 8);
 }
 
-/* ---- Contexts ---- */
+/* ---- Contexts. Where a cluster that follows has its own, they are the upper half. ---- */
 
 MATHS vint link_context(const Walk *walk, const Model *model)
 {
     const vint last_row = v_select_int(walk->falls == 1, v_int(0), v_int(model->rows - 1));
-    const vint age = level(v_bit_length(walk->length), 2, 0, 4);
-    const vint of_chain =
-        256 + (walk->outlook << 6 | age << 4 | walk->steepness << 1 | walk->skipped);
-    const vint of_head = walk->row_group << 2 | walk->outlook;
-    return v_select_int(walk->length < 2, of_head,
-                        v_select_int(walk->row == last_row, v_int(256), of_chain));
+    const vint of_chain = 256 + (walk->outlook << 2 | level(v_bit_length(walk->length), 2, 0, 4));
+    return v_select_int(walk->length < 2, walk->row_group,
+                        v_select_int(walk->row == last_row, v_int(128), of_chain));
 }
 
 MATHS vint class_context(const Walk *walk, const Step *step)
 {
-    const vint was_split = v_if((walk->last_kind & CLASS_SPLIT) != 0, 1);
-    const vint of_head =
-        level(walk->density, 3 * 256, 7, 16) << 4 | step->row_group >> 3 << 1 | was_split;
-    const vint of_chain = level(margin(step, step->expected.pad), 64, 5, 4) << 6 | was_split << 5 |
-                          level(step->features[FEATURE_MEAN_SPLIT], 0, 5, 8) << 2 |
-                          level(step->features[FEATURE_MEAN_SIGMA_PAD], -128, 6, 4);
-    return v_select_int(step->follows, 256 + of_chain, of_head);
-}
-
-/* 0 for most clusters, 1 if split, and 2 or 3 if that narrow that a coordinate is whole. */
-MATHS vint sort_of(const Step *step)
-{
-    return v_if(has(step, TPCGPU_CLUSTER_SINGLE), 2) + v_if(has(step, CLASS_SPLIT), 1);
+    const vint of_chain = level(margin(step, step->expected.pad), 64, 5, 4) << 4 |
+                          v_if((walk->last_kind & CLASS_SPLIT) != 0, 8) |
+                          level(step->features[FEATURE_MEAN_SIGMA_PAD], -128, 5, 8);
+    return v_select_int(step->follows, 256 + of_chain, step->row_group);
 }
 
 MATHS vint q_tot_context(const Step *step, vint predicted)
 {
-    return sort_of(step) << 7 | v_if(step->follows, 64) | level(predicted, -3 * 256, 6, 32) << 1 |
-           v_if(step->features[FEATURE_MEAN_ONE] > 128, 1);
+    return v_if(step->follows, 256) | v_if(has(step, TPCGPU_CLUSTER_SINGLE), 128) |
+           v_if(has(step, CLASS_SPLIT), 64) | level(predicted, -3 * 256, 5, 64);
 }
 
-MATHS vint residual_context(const Walk *walk, const Step *step, vmask is_whole, vfloat variance,
-                            vint surprise)
+MATHS vint residual_context(const Step *step, vmask is_whole, vfloat variance)
 {
-    return 256 + (v_if(is_whole, 128) |
-                  level(log_of(variance) + (surprise * TUNE(2, 8) >> 3), 5 * 256, 7, 32) << 2 |
-                  v_if(has(step, CLASS_SPLIT), 2) | v_if(walk->length < TUNE(3, 3), 1));
+    return 256 + (v_if(is_whole, 128) | level(log_of(variance), 5 * 256, 6, 64) << 1 |
+                  v_if(has(step, CLASS_SPLIT), 1));
 }
 
 MATHS vint time_context(const Walk *walk, const Step *step)
@@ -238,36 +188,32 @@ MATHS vint time_context(const Walk *walk, const Step *step)
     const vmask is_whole = has(step, CLASS_WHOLE_TIME);
     const vint of_head = v_if(is_whole, 128) | level(walk->density, 2 * 256, 6, 64) << 1 |
                          v_if(has(step, CLASS_SPLIT), 1);
-    return v_select_int(
-        step->follows,
-        residual_context(walk, step, is_whole, step->expected.time_variance, walk->time_surprise),
-        of_head);
+    return v_select_int(step->follows,
+                        residual_context(step, is_whole, step->expected.time_variance), of_head);
 }
 
-MATHS vint pad_context(const Walk *walk, const Step *step)
+MATHS vint pad_context(const Step *step)
 {
     const vmask is_whole = has(step, CLASS_WHOLE_PAD);
-    const vint of_head = v_if(has(step, TPCGPU_CLUSTER_EDGE), 64) | step->row_group;
-    return v_select_int(
-        step->follows,
-        residual_context(walk, step, is_whole, step->expected.pad_variance, walk->pad_surprise),
-        of_head);
+    return v_select_int(step->follows,
+                        residual_context(step, is_whole, step->expected.pad_variance),
+                        v_if(has(step, TPCGPU_CLUSTER_EDGE), 64) | step->row_group);
 }
 
 /* A charge that lies between two cells cannot be narrow. */
 MATHS vint width_context(const Step *step, vint predicted, vint coordinate, vmask is_whole)
 {
     const vint off = v_min_int(off_centre(coordinate) >> 2, v_int(7));
-    const vint spread = v_select_int(has(step, CLASS_SPLIT), v_int(3),
-                                     level(step->features[FEATURE_Q_TOT], -256 + TUNE(4, 0), 8, 3));
+    const vint noise = v_select_int(has(step, CLASS_SPLIT), v_int(3),
+                                    level(step->features[FEATURE_Q_TOT], -256, 8, 3));
     return v_select_int(is_whole, v_if(has(step, TPCGPU_CLUSTER_SINGLE), 1),
-                        (level(predicted, -192 + TUNE(5, 0), 5, 15) + 1) << 5 | off << 2 | spread);
+                        (level(predicted, -192, 5, 15) + 1) << 5 | off << 2 | noise);
 }
 
 MATHS vint q_max_context(const Step *step, vint predicted)
 {
     const vint size = step->features[FEATURE_SPREAD_PAD] + step->features[FEATURE_SPREAD_TIME];
-    return level(predicted, -4 * 256, 4, 128) << 2 | level(size, TUNE(6, -128), TUNE(7, 7), 4);
+    return level(predicted, -4 * 256, 4, 128) << 2 | level(size, -192, 7, 4);
 }
 
 #endif

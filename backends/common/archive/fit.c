@@ -2,24 +2,26 @@
 
 #include "common/archive/model.h"
 
-/* Without chains, a stream's start is as good as the rest, and many short pieces suit a GPU. */
-static Sample sample_of(uint32_t clusters, bool has_chains, uint32_t wanted)
+/* Takes no fewer than `shortest` clusters of a stream. Many short pieces suit a GPU. */
+static Sample sample_of(uint32_t clusters, uint32_t wanted, uint32_t shortest)
 {
     const uint32_t share = max_u32((uint32_t)divide_up(clusters, wanted), 1);
-    if (has_chains) return (Sample){share, LONGEST_STREAM};
-    const uint32_t length = max_u32(STREAM_CLUSTERS / share, 32);
-    return (Sample){(uint32_t)divide_up((uint64_t)share * length, STREAM_CLUSTERS), length};
+    const uint32_t length = max_u32(STREAM_CLUSTERS / share, shortest);
+    return (Sample){(uint32_t)divide_up((uint64_t)share * length, STREAM_CLUSTERS),
+                    length < STREAM_CLUSTERS ? length : LONGEST_STREAM};
 }
 
 Sample sample_for_weights(uint32_t clusters, bool has_chains)
 {
-    return sample_of(clusters, has_chains, has_chains ? 1 << 17 : 1 << 15);
+    return has_chains ? sample_of(clusters, 1 << 16, 128) : sample_of(clusters, 1 << 15, 32);
 }
 
-/* At most 1.5 times what is wanted, so the mean root is below 10 and its code below 14 bits. */
+/* So few that the mean root stays below 10, and its code below 14 bits. A piece of a stream would
+ * have too many beginnings of chains. */
 Sample sample_for_tables(uint32_t clusters, bool has_chains)
 {
-    return sample_of(clusters, has_chains, has_chains ? 1 << 23 : 1 << 21);
+    return has_chains ? sample_of(clusters, 1 << 22, STREAM_CLUSTERS)
+                      : sample_of(clusters, 1 << 20, 32);
 }
 
 Model model_begin(const tpcgpu_compressor_job *job, uint32_t latest_time, bool has_chains)

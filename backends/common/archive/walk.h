@@ -51,16 +51,16 @@ MATHS void enter_row(Walk *walk, const Model *model, const RowFacts *facts, Step
 }
 
 /* The link is 0 for a head, or the step in rows: positive along the chain's last step. */
-MATHS vint code_link(const Channel *channel, Walk *walk, const Model *model, Step *step)
+MATHS vint code_link(const Channel *channel, Walk *walk, const Model *model, Step *step,
+                     const Entry *entry)
 {
-    const vint along = (step->entry_row - walk->row) * (1 - 2 * walk->falls);
+    const vint along = (entry->row - walk->row) * (1 - 2 * walk->falls);
     const vint link =
         unzigzag((vuint)code_token(channel, FIELD_LINK, link_context(walk, model),
-                                   (vint)zigzag(v_select_int(step->follows, along, v_int(0)))));
+                                   (vint)zigzag(v_select_int(entry->follows, along, v_int(0)))));
     const vint rows = link * (1 - 2 * walk->falls);
     step->follows = link != 0;
     walk->falls = v_if(rows < 0, 1);
-    walk->skipped = v_if(rows * rows > 1, 1);
     return walk->row + rows;
 }
 
@@ -132,15 +132,14 @@ MATHS vint code_time(const Channel *channel, Walk *walk, const Model *model, Ste
 }
 
 /* A head's token is the upper part of its pad, and the last token stands for all that is beyond. */
-MATHS void code_pad(const Channel *channel, const Walk *walk, const Model *model, Step *step,
-                    const Entry *entry)
+MATHS void code_pad(const Channel *channel, const Model *model, Step *step, const Entry *entry)
 {
     const vint shift = v_if(has(step, CLASS_WHOLE_PAD), 6);
     const vint pad = (vint)(entry->pad_widths & 0xFFFF);
     const vint expected = (step->expected.pad + ((1 << shift) >> 1)) >> shift;
     const vuint residual = zigzag((vint)((vuint)((pad >> shift) - expected) << 16) >> 16);
     const vint token =
-        code_token(channel, FIELD_PAD, pad_context(walk, step),
+        code_token(channel, FIELD_PAD, pad_context(step),
                    v_select_int(step->follows, token_of(residual, RESIDUAL_KEPT),
                                 v_min_int(pad >> model->pad_shift, v_int(TOKENS - 1))));
     const Number number = number_of(token, RESIDUAL_KEPT, 16);
@@ -200,13 +199,11 @@ MATHS void code_cluster(const Channel *channel, Walk *walk, const Model *model,
                         const RowFacts *facts, const Entry *entry, Step *step, bool has_chains)
 {
     __builtin_memset(step, 0, sizeof *step);
-    step->entry_row = entry->row;
 
     /* A head's row comes with its time. Until then the last head's stands in. */
     vint row = (vint)(walk->head_place >> model->time_bits);
     if (has_chains) {
-        step->follows = entry->follows;
-        const vint linked_row = code_link(channel, walk, model, step);
+        const vint linked_row = code_link(channel, walk, model, step, entry);
         row = v_select_int(step->follows, linked_row, row);
     }
     enter_row(walk, model, facts, step, row);
@@ -226,7 +223,7 @@ MATHS void code_cluster(const Channel *channel, Walk *walk, const Model *model,
             chain_expect(&walk->filter, &model->noise, &plane, step->q_tot, step->flags);
     enter_row(walk, model, facts, step, code_time(channel, walk, model, step, entry));
     if (has_chains) chain_see_time(&step->expected, step->time);
-    code_pad(channel, walk, model, step, entry);
+    code_pad(channel, model, step, entry);
     set_place_features(step);
     code_shape(channel, model, step, entry, has_chains);
 

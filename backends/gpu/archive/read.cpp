@@ -100,6 +100,43 @@ private:
     Words4 loaded_ = {};
 };
 
+/* Stores a stream's clusters four at a time, where four are aligned: each store of a thread is a
+ * request of its own to the cache that also serves the tables. */
+class Outlet {
+public:
+    GPU_DEVICE Outlet(const Decompression &call, uint32_t first, uint32_t end)
+        : call_(call), first_(first), end_(end)
+    {
+    }
+
+    GPU_DEVICE void put(uint32_t index, const Entry &entry)
+    {
+        if (index / 4 * 4 < first_ || (index | 3) >= end_) {
+            call_.clusters[index] = {entry.time_flags, entry.pad_widths, entry.charges};
+            call_.rows[index] = uint8_t(entry.row);
+            return;
+        }
+        UNROLL
+        for (uint32_t i = 0; i < 9; i++) word(i) = word(i + 3);
+        word(9) = entry.time_flags;
+        word(10) = entry.pad_widths;
+        word(11) = entry.charges;
+        rows_ = rows_ >> 8 | uint32_t(entry.row) << 24;
+        if (index % 4 != 3) return;
+        UNROLL
+        for (uint32_t i = 0; i < 3; i++)
+            reinterpret_cast<Words4 *>(call_.clusters + index - 3)[i] = waiting_[i];
+        reinterpret_cast<uint32_t *>(call_.rows)[index / 4] = rows_;
+    }
+
+private:
+    GPU_DEVICE uint32_t &word(uint32_t i) { return waiting_[i / 4].word[i % 4]; }
+
+    const Decompression &call_;
+    uint32_t first_, end_, rows_ = 0;
+    Words4 waiting_[3] = {};
+};
+
 struct ReadingRoom {
     RowFacts facts;
     uint16_t table_of[ALL_CONTEXTS];
@@ -126,12 +163,11 @@ void read_kernel(const Decompression call)
     Reader reader = reader_open(&source);
     Walk walk = walk_begin();
     const uint32_t end = stream.first_cluster + entry_clusters(stream.entry);
+    Outlet outlet(call, stream.first_cluster, end);
     ROLLED
     for (uint32_t i = stream.first_cluster; i < end; i++) {
         feed.fill_ring(source);
-        const Entry entry = read_cluster(&walk, &call.model, &room.facts, &reader, HAS_CHAINS);
-        call.clusters[i] = {entry.time_flags, entry.pad_widths, entry.charges};
-        call.rows[i] = uint8_t(entry.row);
+        outlet.put(i, read_cluster(&walk, &call.model, &room.facts, &reader, HAS_CHAINS));
     }
     if (!ends_well(&walk, &reader) || !feed.is_at_end(source))
         atomic_or(&call.verdicts->has_bad_stream[stream.chunk], 1);
