@@ -5,7 +5,7 @@
 #include "support/support.h"
 
 /* A decompressor may keep this much memory. The fixed part is for the model's tables. */
-enum { FIXED_BYTES = 12 << 20, BYTES_PER_CLUSTER = 64, BYTES_PER_ARCHIVE_BYTE = 16 };
+enum { FIXED_BYTES = 16 << 20, BYTES_PER_CLUSTER = 64, BYTES_PER_ARCHIVE_BYTE = 16 };
 
 typedef struct Outcome {
     tpcgpu_status status;
