@@ -1,7 +1,7 @@
 /* The chain filter: two small Kalman filters that predict a chain's next cluster. One follows a
  * circle in the pad plane, the other the drift along that circle. They need no field.
  *
- * This is part of the archive's format, operation for operation: see docs/chain-finder.md. Any
+ * This is part of the archive's format, operation for operation: see docs/archive-format.md. Any
  * constants and clusters give defined results, since whatever leaves the filter is clamped.
  *
  * For a chain's first cluster call chain_start. For each further one call chain_move (once, from
