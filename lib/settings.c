@@ -30,8 +30,9 @@ typedef struct Setting {
     [TPCGPU_PROCESSOR_COMPRESSOR] = SIZE_THROUGH(tpcgpu_compressor_settings, name)
 #define DECOMPRESSOR(name) \
     [TPCGPU_PROCESSOR_DECOMPRESSOR] = SIZE_THROUGH(tpcgpu_decompressor_settings, name)
-#define TPC_FITTERS(name) \
-    [TPCGPU_PROCESSOR_TPC_FITTER] = SIZE_THROUGH(tpcgpu_tpc_fitter_settings, name)
+#define TPC_FITTERS(name)                                                           \
+    [TPCGPU_PROCESSOR_TPC_FITTER] = SIZE_THROUGH(tpcgpu_tpc_fitter_settings, name), \
+    [TPCGPU_PROCESSOR_TRACKER] = SIZE_THROUGH(tpcgpu_tracker_settings, fit.name)
 #define FITTERS(name) ITS_FITTER(name), TPC_FITTERS(name)
 #define COMPRESSORS(name) COMPRESSOR(name), O2_COMPRESSOR(name)
 #define PAGE_READERS(name) DECODER(name), CLUSTERIZER(name)
@@ -147,7 +148,8 @@ _Static_assert(TPCGPU_FOR_CLUSTERIZER == 1 << TPCGPU_PROCESSOR_CLUSTERIZER &&
                    TPCGPU_FOR_DECODER == 1 << TPCGPU_PROCESSOR_DECODER &&
                    TPCGPU_FOR_COMPRESSOR == 1 << TPCGPU_PROCESSOR_COMPRESSOR &&
                    TPCGPU_FOR_DECOMPRESSOR == 1 << TPCGPU_PROCESSOR_DECOMPRESSOR &&
-                   TPCGPU_FOR_TPC_FITTER == 1 << TPCGPU_PROCESSOR_TPC_FITTER,
+                   TPCGPU_FOR_TPC_FITTER == 1 << TPCGPU_PROCESSOR_TPC_FITTER &&
+                   TPCGPU_FOR_TRACKER == 1 << TPCGPU_PROCESSOR_TRACKER,
                "a kind's number is its public bit");
 
 static tpcgpu_status find(const char *name, const Setting **setting)

@@ -1,13 +1,20 @@
 #include "tracks.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+static tpcgpu_status import_tracks(tpcgpu_tracks *ours, const tpcgpu_tracks *theirs,
+                                   const char *argument)
+{
+    return struct_import(ours, sizeof *ours, theirs, SIZE_THROUGH(tpcgpu_tracks, attachment),
+                         argument);
+}
 
 static tpcgpu_status add_tracks(Processor *processor, const tpcgpu_tracks *theirs,
                                 uint64_t clusters, TrackInputs job)
 {
     tpcgpu_tracks ours;
-    TRY(struct_import(&ours, sizeof ours, theirs, SIZE_THROUGH(tpcgpu_tracks, attachment),
-                      "tracks"));
+    TRY(import_tracks(&ours, theirs, "tracks"));
     TRY(processor_input(processor, ours.tracks, TPCGPU_RECORD_TRACK, "tracks->tracks", job.tracks));
     TRY(processor_input(processor, ours.hits, TPCGPU_RECORD_TRACK_HIT, "tracks->hits", job.hits));
     if ((*job.tracks)->length > TPCGPU_ATTACH_OWNER + 1)
@@ -35,4 +42,42 @@ tpcgpu_status processor_input_tracks(Processor *processor, const tpcgpu_tracks *
     if (reject == 2 && clusters && !(*job.tracks)->length)
         return FAIL(TPCGPU_ERROR_DATA, "there are no tracks, so reject=2 would drop every cluster");
     return TPCGPU_OK;
+}
+
+tpcgpu_status processor_output_tracks(Processor *processor, const tpcgpu_tracks *theirs,
+                                      TrackOutputs job)
+{
+    tpcgpu_tracks ours;
+    TRY(import_tracks(&ours, theirs, "output"));
+    TRY(processor_output(processor, ours.tracks, TPCGPU_RECORD_TRACK, "output->tracks",
+                         job.tracks));
+    TRY(processor_output(processor, ours.hits, TPCGPU_RECORD_TRACK_HIT, "output->hits", job.hits));
+    *job.attachment = *job.extras = NULL;
+    if (ours.attachment)
+        TRY(processor_output(processor, ours.attachment, TPCGPU_RECORD_U32, "output->attachment",
+                             job.attachment));
+    if (ours.extras)
+        TRY(processor_output(processor, ours.extras, TPCGPU_RECORD_TRACK_EXTRA, "output->extras",
+                             job.extras));
+    return TPCGPU_OK;
+}
+
+tpcgpu_status track_processor_create(const ProcessorType *type, tpcgpu_context *context,
+                                     tpcgpu_detector *detector, void *result)
+{
+    if (result) memset(result, 0, sizeof(void *));
+    if (detector) {
+        TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
+        if (detector->places.drift_length_cm == 0)
+            return FAIL(TPCGPU_ERROR_ARGUMENT,
+                        "tracks need the places of the pads, but the detector has no row_x_cm, "
+                        "pad_width_cm, pad_length_cm, drift_length_cm and drift_cm_per_bin");
+    }
+    return processor_create(type, context, detector, result);
+}
+
+const float *processor_field_map(Processor *processor)
+{
+    const Calibration *map = processor_calibration(processor, FIELD_MAP);
+    return map ? (const float *)map->data : NULL;
 }

@@ -1,4 +1,4 @@
-/* The tracks that both compressors take. */
+/* What the processors that take or make TPC tracks share. */
 #ifndef TPCGPU_LIB_TRACKS_H
 #define TPCGPU_LIB_TRACKS_H
 
@@ -12,5 +12,20 @@ typedef struct TrackInputs {
 /* `theirs` may be NULL, unless the setting `reject` needs tracks. */
 tpcgpu_status processor_input_tracks(Processor *processor, const tpcgpu_tracks *theirs,
                                      uint64_t clusters, int32_t reject, TrackInputs job);
+
+/* Likewise. The first two are always there. */
+typedef struct TrackOutputs {
+    tpcgpu_array **tracks, **hits, **attachment, **extras;
+} TrackOutputs;
+
+tpcgpu_status processor_output_tracks(Processor *processor, const tpcgpu_tracks *theirs,
+                                      TrackOutputs job);
+
+/* processor_create, for a processor that needs to know where the pads lie. */
+tpcgpu_status track_processor_create(const ProcessorType *type, tpcgpu_context *context,
+                                     tpcgpu_detector *detector, void *result);
+
+/* The detector's coefficients for the time of the call, or NULL. */
+const float *processor_field_map(Processor *processor);
 
 #endif

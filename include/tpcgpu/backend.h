@@ -13,7 +13,7 @@
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 4
+#define TPCGPU_BACKEND_ABI 5
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -279,6 +279,21 @@ typedef struct tpcgpu_tpc_fitter_job {
     tpcgpu_array *extras; /* or NULL */
 } tpcgpu_tpc_fitter_job;
 
+typedef struct tpcgpu_tracker_settings {
+    tpcgpu_tpc_fitter_settings fit;
+} tpcgpu_tracker_settings;
+
+typedef struct tpcgpu_tracker_job {
+    tpcgpu_tracker_settings settings;
+    const tpcgpu_pad_plane *plane;   /* the same in every job of a processor */
+    const tpcgpu_pad_places *places; /* likewise, and not zeros */
+    const float *field_map;          /* TPCGPU_FIELD_COEFFICIENTS in host memory, or NULL */
+    const tpcgpu_array *clusters;    /* at most TPCGPU_MAX_ARCHIVE_CLUSTERS */
+    const tpcgpu_array *counts;
+    tpcgpu_array *tracks, *hits;
+    tpcgpu_array *attachment, *extras; /* either may be NULL */
+} tpcgpu_tracker_job;
+
 /* ---- The plugin ---- */
 
 /* One context's share of a plugin, which defines it. */
@@ -308,6 +323,7 @@ typedef enum tpcgpu_processor_kind {
     TPCGPU_PROCESSOR_COMPRESSOR,
     TPCGPU_PROCESSOR_DECOMPRESSOR,
     TPCGPU_PROCESSOR_TPC_FITTER,
+    TPCGPU_PROCESSOR_TRACKER,
     TPCGPU_PROCESSOR_KINDS
 } tpcgpu_processor_kind;
 

@@ -49,6 +49,7 @@ typedef struct tpcgpu_tracks {
     tpcgpu_buffer *tracks;     /* TPCGPU_RECORD_TRACK */
     tpcgpu_buffer *hits;       /* TPCGPU_RECORD_TRACK_HIT */
     tpcgpu_buffer *attachment; /* TPCGPU_RECORD_U32: TPCGPU_ATTACH_* per cluster; may be NULL */
+    tpcgpu_buffer *extras;     /* TPCGPU_RECORD_TRACK_EXTRA per track; may be NULL; never read */
 } tpcgpu_tracks;
 
 /* Makes an empty buffer that will own its memory. */

@@ -20,7 +20,8 @@ enum {
     TPCGPU_FOR_DECODER = 16,
     TPCGPU_FOR_COMPRESSOR = 32,
     TPCGPU_FOR_DECOMPRESSOR = 64,
-    TPCGPU_FOR_TPC_FITTER = 128
+    TPCGPU_FOR_TPC_FITTER = 128,
+    TPCGPU_FOR_TRACKER = 256
 };
 
 typedef struct tpcgpu_setting_info {

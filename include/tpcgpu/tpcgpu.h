@@ -1,4 +1,4 @@
-/* tpcgpu: TPC cluster finding, track-model compression and silicon track fits on GPUs and CPUs.
+/* tpcgpu: TPC cluster finding, tracking and compression, and silicon track fits, on GPUs and CPUs.
  *
  * This header includes the whole public API:
  *
@@ -13,6 +13,7 @@
  *   clusterizer.h  digits or raw pages to clusters, with Monte Carlo labels
  *   archive.h      clusters to and from the archive
  *   o2.h           clusters to and from the compressed format of ALICE O2
+ *   tracker.h      clusters to fitted TPC tracks
  *   its_fitter.h   silicon hits and roads to tracks
  *
  * The shortest program, without its error checks:
@@ -71,5 +72,6 @@
 #include "records.h"
 #include "settings.h"
 #include "status.h"
+#include "tracker.h"
 
 #endif

@@ -71,9 +71,10 @@ void destroy_clusters(tpcgpu_clusters clusters)
 
 tpcgpu_tracks empty_tracks(tpcgpu_context *context, tpcgpu_memory memory)
 {
-    return (tpcgpu_tracks){sizeof(tpcgpu_tracks), new_buffer(context, TPCGPU_RECORD_TRACK, memory),
-                           new_buffer(context, TPCGPU_RECORD_TRACK_HIT, memory),
-                           new_buffer(context, TPCGPU_RECORD_U32, memory)};
+    return (tpcgpu_tracks){.struct_size = sizeof(tpcgpu_tracks),
+                           .tracks = new_buffer(context, TPCGPU_RECORD_TRACK, memory),
+                           .hits = new_buffer(context, TPCGPU_RECORD_TRACK_HIT, memory),
+                           .attachment = new_buffer(context, TPCGPU_RECORD_U32, memory)};
 }
 
 void destroy_tracks(tpcgpu_tracks tracks)
@@ -81,4 +82,5 @@ void destroy_tracks(tpcgpu_tracks tracks)
     tpcgpu_buffer_destroy(tracks.tracks);
     tpcgpu_buffer_destroy(tracks.hits);
     tpcgpu_buffer_destroy(tracks.attachment);
+    tpcgpu_buffer_destroy(tracks.extras);
 }

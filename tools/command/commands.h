@@ -27,6 +27,6 @@ CommandFunction command_info, command_selftest, command_settings, command_simula
     command_verify, command_bench;
 
 extern const Step DECODE, ENCODE, CLUSTERIZE, CLUSTERIZE_LABELS, CLUSTERIZE_PAGES, COMPRESS,
-    DECOMPRESS, COMPRESS_O2, DECOMPRESS_O2, RECONSTRUCT, FIT_ITS;
+    DECOMPRESS, COMPRESS_O2, DECOMPRESS_O2, RECONSTRUCT, TRACK, FIT_ITS;
 
 #endif

@@ -14,10 +14,11 @@ const DataFile CLUSTER_COUNTS_FILE = {"cluster_counts.npy", TPCGPU_RECORD_U32, S
 
 const char *const DIGIT_LABEL_FILES[] = {"digit_labels.npy", "digit_label_offsets.npy", NULL};
 const char *const CLUSTER_LABEL_FILES[] = {"cluster_labels.npy", "cluster_label_offsets.npy", NULL};
-const char *const TRACK_FILES[] = {"tracks.npy", "track_hits.npy", "cluster_attachment.npy", NULL};
+const char *const TRACK_FILES[] = {"tracks.npy", "track_hits.npy", "cluster_attachment.npy",
+                                   "track_extras.npy", NULL};
 const char *const CLUSTER_DEPENDENTS[] = {
-    "cluster_labels.npy", "cluster_label_offsets.npy", "tracks.npy",
-    "track_hits.npy",     "cluster_attachment.npy",    NULL};
+    "cluster_labels.npy",     "cluster_label_offsets.npy", "tracks.npy", "track_hits.npy",
+    "cluster_attachment.npy", "track_extras.npy",          NULL};
 
 enum { RECORDS_PER_READ = 1 << 20 };
 
@@ -246,7 +247,8 @@ static bool is_npy_file(const char *path)
 static bool spares_other_data(const DataFile *file, const char *output)
 {
     if (holds_namesake(output, file))
-        return USAGE_FAILURE("the output %s would replace TPC tracks; choose another OUT", output);
+        return USAGE_FAILURE("the output %s would replace %s tracks; choose another OUT", output,
+                             file->record == TPCGPU_RECORD_TRACK ? "silicon" : "TPC");
     return file->name || !is_npy_file(output) ||
            USAGE_FAILURE("the output %s would replace a .npy file, and is not one", output);
 }
@@ -263,6 +265,13 @@ static NpyWriter create_plain_file(Job *job)
     return writer;
 }
 
+static bool create_npy_file(Job *job, const char *directory, const DataFile *file,
+                            NpyWriter *writer)
+{
+    return npy_create(writer, &job->output, directory, file->name, npy_type_of(file->record),
+                      columns_of(&job->geometry, file->shape));
+}
+
 bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
 {
     output_close(&job->output);
@@ -271,14 +280,30 @@ bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
         const DataFile *file = job->step->outputs[i];
         NpyWriter *writer = &files[i];
         if (!file->name) *writer = create_plain_file(job);
-        else if (!npy_create(writer, &job->output, job->out, file->name, npy_type_of(file->record),
-                             columns_of(&job->geometry, file->shape)))
-            return false;
+        else if (!create_npy_file(job, job->out, file, writer)) return false;
         if (!writer->file || !spares_inputs(job, writer->file->path) ||
             !spares_other_data(file, writer->file->path))
             return false;
     }
     return true;
+}
+
+bool add_array(Job *job, const char *directory, const DataFile *file, const tpcgpu_buffer *buffer)
+{
+    const tpcgpu_buffer_info info = buffer_info(buffer);
+    NpyWriter writer;
+    return create_npy_file(job, directory, file, &writer) &&
+           spares_inputs(job, writer.file->path) && npy_write(&writer, 0, info.data, info.length) &&
+           npy_finish(&writer);
+}
+
+bool add_copy(Job *job, const char *directory, const DataFile *file, const tpcgpu_buffer *buffer)
+{
+    char *source = input_path(job, file), *target = must_format("%s/%s", directory, file->name);
+    const bool is_there = same_file(source, target);
+    free(source);
+    free(target);
+    return is_there || add_array(job, directory, file, buffer);
 }
 
 bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t count)

@@ -11,7 +11,8 @@ static const DataFile ROADS_FILE = {"roads.npy", TPCGPU_RECORD_I32, SHAPE_PER_LA
 static const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_ITS_TRACK, SHAPE_LIST, false};
 
 /* They belong to TPC tracks, whose file has the same name. */
-static const char *const DEPENDENTS[] = {"track_hits.npy", "cluster_attachment.npy", NULL};
+static const char *const DEPENDENTS[] = {"track_hits.npy", "cluster_attachment.npy",
+                                         "track_extras.npy", NULL};
 
 static const char *const FAILURES[] = {
     [TPCGPU_FIT_TOO_FEW_HITS] = "too_few_hits", [TPCGPU_FIT_ROTATION] = "rotation",

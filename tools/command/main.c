@@ -37,6 +37,11 @@ const Command COMMANDS[] = {
      "OUT/cluster_counts.npy. If the digits have digit_labels.npy and digit_label_offsets.npy, it\n"
      "also writes cluster_labels.npy and cluster_label_offsets.npy.\n",
      command_step, &CLUSTERIZE},
+    {"track", "IN OUT", 2, TAKES(BZ), "find and fit the tracks among TPC clusters",
+     "Reads clusters.npy and cluster_counts.npy from IN. OUT, which may be IN, gets these and\n"
+     "tracks.npy, track_hits.npy, cluster_attachment.npy and track_extras.npy, which has dE/dx\n"
+     "and the outer end of each track.\n",
+     command_step, &TRACK},
     {"compress", "IN FILE", 2, TAKES(FORMAT) | TAKES(BZ), "compress clusters into an archive",
      "Reads clusters.npy and cluster_counts.npy from IN, and tracks.npy, track_hits.npy and\n"
      "cluster_attachment.npy if they are there. It is lossless by default; O2's default is\n"
@@ -64,7 +69,7 @@ const Command COMMANDS[] = {
      TAKES(RUNS) | TAKES(ONLY) | TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(NO_LABELS) |
          TAKES(FORMAT) | TAKES(BZ) | TAKES(SECTORS) | TAKES(RECOVER),
      "time a command that runs on the device",
-     "STEP is decode, clusterize, compress, decompress, reconstruct or fit-its.\n"
+     "STEP is decode, clusterize, track, compress, decompress, reconstruct or fit-its.\n"
      "Reads what the command named STEP reads, with its options, and writes nothing.\n"
      "device_ms has input and output in the back end's memory, and host_ms in pinned host memory.\n"
      "Both are medians of warm runs. Every run's output must have the same hash.\n",
@@ -81,8 +86,8 @@ const Command *find_command(const char *name)
 static void print_overview(void)
 {
     puts("usage: tpcgpu COMMAND [OPTIONS]\n\n"
-         "Decodes TPC data, finds and compresses clusters and fits silicon tracks, on GPUs and "
-         "CPUs.\n"
+         "Decodes TPC data, finds clusters and tracks, compresses them, and fits silicon tracks,\n"
+         "on GPUs and CPUs. "
          "IN and OUT are directories of .npy files.\n\nCommands:");
     for (const Command *command = COMMANDS; command->name; command++)
         printf("  %-12s %-19s %s\n", command->name, command->operands, command->purpose);

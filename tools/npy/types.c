@@ -35,6 +35,9 @@ NPY_DEFINE_TYPE(NPY_TRACK, tpcgpu_track, UNSIGNED("first_hit", 4), UNSIGNED("n_h
 NPY_DEFINE_TYPE(NPY_TRACK_HIT, tpcgpu_track_hit, UNSIGNED("cluster", 4), UNSIGNED("sector", 1),
                 UNSIGNED("row", 1), UNSIGNED("leg", 1), UNSIGNED("state", 1));
 
+NPY_DEFINE_TYPE(NPY_TRACK_EXTRA, tpcgpu_track_extra, STATE("outer_"), NPY_FLOATS("dedx_tot", 5),
+                NPY_FLOATS("dedx_max", 5), UNSIGNED("dedx_clusters", 4));
+
 NPY_DEFINE_TYPE(NPY_ITS_HIT, tpcgpu_its_hit, FLOAT("alpha"), FLOAT("x"), FLOAT("y"), FLOAT("z"),
                 NPY_FLOATS("cov", 3), OPTIONAL("layer", 'u', 4, 1));
 
@@ -53,6 +56,7 @@ const NpyType *npy_type_of(tpcgpu_record record)
                                            [TPCGPU_RECORD_CLUSTER] = &NPY_CLUSTER,
                                            [TPCGPU_RECORD_TRACK] = &NPY_TRACK,
                                            [TPCGPU_RECORD_TRACK_HIT] = &NPY_TRACK_HIT,
+                                           [TPCGPU_RECORD_TRACK_EXTRA] = &NPY_TRACK_EXTRA,
                                            [TPCGPU_RECORD_ITS_HIT] = &NPY_ITS_HIT,
                                            [TPCGPU_RECORD_ITS_TRACK] = &NPY_ITS_TRACK};
     return TYPES[record];

@@ -31,7 +31,8 @@ typedef struct NpyType {
 /* clang-format on */
 
 extern const NpyType NPY_U8, NPY_U16, NPY_U32, NPY_U64, NPY_I32, NPY_F32; /* named by their bits */
-extern const NpyType NPY_DIGIT, NPY_CLUSTER, NPY_TRACK, NPY_TRACK_HIT, NPY_ITS_HIT, NPY_ITS_TRACK;
+extern const NpyType NPY_DIGIT, NPY_CLUSTER, NPY_TRACK, NPY_TRACK_HIT, NPY_TRACK_EXTRA;
+extern const NpyType NPY_ITS_HIT, NPY_ITS_TRACK;
 
 /* A page is a row of bytes. */
 const NpyType *npy_type_of(tpcgpu_record record);
