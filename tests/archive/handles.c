@@ -74,14 +74,9 @@ START_TEST(wrapped_memory_needs_only_its_records_alignment)
     add_words(&frame);
     const Flat archive = reference_archive(NULL, &frame, NULL);
     Archiver archiver = open_archiver(test_context, (_i + 2) % 3, NULL, NULL);
-    tpcgpu_buffer *owners[] = {rewrap(&archiver.archive, 1 + _i % 4, archive.length),
-                               rewrap(&archiver.input.clusters, 4, frame.cluster_count),
-                               rewrap(&archiver.output.clusters, 4, frame.cluster_count),
-                               rewrap(&archiver.input.counts, 4, O2_ROWS),
-                               rewrap(&archiver.output.counts, 4, O2_ROWS),
-                               rewrap(&archiver.tracks.tracks, 4, frame.track_count),
-                               rewrap(&archiver.tracks.hits, 4, frame.hit_count),
-                               rewrap(&archiver.tracks.attachment, 4, frame.cluster_count)};
+    tpcgpu_buffer *owners[FRAME_BUFFERS + 1];
+    misalign_buffers(&frame, &archiver.input, &archiver.output, &archiver.tracks, owners);
+    owners[FRAME_BUFFERS] = rewrap(&archiver.archive, 1 + _i % 4, archive.length);
     check_archiver(&archiver, &frame);
     close_archiver(&archiver);
     for (size_t i = 0; i < COUNT(owners); i++) tpcgpu_buffer_destroy(owners[i]);

@@ -70,8 +70,8 @@ END_TEST
 
 START_TEST(one_outlier_among_equal_clusters)
 {
-    static const uint32_t rows[] = {1, 1, O2_SECTOR_ROWS};
-    Frame frame = frame_in_rows(_i ? 1000001 : 3001, rows[_i]);
+    static const uint32_t clusters[] = {3001, 1000001, 50001}, rows[] = {1, 1, O2_SECTOR_ROWS};
+    Frame frame = frame_in_rows(clusters[_i], rows[_i]);
     for (uint64_t i = 0; i < frame.cluster_count; i++)
         frame.clusters[i] = (tpcgpu_cluster){6400, 2048, 0, 0, 7, 7};
     memset(&frame.clusters[frame.cluster_count / 3], 0xFF, sizeof *frame.clusters);

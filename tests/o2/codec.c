@@ -45,6 +45,18 @@ tpcgpu_tracks upload_frame(const Frame *frame, uint32_t rows, tpcgpu_clusters in
     return tracks;
 }
 
+void misalign_buffers(const Frame *frame, tpcgpu_clusters *input, tpcgpu_clusters *output,
+                      tpcgpu_tracks *tracks, tpcgpu_buffer **owners)
+{
+    owners[0] = rewrap(&input->clusters, 4, frame->cluster_count);
+    owners[1] = rewrap(&input->counts, 4, O2_ROWS);
+    owners[2] = rewrap(&output->clusters, 4, frame->cluster_count);
+    owners[3] = rewrap(&output->counts, 4, O2_ROWS);
+    owners[4] = rewrap(&tracks->tracks, 4, frame->track_count);
+    owners[5] = rewrap(&tracks->hits, 4, frame->hit_count);
+    owners[6] = rewrap(&tracks->attachment, 4, frame->cluster_count);
+}
+
 tpcgpu_tracks load_codec(Codec *codec, const Frame *frame)
 {
     return upload_frame(frame, O2_ROWS, codec->input, codec->tracks);

@@ -52,6 +52,11 @@ const char *spoil_input(Frame *f, int fault);
 tpcgpu_tracks upload_frame(const Frame *frame, uint32_t rows, tpcgpu_clusters input,
                            tpcgpu_tracks tracks);
 
+/* Rewraps each buffer at an offset of 4, with just enough room for the frame. */
+enum { FRAME_BUFFERS = 7 };
+void misalign_buffers(const Frame *frame, tpcgpu_clusters *input, tpcgpu_clusters *output,
+                      tpcgpu_tracks *tracks, tpcgpu_buffer **owners);
+
 /* Lists end with a NULL name. */
 typedef struct Setting {
     const char *name;

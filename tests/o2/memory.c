@@ -79,14 +79,9 @@ START_TEST(wrapped_memory_needs_only_its_records_alignment)
     const Flat flat = compress_frame(&frame, NULL);
     Codec codec =
         open_codec(test_context, _i % 2 ? TPCGPU_MEMORY_PINNED : TPCGPU_MEMORY_DEVICE, NULL);
-    tpcgpu_buffer *owners[] = {rewrap(&codec.flat, _i < 2 ? 1 : 4, flat.length),
-                               rewrap(&codec.input.clusters, 4, frame.cluster_count),
-                               rewrap(&codec.output.clusters, 4, frame.cluster_count),
-                               rewrap(&codec.input.counts, 4, O2_ROWS),
-                               rewrap(&codec.output.counts, 4, O2_ROWS),
-                               rewrap(&codec.tracks.tracks, 4, frame.track_count),
-                               rewrap(&codec.tracks.hits, 4, frame.hit_count),
-                               rewrap(&codec.tracks.attachment, 4, frame.cluster_count)};
+    tpcgpu_buffer *owners[FRAME_BUFFERS + 1];
+    misalign_buffers(&frame, &codec.input, &codec.output, &codec.tracks, owners);
+    owners[FRAME_BUFFERS] = rewrap(&codec.flat, _i < 2 ? 1 : 4, flat.length);
     assert_same_as_reference(&codec, &frame);
     close_codec(&codec);
     for (size_t i = 0; i < COUNT(owners); i++) tpcgpu_buffer_destroy(owners[i]);
