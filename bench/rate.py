@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Rates TPC tracks against the generator's truth, and prints the figures beside O2's.
 
-tpcgpu simulate tpc pbpb frame --labels
+tpcgpu simulate tpc pbpb frame --labels --entries
 tpcgpu clusterize frame frame
 tpcgpu track frame frame
 bench/rate.py frame --plot tracks.png

@@ -16,7 +16,7 @@ Reals = NDArray[np.float64]
 MIN_HITS, FINDABLE_CLUSTERS, LONG_TRACK_HITS = 20, 70, 120
 HIT_REJECTED = 0x60
 CURVATURE_PER_Q_PT = -5.00668 * 0.000299792458  # per cm, in the generator's field
-MAX_ENTRY_DISTANCE_CM = 5
+MAX_ENTRY_DISTANCE_CM, MIN_PULL_PT = 5, 0.2
 PULLS = {"y": 0, "sin_phi": 5, "tan_lambda": 9, "q_pt": 14}  # the places of their variances
 COLLISION_SHIFT = np.uint64(31)
 
@@ -24,7 +24,7 @@ COLLISION_SHIFT = np.uint64(31)
 @dataclass(frozen=True)
 class Matching:
     particles: NDArray[Any]
-    entries: NDArray[Any]  # per particle
+    entries: NDArray[Any] | None  # per particle
     findable: Mask  # per particle
     matches: Indices  # per particle: how many tracks match it
     tracks: NDArray[Any]
@@ -97,9 +97,10 @@ def match(frame: Path, tracked: Path) -> Matching:
     label, hit = expand(offsets[cluster], np.diff(offsets)[cluster])
     hits = np.bincount(track, minlength=len(tracks))
     particle = matched_particles(track[hit], labelled[label], hits)
+    entries = frame / "particle_entries.npy"
     return Matching(
         particles,
-        np.load(frame / "particle_entries.npy"),
+        np.load(entries) if entries.exists() else None,
         np.bincount(labelled, minlength=len(particles)) >= FINDABLE_CLUSTERS,
         np.bincount(particle[particle >= 0], minlength=len(particles)),
         tracks,
@@ -143,6 +144,8 @@ def true_states(
 
 def pulls(matching: Matching) -> tuple[Reals, dict[str, Reals]]:
     """The pT and the pulls of the primary tracks that start where their particles enter."""
+    if matching.entries is None:
+        return np.empty(0), {name: np.empty(0) for name in PULLS}
     chosen = np.flatnonzero(matching.particle >= 0)
     chosen = chosen[(matching.findable & matching.primary)[matching.particle[chosen]]]
     particle, tracks = matching.particle[chosen], matching.tracks[chosen]
@@ -195,8 +198,8 @@ def rate(matching: Matching) -> Summary:
     figures |= {"q_pt_resolution": width(errors), "q_pt_bias": median(errors)}
 
     track_pt, all_pulls = pulls(matching)
-    figures["pull_tracks"] = int((track_pt > 0.2).sum())
+    figures["pull_tracks"] = int((track_pt > MIN_PULL_PT).sum())
     for name, values in all_pulls.items():
-        figures[f"{name}_pull_width"] = width(values[track_pt > 0.2])
-        figures[f"{name}_pull_median"] = median(values[track_pt > 0.2])
+        figures[f"{name}_pull_width"] = width(values[track_pt > MIN_PULL_PT])
+        figures[f"{name}_pull_median"] = median(values[track_pt > MIN_PULL_PT])
     return figures

@@ -45,7 +45,6 @@ static void load_case(int index, Digits *digits, Lists *lists)
         lists->offsets[i] = ((const uint32_t *)frame.label_offsets.records)[i];
     free(frame.label_offsets.records);
     free(frame.particles.records);
-    free(frame.entries.records);
 }
 
 static Lists in_canonical_order(const tpcgpu_clusters *output)

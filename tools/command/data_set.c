@@ -265,11 +265,16 @@ static NpyWriter create_plain_file(Job *job)
     return writer;
 }
 
-static bool create_npy_file(Job *job, const char *directory, const DataFile *file,
-                            NpyWriter *writer)
+static const char *output_directory(const Job *job)
 {
-    return npy_create(writer, &job->output, directory, file->name, npy_type_of(file->record),
-                      columns_of(&job->geometry, file->shape));
+    const char *beside_archive = job->options->given[OPTION_TRACKS];
+    return beside_archive ? beside_archive : job->out;
+}
+
+static bool create_npy_file(Job *job, const DataFile *file, NpyWriter *writer)
+{
+    return npy_create(writer, &job->output, output_directory(job), file->name,
+                      npy_type_of(file->record), columns_of(&job->geometry, file->shape));
 }
 
 bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
@@ -280,7 +285,7 @@ bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
         const DataFile *file = job->step->outputs[i];
         NpyWriter *writer = &files[i];
         if (!file->name) *writer = create_plain_file(job);
-        else if (!create_npy_file(job, job->out, file, writer)) return false;
+        else if (!create_npy_file(job, file, writer)) return false;
         if (!writer->file || !spares_inputs(job, writer->file->path) ||
             !spares_other_data(file, writer->file->path))
             return false;
@@ -288,22 +293,33 @@ bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS])
     return true;
 }
 
-bool add_array(Job *job, const char *directory, const DataFile *file, const tpcgpu_buffer *buffer)
+static bool add_array(Job *job, const DataFile *file, const tpcgpu_buffer *buffer)
 {
     const tpcgpu_buffer_info info = buffer_info(buffer);
     NpyWriter writer;
-    return create_npy_file(job, directory, file, &writer) &&
-           spares_inputs(job, writer.file->path) && npy_write(&writer, 0, info.data, info.length) &&
-           npy_finish(&writer);
+    return create_npy_file(job, file, &writer) && spares_inputs(job, writer.file->path) &&
+           npy_write(&writer, 0, info.data, info.length) && npy_finish(&writer);
 }
 
-bool add_copy(Job *job, const char *directory, const DataFile *file, const tpcgpu_buffer *buffer)
+static bool is_read_from_output(const Job *job, const DataFile *file)
 {
-    char *source = input_path(job, file), *target = must_format("%s/%s", directory, file->name);
-    const bool is_there = same_file(source, target);
+    char *source = input_path(job, file),
+         *target = must_format("%s/%s", output_directory(job), file->name);
+    const bool is_same = job->step->inputs[0] == &CLUSTERS_FILE && same_file(source, target);
     free(source);
     free(target);
-    return is_there || add_array(job, directory, file, buffer);
+    return is_same;
+}
+
+bool add_clusters(Job *job, tpcgpu_buffer *const *buffers)
+{
+    const DataFile *const files[] = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE};
+    if (!is_read_from_output(job, files[0]))
+        warn_of_stale_files(output_directory(job), CLUSTER_LABEL_FILES);
+    for (size_t i = 0; i < COUNT(files); i++)
+        if (!is_read_from_output(job, files[i]) && !add_array(job, files[i], buffers[i]))
+            return false;
+    return true;
 }
 
 bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t count)
@@ -319,6 +335,14 @@ bool append_buffer(Job *job, NpyWriter *writer, const tpcgpu_buffer *buffer)
 }
 
 bool finish_file(const NpyWriter *writer) { return !writer->data_offset || npy_finish(writer); }
+
+bool write_outputs(Job *job, NpyWriter files[MAX_OUTPUTS])
+{
+    for (int i = 0; i < MAX_OUTPUTS && job->arrays.out[i]; i++)
+        if (!append_buffer(job, &files[i], job->arrays.out[i]) || !finish_file(&files[i]))
+            return false;
+    return !job->step->add_files || job->step->add_files(job);
+}
 
 void warn_of_files(const char *directory, const char *const *names, const char *remark)
 {

@@ -35,10 +35,12 @@ bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t c
 bool append_buffer(Job *job, NpyWriter *writer, const tpcgpu_buffer *buffer);
 bool finish_file(const NpyWriter *writer);
 
-/* These add a file that is no part of the output's hash, from host memory. A copy is of one of the
- * step's inputs, and is left out where it would replace its original. */
-bool add_array(Job *job, const char *directory, const DataFile *file, const tpcgpu_buffer *buffer);
-bool add_copy(Job *job, const char *directory, const DataFile *file, const tpcgpu_buffer *buffer);
+/* All of job->arrays.out, and what the step adds. */
+bool write_outputs(Job *job, NpyWriter files[MAX_OUTPUTS]);
+
+/* Adds clusters and counts from host memory, unless they were read from the same files. They are no
+ * part of the output's hash. */
+bool add_clusters(Job *job, tpcgpu_buffer *const *buffers);
 
 /* One warning that lists those of `names` that the directory has. `names` may be NULL. */
 void warn_of_files(const char *directory, const char *const *names, const char *remark);

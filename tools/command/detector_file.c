@@ -10,19 +10,11 @@
 enum { MAX_FILE_BYTES = 1 << 20 };
 
 /* The last three are for people. */
-static const char *const KEYS[] = {"sectors",
-                                   "rows",
-                                   "pads_per_row",
-                                   "row_x_cm",
-                                   "pad_width_cm",
-                                   "pad_length_cm",
-                                   "drift_length_cm",
-                                   "drift_cm_per_bin",
-                                   "layers",
-                                   "layer_thickness_x0",
-                                   "name",
-                                   "description",
-                                   "comment"};
+static const char *const KEYS[] = {
+    "sectors",      "rows",          "pads_per_row",       "row_x_cm",
+    "pad_width_cm", "pad_length_cm", "drift_length_cm",    "drift_cm_per_bin",
+    "field_map",    "layers",        "layer_thickness_x0", "name",
+    "description",  "comment"};
 
 /* A geometry with room for its arrays. */
 typedef struct Description {
@@ -166,6 +158,24 @@ static bool read_silicon(const json_t *root, Description *d)
             FAILURE("it has layers, but no layer_thickness_x0"));
 }
 
+static bool read_field_map(const json_t *root, tpcgpu_detector *detector)
+{
+    enum { COMPONENTS = TPCGPU_FIELD_COEFFICIENTS / TPCGPU_FIELD_TERMS };
+    const json_t *map = member(root, "field_map");
+    if (!map) return true;
+    float coefficients[TPCGPU_FIELD_COEFFICIENTS];
+    for (size_t i = 0; i < TPCGPU_FIELD_COEFFICIENTS; i++) {
+        const json_t *terms = json_array_get(map, i / TPCGPU_FIELD_TERMS),
+                     *term = json_array_get(terms, i % TPCGPU_FIELD_TERMS);
+        if (json_array_size(map) != COMPONENTS || json_array_size(terms) != TPCGPU_FIELD_TERMS ||
+            !json_is_number(term))
+            return FAILURE("field_map must be %d lists of %d numbers, without quotes", COMPONENTS,
+                           TPCGPU_FIELD_TERMS);
+        coefficients[i] = (float)json_number_value(term);
+    }
+    return succeeded(tpcgpu_detector_set_field_map(detector, coefficients, COUNT(coefficients)));
+}
+
 static bool create_detector(const char *text, size_t bytes, tpcgpu_detector **detector)
 {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF"; /* which editors on Windows add */
@@ -178,7 +188,8 @@ static bool create_detector(const char *text, size_t bytes, tpcgpu_detector **de
                        error.column, error.text);
     Description d = {.geometry.struct_size = sizeof d.geometry};
     const bool created = check_keys(root) && read_tpc(root, &d) && read_silicon(root, &d) &&
-                         succeeded(tpcgpu_detector_create(&d.geometry, detector));
+                         succeeded(tpcgpu_detector_create(&d.geometry, detector)) &&
+                         read_field_map(root, *detector);
     json_decref(root);
     return created;
 }

@@ -5,7 +5,8 @@
 
 #include "base/file.h"
 
-/* Reads a JSON object whose keys are the members of tpcgpu_geometry. */
+/* Reads a JSON object whose keys are the members of tpcgpu_geometry, and field_map. The caller
+ * destroys the detector even after a failure. */
 bool detector_file_load(const char *path, tpcgpu_detector **detector);
 
 /* Unless the file at `path` describes this TPC, or there is none and the TPC is ALICE's. */

@@ -12,7 +12,7 @@
 #include "options.h"
 #include "page_file.h"
 
-enum { MAX_INPUTS = 5, MAX_OUTPUTS = 4 };
+enum { MAX_INPUTS = 5, MAX_OUTPUTS = 5 };
 
 typedef enum Shape {
     SHAPE_LIST,
@@ -97,9 +97,10 @@ struct Job {
     Mapping mapping; /* if the step reads or writes raw pages */
     PageFileLoss page_loss;
     void *processor;
-    Arrays arrays;                 /* in host memory */
-    tpcgpu_compressor *compressor; /* if one follows the processor, */
-    Arrays found;                  /* whose outputs these are */
+    Arrays arrays;           /* in host memory */
+    tpcgpu_tracker *tracker; /* if they follow the processor, */
+    tpcgpu_compressor *compressor;
+    Arrays found; /* whose outputs these are */
     Output output;
     XXH3_state_t hash; /* of the output's records, by which runs and back ends are compared */
 };

@@ -14,8 +14,8 @@ const Command COMMANDS[] = {
     {"settings", "", 0, TAKES(MARKDOWN), "list the settings and their defaults", "",
      command_settings, NULL},
     {"simulate", "tpc|its PRESET OUT", 3,
-     TAKES(SEED) | TAKES(TIME_BINS) | TAKES(SECTORS) | TAKES(LABELS) | TAKES(BZ) | TAKES(ROADS) |
-         TAKES(PT) | TAKES(HOLES) | TAKES(SHORT) | TAKES(WRONG) | TAKES(MATERIAL),
+     TAKES(SEED) | TAKES(TIME_BINS) | TAKES(SECTORS) | TAKES(LABELS) | TAKES(ENTRIES) | TAKES(BZ) |
+         TAKES(ROADS) | TAKES(PT) | TAKES(HOLES) | TAKES(SHORT) | TAKES(WRONG) | TAKES(MATERIAL),
      "generate a data set for ALICE",
      "tpc writes digits.npy and particles.npy. Its presets are small (1 M digits), pp (6 M),\n"
      "pbpb (25 M) and bench (177 M, 2.1 GB).\n"
@@ -57,17 +57,18 @@ const Command COMMANDS[] = {
      "Decodes all of it, and lists every bad chunk. The exit status is 1 if it is damaged.\n",
      command_verify, NULL},
     {"reconstruct", "IN FILE", 2,
-     TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(PIECE_MB) | TAKES(BZ),
+     TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(PIECE_MB) | TAKES(BZ) | TAKES(TRACKS),
      "turn digits or raw pages into an archive",
      "Reads what clusterize reads, but no labels, and writes what compress would make of its\n"
-     "clusters. These never leave the device.\n",
+     "clusters. These stay on the device. With --tracks it also does what track would, with its\n"
+     "settings, and compresses with those tracks.\n",
      command_step, &RECONSTRUCT},
     {"fit-its", "IN OUT", 2, TAKES(BZ), "fit tracks to silicon hits",
      "Reads IN/hits.npy and IN/roads.npy. Writes OUT/tracks.npy, with a record for each road.\n",
      command_step, &FIT_ITS},
     {"bench", "STEP IN", 2,
      TAKES(RUNS) | TAKES(ONLY) | TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(NO_LABELS) |
-         TAKES(FORMAT) | TAKES(BZ) | TAKES(SECTORS) | TAKES(RECOVER),
+         TAKES(FORMAT) | TAKES(BZ) | TAKES(SECTORS) | TAKES(RECOVER) | TAKES(TRACKS),
      "time a command that runs on the device",
      "STEP is decode, clusterize, track, compress, decompress, reconstruct or fit-its.\n"
      "Reads what the command named STEP reads, with its options, and writes nothing.\n"

@@ -1,8 +1,13 @@
-/* The steps from digits or raw pages to an archive. The clusters stay in the back end's memory. */
+/* The steps from digits or raw pages to an archive, and to tracks on request. Between the
+ * processors the clusters stay in the back end's memory. */
 #include "clusterize.h"
 #include "commands.h"
-#include "compression.h"
 #include "settings.h"
+#include "track.h"
+
+enum { FIRST_TRACK_OUTPUT = PACKED + 1 };
+
+static bool writes_tracks(const Job *job) { return job->step->processor & TPCGPU_FOR_TRACKER; }
 
 /* The job's own processor is the cluster finder. */
 static tpcgpu_status create_chain(Job *job)
@@ -11,6 +16,8 @@ static tpcgpu_status create_chain(Job *job)
     tpcgpu_status status = CLUSTERIZE.create(job);
     if (status == TPCGPU_OK)
         status = tpcgpu_compressor_create(job->context, job->detector, &job->compressor);
+    if (status == TPCGPU_OK && writes_tracks(job))
+        status = tpcgpu_tracker_create(job->context, job->detector, &job->tracker);
     for (int i = CLUSTERS; status == TPCGPU_OK && i <= COUNTS; i++)
         status = tpcgpu_buffer_create(job->context, CLUSTERIZE.outputs[i]->record,
                                       TPCGPU_MEMORY_DEVICE, &found[i]);
@@ -19,8 +26,10 @@ static tpcgpu_status create_chain(Job *job)
 
 static tpcgpu_status set_chain(Job *job, const char *name, double value)
 {
-    const tpcgpu_status status =
+    tpcgpu_status status =
         setting_is_for(name, CLUSTERIZE.processor) ? CLUSTERIZE.set(job, name, value) : TPCGPU_OK;
+    if (status == TPCGPU_OK && job->tracker && setting_is_for(name, TRACK.processor))
+        status = tpcgpu_tracker_set(job->tracker, name, value);
     if (status != TPCGPU_OK || !setting_is_for(name, COMPRESS.processor)) return status;
     return tpcgpu_compressor_set(job->compressor, name, value);
 }
@@ -28,6 +37,7 @@ static tpcgpu_status set_chain(Job *job, const char *name, double value)
 static tpcgpu_status destroy_chain(Job *job)
 {
     arrays_destroy(&job->found);
+    tpcgpu_tracker_destroy(job->tracker);
     tpcgpu_compressor_destroy(job->compressor);
     return CLUSTERIZE.destroy(job);
 }
@@ -44,24 +54,46 @@ static Arrays finder_arrays(const Job *job, const Arrays *arrays)
     return finder;
 }
 
-static bool compress_found(Job *job, tpcgpu_buffer *archive)
+static bool process_found(Job *job, const Arrays *arrays)
 {
     const tpcgpu_clusters clusters = clusters_in(job->found.out);
-    return succeeded(tpcgpu_compressor_run(job->compressor, &clusters, NULL, archive));
+    const tpcgpu_tracks tracks = tracks_out(arrays->out + FIRST_TRACK_OUTPUT);
+    return (!job->tracker || succeeded(tpcgpu_tracker_run(job->tracker, &clusters, &tracks))) &&
+           succeeded(tpcgpu_compressor_run(job->compressor, &clusters,
+                                           job->tracker ? &tracks : NULL, arrays->out[PACKED]));
 }
 
 static bool reconstruct(Job *job, const Arrays *arrays)
 {
     const Arrays finder = finder_arrays(job, arrays);
-    return finder_of(job)->run(job, &finder) && compress_found(job, arrays->out[PACKED]);
+    return finder_of(job)->run(job, &finder) && process_found(job, arrays);
+}
+
+static bool summarize_outputs(Job *job, const Arrays *arrays)
+{
+    const tpcgpu_tracks tracks = tracks_out(arrays->out + FIRST_TRACK_OUTPUT);
+    tpcgpu_archive_info info;
+    return (!job->tracker || summarize_tracks(job, &tracks)) &&
+           summarize_archive(job, arrays->out[PACKED], &info);
 }
 
 static bool summarize(Job *job, const Arrays *arrays)
 {
     const Arrays finder = finder_arrays(job, arrays);
-    tpcgpu_archive_info info;
-    return finder_of(job)->summarize(job, &finder) &&
-           summarize_archive(job, arrays->out[PACKED], &info);
+    return finder_of(job)->summarize(job, &finder) && summarize_outputs(job, arrays);
+}
+
+/* The hits refer to these. The archive has them in another order, and may lack some. */
+static bool add_found_clusters(Job *job)
+{
+    Arrays host = {0};
+    const bool added =
+        job_create_buffers(job, CLUSTERIZE.outputs, MAX_OUTPUTS, TPCGPU_MEMORY_HOST, host.out) &&
+        succeeded(tpcgpu_buffer_copy(host.out[CLUSTERS], job->found.out[CLUSTERS])) &&
+        succeeded(tpcgpu_buffer_copy(host.out[COUNTS], job->found.out[COUNTS])) &&
+        add_clusters(job, host.out);
+    arrays_destroy(&host);
+    return added;
 }
 
 static bool forget_pieces(Job *job, void *user)
@@ -96,39 +128,36 @@ static bool reconstruct_in_pieces(Job *job)
 {
     const PieceSink sink = {TPCGPU_MEMORY_DEVICE, forget_pieces, gather_piece, take_counts, NULL};
     NpyWriter files[MAX_OUTPUTS];
-    tpcgpu_archive_info info;
     if (!create_output_files(job, files) || !clusterize_pieces(job, &CLUSTERIZE, &sink) ||
         !job_create_outputs(job, TPCGPU_MEMORY_HOST, &job->arrays))
         return false;
     report_progress("compressing", 1);
-    tpcgpu_buffer *archive = job->arrays.out[PACKED];
-    return compress_found(job, archive) && append_buffer(job, &files[PACKED], archive) &&
-           summarize_archive(job, archive, &info);
+    return process_found(job, &job->arrays) && write_outputs(job, files) &&
+           summarize_outputs(job, &job->arrays);
 }
 
-#define CHAIN PROCESSOR(chain, TPCGPU_FOR_CLUSTERIZER | TPCGPU_FOR_COMPRESSOR)
-
-static const Step RECONSTRUCT_PAGES = {CHAIN,
-                                       .inputs = {&PAGES_FILE},
-                                       .outputs = {&PACKED_FILE},
-                                       .unread = DIGIT_LABEL_FILES,
-                                       .run = reconstruct,
-                                       .summarize = summarize};
+#define CHAIN(further_processors)                                                            \
+    PROCESSOR(chain, TPCGPU_FOR_CLUSTERIZER | TPCGPU_FOR_COMPRESSOR | (further_processors)), \
+        .unread = DIGIT_LABEL_FILES, .run = reconstruct, .summarize = summarize
+#define FROM_DIGITS .inputs = {&DIGITS_FILE}, .run_in_pieces = reconstruct_in_pieces
+#define FROM_PAGES .inputs = {&PAGES_FILE}
+#define TO_ARCHIVE CHAIN(0), .outputs = {&PACKED_FILE}
+#define TO_TRACKS                                                        \
+    CHAIN(TPCGPU_FOR_TRACKER), .outputs = {&PACKED_FILE, TRACK_OUTPUTS}, \
+                               .add_files = add_found_clusters
 
 static bool choose_step(Job *job)
 {
+    static const Step PAGES = {FROM_PAGES, TO_ARCHIVE}, DIGITS_TO_TRACKS = {FROM_DIGITS, TO_TRACKS},
+                      PAGES_TO_TRACKS = {FROM_PAGES, TO_TRACKS};
+    const char *tracks = job->options->given[OPTION_TRACKS];
+    if (tracks && !*tracks) return USAGE_FAILURE("a path is empty");
     bool reads_pages;
     if (!choose_source(job, &reads_pages)) return false;
-    if (reads_pages) job->step = &RECONSTRUCT_PAGES;
-    return job_setting(job, "reject") == 0 ||
-           USAGE_FAILURE("the setting reject needs tracks, which only compress reads");
+    if (tracks) job->step = reads_pages ? &PAGES_TO_TRACKS : &DIGITS_TO_TRACKS;
+    else if (reads_pages) job->step = &PAGES;
+    return tracks || job_setting(job, "reject") == 0 ||
+           USAGE_FAILURE("the setting reject needs tracks: add --tracks OUT");
 }
 
-const Step RECONSTRUCT = {CHAIN,
-                          .choose = choose_step,
-                          .inputs = {&DIGITS_FILE},
-                          .outputs = {&PACKED_FILE},
-                          .unread = DIGIT_LABEL_FILES,
-                          .run = reconstruct,
-                          .summarize = summarize,
-                          .run_in_pieces = reconstruct_in_pieces};
+const Step RECONSTRUCT = {FROM_DIGITS, TO_ARCHIVE, .choose = choose_step};

@@ -51,7 +51,9 @@ static bool parse_sectors(const char *text, uint64_t *sectors)
 
 static bool configure_tpc(const Options *options, TpcSimulation *simulation)
 {
-    if (!options_check(options, TAKES(SEED) | TAKES(TIME_BINS) | TAKES(SECTORS) | TAKES(LABELS),
+    if (!options_check(options,
+                       TAKES(SEED) | TAKES(TIME_BINS) | TAKES(SECTORS) | TAKES(LABELS) |
+                           TAKES(ENTRIES),
                        "simulate tpc") ||
         !tpc_simulation_preset(options->words[PRESET], simulation))
         return false;
@@ -61,6 +63,7 @@ static bool configure_tpc(const Options *options, TpcSimulation *simulation)
         return false;
     simulation->time_bins = (int)time_bins;
     simulation->labels = options->given[OPTION_LABELS];
+    simulation->entries = options->given[OPTION_ENTRIES];
     simulation->progress = report_progress;
     return option_count(options, OPTION_SEED, 0, INT64_MAX, &simulation->seed) &&
            parse_sectors(options->given[OPTION_SECTORS], &simulation->sectors);
@@ -75,17 +78,20 @@ static bool run_tpc(const Options *options, Output *output, json_t *summary)
 
     const char *out = options->words[OUT];
     TpcFrame frame = {0};
-    const SinkFile files[] = {{&frame.digits, "digits.npy", &NPY_DIGIT, 0},
-                              {&frame.particles, "particles.npy", &NPY_TPC_PARTICLE, 0},
-                              {&frame.labels, DIGIT_LABEL_FILES[0], &NPY_U64, 0},
-                              {&frame.label_offsets, DIGIT_LABEL_FILES[1], &NPY_U32, 0},
-                              {&frame.entries, ENTRY_FILES[0], &NPY_TPC_ENTRY, 0}};
-    const size_t count = simulation.labels ? COUNT(files) : COUNT(files) - 3;
+    SinkFile files[5] = {{&frame.digits, "digits.npy", &NPY_DIGIT, 0},
+                         {&frame.particles, "particles.npy", &NPY_TPC_PARTICLE, 0}};
+    size_t count = 2;
+    if (simulation.labels) {
+        files[count++] = (SinkFile){&frame.labels, DIGIT_LABEL_FILES[0], &NPY_U64, 0};
+        files[count++] = (SinkFile){&frame.label_offsets, DIGIT_LABEL_FILES[1], &NPY_U32, 0};
+    }
+    if (simulation.entries)
+        files[count++] = (SinkFile){&frame.entries, ENTRY_FILES[0], &NPY_TPC_ENTRY, 0};
     if (!create_files(files, count, output, out)) return false;
     simulation.scratch_path = frame.digits.writer.file->path;
     if (!simulate_tpc(&simulation, &frame) || !commit_files(files, count, output)) return false;
     if (!simulation.labels) warn_of_stale_files(out, DIGIT_LABEL_FILES);
-    if (!simulation.labels) warn_of_stale_files(out, ENTRY_FILES);
+    if (!simulation.entries) warn_of_stale_files(out, ENTRY_FILES);
     warn_of_stale_files(out, DEPENDENTS);
 
     summary_count(summary, "seed", simulation.seed);

@@ -13,11 +13,7 @@ static bool run_whole(Job *job)
     report_progress("processing", 1.0 / 3);
     if (!job->step->run(job, &job->arrays)) return false;
     report_progress("writing", 2.0 / 3);
-    for (int i = 0; i < MAX_OUTPUTS && job->arrays.out[i]; i++)
-        if (!append_buffer(job, &files[i], job->arrays.out[i]) || !finish_file(&files[i]))
-            return false;
-    return (!job->step->add_files || job->step->add_files(job)) &&
-           job->step->summarize(job, &job->arrays);
+    return write_outputs(job, files) && job->step->summarize(job, &job->arrays);
 }
 
 bool command_step(const Command *self, const Options *options, json_t *summary)

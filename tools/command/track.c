@@ -57,11 +57,7 @@ static bool summarize(Job *job, const Arrays *arrays)
 }
 
 /* The hits mean nothing without them. */
-static bool copy_clusters(Job *job)
-{
-    return add_copy(job, job->out, &CLUSTERS_FILE, job->arrays.in[CLUSTERS]) &&
-           add_copy(job, job->out, &CLUSTER_COUNTS_FILE, job->arrays.in[COUNTS]);
-}
+static bool copy_clusters(Job *job) { return add_clusters(job, job->arrays.in); }
 
 DEFINE_PROCESSOR(tracker)
 

@@ -14,7 +14,7 @@ typedef struct TpcSimulation {
     uint64_t seed;
     int time_bins;    /* fewer give an exact prefix in time */
     uint64_t sectors; /* a bit for each; fewer give an exact subset */
-    bool labels;
+    bool labels, entries;
     const char *scratch_path;     /* unnamed temporary files go beside it; NULL for /tmp */
     SimulationProgress *progress; /* may be NULL */
 } TpcSimulation;
@@ -44,7 +44,7 @@ typedef struct TpcFrame {
     RecordSink particles;     /* TpcParticle */
     RecordSink label_offsets; /* uint32_t, one more than digits; only with labels */
     RecordSink labels;        /* uint64_t */
-    RecordSink entries;       /* TpcEntry, one per particle; only with labels */
+    RecordSink entries;       /* TpcEntry, one per particle; only with entries */
     uint64_t collisions;
     uint64_t checksum; /* of the digits */
 } TpcFrame;

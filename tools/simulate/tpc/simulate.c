@@ -80,7 +80,7 @@ static bool simulate_collision(const TpcSimulation *o, const Collision *c, Spool
         free(blobs.at);
     }
     ok = ok && SINK_APPEND(&frame->particles, particles, (size_t)first[SOURCES]) &&
-         (!o->labels || SINK_APPEND(&frame->entries, entries, (size_t)first[SOURCES]));
+         (!o->entries || SINK_APPEND(&frame->entries, entries, (size_t)first[SOURCES]));
     frame->collisions++;
     free(particles);
     free(entries);
