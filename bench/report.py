@@ -6,7 +6,7 @@ from rows import ROWS, Row
 
 
 def gain_over_o2(row: Row, value: float) -> float | None:
-    if row.o2 is None:
+    if row.o2 is None or row.unit == "%":
         return None
     return value / row.o2 if row.more_is_better else row.o2 / value
 
@@ -19,7 +19,7 @@ def verdict(row: Row, value: float) -> str:
     if row.target is None:
         return ""
     met = value >= row.target if row.more_is_better else value <= row.target
-    return "yes" if met else "**no**"
+    return "yes" if met and value >= (row.least or 0) else "**no**"
 
 
 def table(values: dict[str, float]) -> str:
@@ -35,9 +35,9 @@ def table(values: dict[str, float]) -> str:
             gain_over_o2(row, value),
             row.floor,
             row.floor and value / row.floor,
-            row.target,
         )
-        cells = [row.title, row.unit, *map(figure, figures), verdict(row, value)]
+        target = " to ".join(figure(end) for end in (row.least, row.target) if end is not None)
+        cells = [row.title, row.unit, *map(figure, figures), target, verdict(row, value)]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 

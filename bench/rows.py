@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from harness import Summary
+from rate import LINES, O2
+from rating import PULLS
+from workloads import SECOND_SEED
 
 
 class Measurements(Protocol):
@@ -26,6 +29,7 @@ class Row:
     o2: float | None = None
     floor: float | None = None
     more_is_better: bool = False
+    least: float | None = None  # if the target is the top of a range
 
 
 THREADS = 16
@@ -211,6 +215,75 @@ ARCHIVE_ROWS = [
     against_zstd("decompress"),
 ]
 
+
+def track_quality(frame: str, key: str, target: float | None = None) -> Row:
+    """The target is O2's figure, unless another is given. Another seed has the default one's."""
+    preset, *seed = frame.split()
+    workload, o2 = f"track {frame}", round(100 * O2[preset][key], 1)
+    return Row(
+        f"{workload} {key}".replace(" ", "-").replace("_", "-"),
+        "tracks",
+        f"{', seed '.join((preset, *seed))}: {LINES[key][0]}",
+        "%",
+        (workload,),
+        lambda m: 100 * m.file_to_file(workload)["rating"][key],
+        target or o2,
+        None if seed else o2,
+        more_is_better=key.endswith("efficiency"),
+    )
+
+
+def track_qualities(frame: str, efficiency: float | None = None) -> list[Row]:
+    keys = ("soft_primaries_efficiency", "secondaries_efficiency", "fakes", "primaries_clones")
+    return [
+        track_quality(frame, "primaries_efficiency", efficiency),
+        *(track_quality(frame, key) for key in (*keys, "q_pt_resolution")),
+    ]
+
+
+def track_pull(parameter: str) -> Row:
+    key = f"{parameter}_pull_width"
+    return Row(
+        f"track-bench-{key}".replace("_", "-"),
+        "tracks",
+        f"bench: {LINES[key][0]}",
+        "",
+        ("track bench",),
+        lambda m: m.file_to_file("track bench")["rating"][key],
+        1.3,
+        least=0.8,
+    )
+
+
+TRACK_ROWS = [
+    Row(
+        "track",
+        "tracks",
+        "clusters to fitted tracks, on the device",
+        "ms",
+        ("track bench",),
+        lambda m: device_time(m.gpu("track bench")),
+        80,
+        330,
+    ),
+    Row(
+        "track-threads",
+        "tracks",
+        f"clusters to fitted tracks, {THREADS} threads",
+        "s",
+        ("track bench",),
+        lambda m: device_time(m.cpu("track bench", THREADS)) / 1000,
+        1.7,
+        6.8,
+    ),
+    *track_qualities("bench", 98),
+    *map(track_pull, PULLS),
+    *track_qualities("pp"),
+    *track_qualities(f"pp {SECOND_SEED}"),
+    *track_qualities("pbpb"),
+    *track_qualities(f"bench {SECOND_SEED}", 98),
+]
+
 ROWS = [
     on_gpu("clusterize", "clusterize, on the device", "bench", "device_ms", 2.8, 42.1, 0.8),
     on_gpu("clusterize-host", "clusterize, host to host", "bench", "host_ms", 46, 72.7, 42),
@@ -232,6 +305,7 @@ ROWS = [
     on_gpu("decompress-host", "decompress, host to host", "decompress", "host_ms", 7, 14.0, None),
     on_gpu("fit-its", "fit-its, on the device", "fit-its", "device_ms", 1.4, 17.9, 0.57),
     *ARCHIVE_ROWS,
+    *TRACK_ROWS,
     *on_cpu("clusterize", "bench", "digits", 60, 3.5, 11.9),
     Row(
         "pages-threads",

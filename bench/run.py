@@ -3,9 +3,9 @@
 
 The CPU's output is checked first: against O2's hashes, by a round trip, or against the simulation's
 truth. Every timed run must then give the same bytes. Without ROWS it runs the groups gpu, archive,
-cpu and growth, or only cpu on a machine without a GPU. These need 25 GB in the work directory, and
-the group huge (128 orbits) 50 GB more, with 35 GB of host and of device memory. The group xz takes
-several minutes of one core.
+tracks, cpu and growth, or only cpu on a machine without a GPU. These need 35 GB in the work
+directory, and the group huge (128 orbits) 50 GB more, with 35 GB of host and of device memory. The
+group xz takes several minutes of one core.
 """
 
 import argparse
@@ -21,12 +21,13 @@ from typing import Any
 
 import peers
 import report
-from archives import WorkloadsWithArchives
 from harness import CheckError, Summary, Tpcgpu, require
 from rows import ROWS, Row
+from tracking import WorkloadsWithTracks
 from workloads import Workload
 
 Results = dict[str, dict[str, Any]]
+DEFAULT_GROUPS = ["gpu", "archive", "tracks", "cpu", "growth"]
 
 
 class Timer:
@@ -87,7 +88,7 @@ def prepare(tpcgpu: Tpcgpu, rows: list[Row], work: Path, mapping: str) -> dict[s
     print(f"making and checking {', '.join(names)}", file=sys.stderr)
     with ProcessPoolExecutor(4, multiprocessing.get_context("spawn")) as processes:
         cpu = replace(tpcgpu, backend="cpu")
-        workloads = WorkloadsWithArchives(cpu, work, processes, names, mapping)
+        workloads = WorkloadsWithTracks(cpu, work, processes, names, mapping)
         started = {name: workloads.start(name) for name in names}
         return {name: future.result() for name, future in started.items()}
 
@@ -95,9 +96,7 @@ def prepare(tpcgpu: Tpcgpu, rows: list[Row], work: Path, mapping: str) -> dict[s
 def measure(arguments: argparse.Namespace, work: Path) -> tuple[Results, bool]:
     """Also says whether every row's run succeeded."""
     tpcgpu = Tpcgpu(arguments.tpcgpu, arguments.backend)
-    names = arguments.rows or (
-        ["cpu"] if tpcgpu("info")["backend"] == "cpu" else ["gpu", "archive", "cpu", "growth"]
-    )
+    names = arguments.rows or (["cpu"] if tpcgpu("info")["backend"] == "cpu" else DEFAULT_GROUPS)
     rows = [row for row in ROWS if row.name in names or row.group in names]
     workloads = prepare(tpcgpu, rows, work, arguments.mapping)
     timer = Timer(tpcgpu, workloads, rows, arguments.runs, arguments.zstd)
