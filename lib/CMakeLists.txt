@@ -5,7 +5,7 @@ add_library(tpcgpu SHARED
   plugin.c processor.c settings.c tracks.c
   archive_head.c archive_head_reader.c archive_info.c compressor.c decompressor.c
   clusterizer.c decoder.c its_fitter.c o2_compressor.c o2_decompressor.c o2_format.c
-  tracker.c)
+  tpc_fitter.c tracker.c)
 add_library(tpcgpu::tpcgpu ALIAS tpcgpu)
 target_include_directories(tpcgpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(tpcgpu PRIVATE TPCGPU_VERSION_TEXT="${PROJECT_VERSION}")

@@ -37,6 +37,13 @@ MATHS vuint v_select_uint(vmask m, vuint a, vuint b)
 {
     return (vuint)v_select_int(m, (vint)a, (vint)b);
 }
+MATHS int32_t v_largest(vint x)
+{
+    int32_t largest = v_lane_int(x, 0);
+    for (int lane = 1; lane < LANES; lane++)
+        if (v_lane_int(x, lane) > largest) largest = v_lane_int(x, lane);
+    return largest;
+}
 /* `value` where the mask is set, and 0 elsewhere. */
 MATHS vint v_if(vmask m, int32_t value) { return v_select_int(m, v_int(value), v_int(0)); }
 

@@ -44,6 +44,9 @@ MATHS vfloat v_abs(vfloat x) { return fabsf(x); }
 MATHS vfloat v_sqrt(vfloat x) { return sqrtf(x); }
 MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c) { return fmaf(a, b, c); }
 
+MATHS float v_lane(vfloat x, int lane) { return (void)lane, x; }
+MATHS int32_t v_lane_int(vint x, int lane) { return (void)lane, x; }
+
 MATHS vint v_lookup16(const int32_t *table, vint index) { return table[index]; }
 
 MATHS vint v_load_u8(const uint8_t *array, vint index) { return array[index]; }

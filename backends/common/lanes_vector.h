@@ -82,6 +82,9 @@ MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c)
 #endif
 }
 
+MATHS float v_lane(vfloat x, int lane) { return x[lane]; }
+MATHS int32_t v_lane_int(vint x, int lane) { return x[lane]; }
+
 MATHS vint v_lane_numbers(void)
 {
     vint numbers;

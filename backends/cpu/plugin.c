@@ -118,6 +118,7 @@ static const tpcgpu_backend BACKEND = {
         [TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = &CPU_O2_DECOMPRESSOR,
 
         [TPCGPU_PROCESSOR_ITS_FITTER] = &CPU_ITS_FITTER,
+        [TPCGPU_PROCESSOR_TPC_FITTER] = &CPU_TPC_FITTER,
     }};
 
 const tpcgpu_backend *tpcgpu_backend_entry(uint32_t abi, const tpcgpu_services *offered)

@@ -143,6 +143,7 @@ tpcgpu_backend make_table()
     backend.processors[TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = o2_decompressor_table();
 
     backend.processors[TPCGPU_PROCESSOR_ITS_FITTER] = its_fitter_table();
+    backend.processors[TPCGPU_PROCESSOR_TPC_FITTER] = tpc_fitter_table();
     return backend;
 }
 

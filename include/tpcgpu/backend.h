@@ -13,7 +13,7 @@
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 5
+#define TPCGPU_BACKEND_ABI 6
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -265,7 +265,7 @@ typedef struct tpcgpu_tpc_fitter_settings {
     int32_t last_time_bin; /* 0 for triggered read-out */
     float time_delay, mass_gev, gas_x0_cm, gas_density;
     float error_floor_y, error_floor_z, error_diffusion_y, error_diffusion_z;
-    float error_angle_y, error_angle_z, error_split, error_edge, error_single;
+    float error_angle, error_split, error_edge, error_single;
     float outlier_chi2;
 } tpcgpu_tpc_fitter_settings;
 

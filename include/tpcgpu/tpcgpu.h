@@ -14,6 +14,7 @@
  *   archive.h      clusters to and from the archive
  *   o2.h           clusters to and from the compressed format of ALICE O2
  *   tracker.h      clusters to fitted TPC tracks
+ *   tpc_fitter.h   lists of clusters to fitted TPC tracks
  *   its_fitter.h   silicon hits and roads to tracks
  *
  * The shortest program, without its error checks:
@@ -72,6 +73,7 @@
 #include "records.h"
 #include "settings.h"
 #include "status.h"
+#include "tpc_fitter.h"
 #include "tracker.h"
 
 #endif

@@ -15,6 +15,22 @@ MATHS InputFault check_list_range(const ClusterInput *input, uint32_t index)
     return NO_INPUT_FAULT;
 }
 
+MATHS bool is_in_its_row(const ClusterInput *input, tpcgpu_track_hit hit)
+{
+    const uint32_t row = hit.sector * input->rows + hit.row;
+    return hit.sector < input->sectors && hit.row < input->rows &&
+           hit.cluster >= input->row_starts[row] && hit.cluster < input->row_starts[row + 1];
+}
+
+/* For a processor that reads no words. */
+MATHS InputFault check_hit_place(const ClusterInput *input, uint32_t track, uint32_t entry,
+                                 tpcgpu_track_hit hit)
+{
+    if (hit.cluster >= input->cluster_count) return input_fault(FAULT_HIT_OUTSIDE, track, entry);
+    return is_in_its_row(input, hit) ? NO_INPUT_FAULT
+                                     : input_fault(FAULT_HIT_IN_OTHER_ROW, track, entry);
+}
+
 /* Also reads the cluster's word, if the hit names one. */
 MATHS InputFault check_hit(const ClusterInput *input, uint32_t track, bool is_ok, uint32_t entry,
                            tpcgpu_track_hit hit, uint32_t *word)
@@ -22,10 +38,7 @@ MATHS InputFault check_hit(const ClusterInput *input, uint32_t track, bool is_ok
     *word = 0;
     if (hit.cluster >= input->cluster_count) return input_fault(FAULT_HIT_OUTSIDE, track, entry);
     *word = input->words[hit.cluster];
-    const uint32_t row = hit.sector * input->rows + hit.row;
-    if (hit.sector >= input->sectors || hit.row >= input->rows ||
-        hit.cluster < input->row_starts[row] || hit.cluster >= input->row_starts[row + 1])
-        return input_fault(FAULT_HIT_IN_OTHER_ROW, track, entry);
+    if (!is_in_its_row(input, hit)) return input_fault(FAULT_HIT_IN_OTHER_ROW, track, entry);
     return is_ok && !*word ? input_fault(FAULT_HIT_WITHOUT_WORD, track, entry) : NO_INPUT_FAULT;
 }
 

@@ -135,8 +135,10 @@ APART static uint32_t find_duplicate(const ClusterInput *input, const tpcgpu_tra
     for (uint32_t entry = 0; entry < length; entry++) {
         const uint32_t cluster = hits[entry].cluster,
                        inside = min_u32(cluster, input->cluster_count);
-        __builtin_prefetch(&input->words[inside], 0, 2);
-        __builtin_prefetch(&input->clusters[inside], 0, 2);
+        if (input->words) {
+            __builtin_prefetch(&input->words[inside], 0, 2);
+            __builtin_prefetch(&input->clusters[inside], 0, 2);
+        }
         uint32_t slot = scramble_cluster(cluster) >> (32 - bits);
         for (; seen[slot]; slot = (slot + 1) & ((1u << bits) - 1))
             if (seen[slot] == cluster + 1) return entry;

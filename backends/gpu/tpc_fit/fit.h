@@ -2,7 +2,7 @@
 #ifndef TPCGPU_GPU_TPC_FIT_FIT_H
 #define TPCGPU_GPU_TPC_FIT_FIT_H
 
-#include "common/tpc_fit/candidates.h"
+#include "common/tpc_fit/model.h"
 #include "gpu/algorithms.h"
 
 namespace gpu {
@@ -10,13 +10,15 @@ namespace gpu {
 class TpcFit {
 public:
     /* Fits in place. It queues its work in the device's stream, and does not wait. The counts may
-     * be upper bounds, if the spare tracks have no hits. */
+     * be upper bounds, if the spare tracks have no hits. The pads must be the same in every call.
+     */
     tpcgpu_status run(const Device &device, const TpcFitSetup &setup,
                       const TpcCandidates &candidates);
 
 private:
     ScratchArray<uint8_t> scratch_;
     Workspace workspace_;
+    PinnedArray<TpcTables> tables_;
 };
 
 } // namespace gpu

@@ -1,0 +1,57 @@
+#include "cpu/tpc_fit/fit.h"
+
+#include "cpu/tpc_fit/group.h"
+
+enum { TASK_GROUPS = 4, TASK_SIZE = TASK_GROUPS * WIDEST_GROUP };
+
+typedef struct Work {
+    FitGroups *fit_groups;
+    TpcModel model;
+    const TpcCandidates *candidates;
+    uint32_t *order;
+    uint8_t *steps;
+} Work;
+
+/* Longest first, so that a vector's lanes end together, and so do the threads. */
+static void order_by_length(const TpcCandidates *candidates, uint32_t *order)
+{
+    uint32_t next[MAX_FITTED_HITS + 1] = {0};
+    for (uint32_t i = 0; i < candidates->track_count; i++)
+        next[fitted_length(&candidates->tracks[i])]++;
+    for (uint32_t length = 0, end = candidates->track_count; length <= MAX_FITTED_HITS; length++)
+        next[length] = end -= next[length];
+    for (uint32_t i = 0; i < candidates->track_count; i++)
+        order[next[fitted_length(&candidates->tracks[i])]++] = i;
+}
+
+static void fit_task(void *argument, uint64_t task, uint32_t worker)
+{
+    const Work *work = argument;
+    const uint32_t first = (uint32_t)task * TASK_SIZE;
+    work->fit_groups(&work->model, work->candidates, work->order + first,
+                     min_u32(work->candidates->track_count - first, TASK_SIZE),
+                     work->steps + (size_t)worker * GROUP_SCRATCH_BYTES);
+}
+
+tpcgpu_status tpc_fit_run(const tpcgpu_device *device, TpcFitMemory *memory,
+                          const TpcFitSetup *setup, const TpcCandidates *candidates)
+{
+    if (!candidates->track_count) return TPCGPU_OK;
+    TpcTables tables;
+    tpc_fill_tables(setup, &tables);
+    Work work = {.fit_groups = ISA_PICK(device->isa, tpc_fit_groups),
+                 .model = tpc_model_of(setup, &tables),
+                 .candidates = candidates};
+    RESERVE_ARRAY(device, &memory->order, work.order, candidates->track_count);
+    RESERVE_ARRAY(device, &memory->steps, work.steps,
+                  (uint64_t)device->threads * GROUP_SCRATCH_BYTES);
+    order_by_length(candidates, work.order);
+    pool_run(device->pool, divide_up(candidates->track_count, TASK_SIZE), fit_task, &work);
+    return TPCGPU_OK;
+}
+
+void tpc_fit_release(const tpcgpu_device *device, TpcFitMemory *memory)
+{
+    scratch_release(device->context, &memory->order);
+    scratch_release(device->context, &memory->steps);
+}

@@ -1,0 +1,124 @@
+/* The CPU's TPC fitter: checks the caller's lists, copies them to the output, and fits them there.
+ */
+#include <stdlib.h>
+
+#include "common/tpc_fit/job.h"
+#include "cpu/tpc_fit/fit.h"
+#include "cpu/tracks/lists.h"
+
+typedef struct Fitter {
+    tpcgpu_device *device;
+    Scratch row_starts, task_starts, seen;
+    TpcFitMemory memory;
+} Fitter;
+
+typedef struct Work {
+    ClusterInput input;
+    SeenClusters *seen;    /* per thread */
+    uint64_t *task_starts; /* in the output's hits; at first each task's number of them */
+    InputFault fault;
+    TpcCandidates copies;
+} Work;
+
+static void check_lists(void *argument, uint64_t task, uint32_t worker)
+{
+    Work *work = argument;
+    const ClusterInput input = work->input;
+    uint64_t hits = 0;
+    for (uint32_t i = (uint32_t)task * TASK_TRACKS; i < end_of_track_task(&input, task); i++) {
+        const uint32_t length = check_list(&input, i, &work->seen[worker], &work->fault);
+        for (uint32_t entry = 0; entry < length; entry++) {
+            const tpcgpu_track_hit hit = input.hits[(uint64_t)input.tracks[i].first_hit + entry];
+            const InputFault fault = check_hit_place(&input, i, entry, hit);
+            if (fault != NO_INPUT_FAULT) report_fault(&work->fault, fault);
+        }
+        hits += length;
+    }
+    work->task_starts[task] = hits;
+}
+
+static void copy_lists(void *argument, uint64_t task, uint32_t worker)
+{
+    (void)worker;
+    const Work *work = argument;
+    const ClusterInput *input = &work->input;
+    uint32_t next = (uint32_t)work->task_starts[task];
+    for (uint32_t i = (uint32_t)task * TASK_TRACKS; i < end_of_track_task(input, task); i++) {
+        const tpcgpu_track *track = &input->tracks[i];
+        work->copies.tracks[i] = *track;
+        work->copies.tracks[i].first_hit = next;
+        if (track->n_hits)
+            memcpy(work->copies.hits + next, input->hits + track->first_hit,
+                   track->n_hits * sizeof *input->hits);
+        next += track->n_hits;
+    }
+}
+
+static tpcgpu_status check_input(Fitter *fitter, const tpcgpu_tpc_fitter_job *job, Work *work)
+{
+    const tpcgpu_device *device = fitter->device;
+    uint32_t *row_starts;
+    RESERVE_ARRAY(device, &fitter->row_starts, row_starts, job->counts->length + 1);
+    RESERVE_ARRAY(device, &fitter->task_starts, work->task_starts, count_track_tasks(&work->input));
+    RESERVE_ARRAY(device, &fitter->seen, work->seen, device->threads);
+    work->input.row_starts = row_starts;
+    work->fault = find_row_starts(&work->input, job->counts->data, row_starts);
+    if (work->fault == NO_INPUT_FAULT) run_over_tracks(device, &work->input, check_lists, work);
+    const ClusterArrays arrays = arrays_to_fit(job);
+    return explain_input_fault(&arrays, work->fault, (ArrayReader){0});
+}
+
+static tpcgpu_status size_outputs(const tpcgpu_tpc_fitter_job *job, Work *work)
+{
+    uint64_t hits = 0;
+    for (uint64_t task = 0; task < count_track_tasks(&work->input); task++) {
+        const uint64_t own = work->task_starts[task];
+        work->task_starts[task] = hits;
+        hits += own;
+    }
+    TRY(check_listed_hits(hits));
+    const uint32_t tracks = work->input.track_count;
+    TRY(services->resize(job->fitted_tracks, tracks));
+    TRY(services->resize(job->fitted_hits, hits));
+    if (job->extras) TRY(services->resize(job->extras, tracks));
+    work->copies = (TpcCandidates){.clusters = work->input.clusters,
+                                   .tracks = job->fitted_tracks->data,
+                                   .hits = job->fitted_hits->data,
+                                   .extras = job->extras ? job->extras->data : NULL,
+                                   .track_count = tracks,
+                                   .hit_count = (uint32_t)hits};
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status fit_all(void *state, const void *fitter_job)
+{
+    Fitter *fitter = state;
+    const tpcgpu_tpc_fitter_job *job = fitter_job;
+    Work work = {.input = input_to_fit(job)};
+    work.input.clusters = job->clusters->data;
+    work.input.tracks = job->tracks->data;
+    work.input.hits = job->hits->data;
+    TRY(check_input(fitter, job, &work));
+    TRY(size_outputs(job, &work));
+    run_over_tracks(fitter->device, &work.input, copy_lists, &work);
+    const TpcFitSetup setup = setup_to_fit(job);
+    return tpc_fit_run(fitter->device, &fitter->memory, &setup, &work.copies);
+}
+
+static tpcgpu_status create(tpcgpu_device *device, void **state)
+{
+    return create_state(device, sizeof(Fitter), state);
+}
+
+static void destroy(void *state)
+{
+    Fitter *fitter = state;
+    scratch_release(fitter->device->context, &fitter->row_starts);
+    scratch_release(fitter->device->context, &fitter->task_starts);
+    scratch_release(fitter->device->context, &fitter->seen);
+    tpc_fit_release(fitter->device, &fitter->memory);
+    free(fitter);
+}
+
+const tpcgpu_processor_table CPU_TPC_FITTER = {
+    .create = create, .destroy = destroy, .wait = fit_all};
