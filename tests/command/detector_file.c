@@ -52,6 +52,8 @@ static const char *const FAULTS[][2] = {
     {"{\"pads_per_row\": 5, \"rows\": 257}", "rows must be a whole number from 1 to 256"},
     {"{\"pads_per_row\": [5], \"sectors\": 0}", "sectors must be"},
     {"{\"pads_per_row\": [5], \"row_x_cm\": [9]}", "no pad_width_cm"},
+    {"{\"field_map\": [[1], [2], [3]]}", "field_map must be 3 lists of 10 numbers"},
+    {"{\"field_map\": 1}", "field_map must be"},
     {"{\"layers\": 3}", "no layer_thickness_x0"},
     {"{\"layer_thickness_x0\": [0.01, 2]}", "layer_thickness_x0[1] is 2"},
 };

@@ -225,9 +225,7 @@ bool command_bench(const Command *self, const Options *options, json_t *summary)
     const char *name = options->words[1], *only = options->given[OPTION_ONLY];
     const Command *command = find_command(name);
     if (!command || !command->step || !command->step->processor)
-        return USAGE_FAILURE("unknown step '%s': take decode, clusterize, track, compress, "
-                             "decompress, reconstruct or fit-its",
-                             name);
+        return USAGE_FAILURE("unknown step '%s': take " TIMED_STEPS, name);
     Bench bench = {.job = {.step = command->step,
                            .options = options,
                            .in = options->words[2],

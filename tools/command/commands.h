@@ -21,12 +21,15 @@ struct Command {
 /* Ends with a command that has no name. */
 extern const Command COMMANDS[];
 
+#define TIMED_STEPS \
+    "decode, clusterize, track, fit-tpc, compress, decompress, reconstruct or fit-its"
+
 const Command *find_command(const char *name);
 
 CommandFunction command_info, command_selftest, command_settings, command_simulate, command_step,
     command_verify, command_bench;
 
 extern const Step DECODE, ENCODE, CLUSTERIZE, CLUSTERIZE_LABELS, CLUSTERIZE_PAGES, COMPRESS,
-    DECOMPRESS, COMPRESS_O2, DECOMPRESS_O2, RECONSTRUCT, TRACK, FIT_ITS;
+    DECOMPRESS, COMPRESS_O2, DECOMPRESS_O2, RECONSTRUCT, TRACK, FIT_TPC, FIT_ITS;
 
 #endif

@@ -42,6 +42,11 @@ const Command COMMANDS[] = {
      "tracks.npy, track_hits.npy, cluster_attachment.npy and track_extras.npy, which has dE/dx\n"
      "and the outer end of each track.\n",
      command_step, &TRACK},
+    {"fit-tpc", "IN OUT", 2, TAKES(BZ), "fit tracks to given lists of TPC clusters",
+     "Reads clusters.npy, cluster_counts.npy, tracks.npy and track_hits.npy from IN. OUT gets "
+     "these,\n"
+     "fitted, and track_extras.npy.\n",
+     command_step, &FIT_TPC},
     {"compress", "IN FILE", 2, TAKES(FORMAT) | TAKES(BZ), "compress clusters into an archive",
      "Reads clusters.npy and cluster_counts.npy from IN, and tracks.npy, track_hits.npy and\n"
      "cluster_attachment.npy if they are there. It is lossless by default; O2's default is\n"
@@ -70,7 +75,7 @@ const Command COMMANDS[] = {
      TAKES(RUNS) | TAKES(ONLY) | TAKES(FROM) | TAKES(MAPPING) | TAKES(GAIN) | TAKES(NO_LABELS) |
          TAKES(FORMAT) | TAKES(BZ) | TAKES(SECTORS) | TAKES(RECOVER) | TAKES(TRACKS),
      "time a command that runs on the device",
-     "STEP is decode, clusterize, track, compress, decompress, reconstruct or fit-its.\n"
+     "STEP is " TIMED_STEPS ".\n"
      "Reads what the command named STEP reads, with its options, and writes nothing.\n"
      "device_ms has input and output in the back end's memory, and host_ms in pinned host memory.\n"
      "Both are medians of warm runs. Every run's output must have the same hash.\n",

@@ -112,8 +112,9 @@ bool command_settings(const Command *self, const Options *options, json_t *summa
     if (!options->given[OPTION_JSON] && options->given[OPTION_MARKDOWN])
         puts("# Settings\n\n"
              "Change a setting with `--set NAME=VALUE`, or with a processor's `_set` function.\n"
-             "`reconstruct` has those of `clusterize` and `compress`, and `verify` those of "
-             "`decompress`.\n"
+             "`reconstruct` has those of `clusterize` and `compress`, and with `--tracks` of "
+             "`track`.\n"
+             "`verify` has those of `decompress`.\n"
              "`tpcgpu settings --markdown` prints this page from the library's table.");
     for (const Command *command = COMMANDS; command->name; command++) {
         const Step *step = command->step;

@@ -74,3 +74,26 @@ const Step TRACK = {PROCESSOR(tracker, TPCGPU_FOR_TRACKER),
                     .run = track,
                     .summarize = summarize,
                     .add_files = copy_clusters};
+
+DEFINE_PROCESSOR(tpc_fitter)
+
+static bool fit(Job *job, const Arrays *arrays)
+{
+    const tpcgpu_clusters clusters = clusters_in(arrays->in);
+    const tpcgpu_tracks fitted = tracks_out(arrays->out);
+    tpcgpu_tracks candidates;
+    return tracks_in(job, arrays, &candidates) &&
+           (candidates.tracks ||
+            FAILURE("%s has no TPC tracks; 'tpcgpu track' finds some", job->in)) &&
+           succeeded(tpcgpu_tpc_fitter_run(job->processor, &clusters, &candidates, &fitted));
+}
+
+static const char *const FIT_DEPENDENTS[] = {"cluster_attachment.npy", NULL};
+
+const Step FIT_TPC = {PROCESSOR(tpc_fitter, TPCGPU_FOR_TPC_FITTER),
+                      .inputs = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE, &TRACKS_FILE, &HITS_FILE},
+                      .outputs = {&TRACKS_FILE, &HITS_FILE, &EXTRAS_FILE},
+                      .dependents = FIT_DEPENDENTS,
+                      .run = fit,
+                      .summarize = summarize,
+                      .add_files = copy_clusters};
