@@ -64,6 +64,12 @@ target_link_libraries(test_raw PRIVATE tpcgpu_raw_judge)
 target_link_libraries(test_api PRIVATE tpcgpu_raw_judge PkgConfig::Zlib)
 add_subdirectory(fuzz)
 
+tpcgpu_glob(plain_sources tests/archive_oracle *.c)
+add_library(tpcgpu_archive_oracle STATIC ${plain_sources})
+target_include_directories(tpcgpu_archive_oracle PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(tpcgpu_archive_oracle PUBLIC PkgConfig::Zlib m)
+target_link_libraries(test_archive PRIVATE tpcgpu_archive_oracle)
+
 add_runs(selftest tpcgpu_command selftest --backend)
 
 add_subdirectory(command)

@@ -47,5 +47,6 @@ void add_chain_tests(Suite *suite);
 void add_damage_tests(Suite *suite);
 void add_hostile_tests(Suite *suite);
 void add_handle_tests(Suite *suite);
+void add_document_tests(Suite *suite);
 
 #endif

@@ -1,6 +1,5 @@
 /* Chains, the caller's or found, lose nothing and depend on nothing but the clusters and tracks. */
 #include "archive/samples.h"
-#include "support/inputs.h"
 
 START_TEST(random_tracks)
 {
@@ -127,29 +126,9 @@ START_TEST(the_order_within_rows_changes_no_byte)
 }
 END_TEST
 
-static Frame simulated_frame(void)
-{
-    uint64_t length;
-    tpcgpu_digit *records = simulated_digits(tpc_preset("small"), &length);
-    const tpcgpu_digits digits = {.struct_size = sizeof digits,
-                                  .digits = filled_buffer(reference_context, TPCGPU_RECORD_DIGIT,
-                                                          TPCGPU_MEMORY_HOST, records, length)};
-    const tpcgpu_clusters clusters = empty_clusters(reference_context, TPCGPU_MEMORY_HOST);
-    tpcgpu_clusterizer *clusterizer;
-    ASSERT_OK(tpcgpu_clusterizer_create(reference_context, NULL, &clusterizer));
-    ASSERT_OK(tpcgpu_clusterizer_run(clusterizer, &digits, &clusters));
-    Frame frame = {.counts = buffer_records(clusters.counts, NULL)};
-    frame.clusters = buffer_records(clusters.clusters, &frame.cluster_count);
-    tpcgpu_clusterizer_destroy(clusterizer);
-    destroy_clusters(clusters);
-    tpcgpu_buffer_destroy(digits.digits);
-    free(records);
-    return frame;
-}
-
 START_TEST(found_chains_save_3_bits_a_cluster)
 {
-    Frame frame = simulated_frame();
+    Frame frame = simulated_frame(tpc_preset("small"));
     const tpcgpu_archive_info fast = check_frame(NULL, &frame, SETTINGS({"find_tracks", 0}));
     const tpcgpu_archive_info found = check_frame(NULL, &frame, NULL);
     ck_assert_uint_eq(fast.chains, 0);

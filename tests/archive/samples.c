@@ -85,6 +85,55 @@ Frame line_frame(const tpcgpu_geometry *tpc, uint32_t sectors, uint32_t lines)
     return frame;
 }
 
+#define ANY(array) (array)[random_below(random, COUNT(array))]
+
+tpcgpu_cluster extreme_cluster(Random *random)
+{
+    static const uint32_t times[] = {0, 1, 63, 64, 0x800000, 0xFFFFC0, 0xFFFFFE, 0xFFFFFF},
+                          flags[] = {0, 4, 8, 0x0F, 0x10, 0x80, 0xF0, 0xFF};
+    static const uint16_t pads[] = {0, 1, 64, 138 * 64, 16255, 16256, 32768, 65472, 65535},
+                          charges[] = {0, 1, 1023, 1024, 32768, 65535};
+    static const uint8_t widths[] = {0, 0, 1, 128, 255};
+    tpcgpu_cluster cluster = {.time_flags = ANY(times)};
+    cluster.time_flags |= ANY(flags) << 24;
+    cluster.pad = ANY(pads);
+    cluster.sigma_time = ANY(widths);
+    cluster.sigma_pad = ANY(widths);
+    cluster.q_max = ANY(charges);
+    cluster.q_tot = ANY(charges);
+    return cluster;
+}
+
+uint16_t critical_charge(Random *random)
+{
+    static const uint32_t limits[] = {1023, 25599, 255, 65535};
+    const uint32_t top = 1u << random_below(random, 17);
+    const uint32_t centres[] = {ANY(limits), top, top + (top >> random_below(random, 17)),
+                                top - (top >> random_below(random, 17))};
+    const uint32_t centre = ANY(centres);
+    return (uint16_t)(centre + random_below(random, 5) - 2);
+}
+
+Frame simulated_frame(TpcSimulation simulation)
+{
+    uint64_t length;
+    tpcgpu_digit *records = simulated_digits(simulation, &length);
+    const tpcgpu_digits digits = {.struct_size = sizeof digits,
+                                  .digits = filled_buffer(reference_context, TPCGPU_RECORD_DIGIT,
+                                                          TPCGPU_MEMORY_HOST, records, length)};
+    const tpcgpu_clusters clusters = empty_clusters(reference_context, TPCGPU_MEMORY_HOST);
+    tpcgpu_clusterizer *clusterizer;
+    ASSERT_OK(tpcgpu_clusterizer_create(reference_context, NULL, &clusterizer));
+    ASSERT_OK(tpcgpu_clusterizer_run(clusterizer, &digits, &clusters));
+    Frame frame = {.counts = buffer_records(clusters.counts, NULL)};
+    frame.clusters = buffer_records(clusters.clusters, &frame.cluster_count);
+    tpcgpu_clusterizer_destroy(clusterizer);
+    destroy_clusters(clusters);
+    tpcgpu_buffer_destroy(digits.digits);
+    free(records);
+    return frame;
+}
+
 void forget_tracks(Frame *frame)
 {
     free(frame->tracks);

@@ -3,6 +3,7 @@
 #define TPCGPU_TESTS_ARCHIVE_SAMPLES_H
 
 #include "archive/archiver.h"
+#include "support/inputs.h"
 
 typedef struct TpcShape {
     uint32_t sectors, rows;
@@ -31,6 +32,15 @@ void randomise_clusters(Frame *frame, Random *random);
 /* Straight tracks through all rows of the detector's last sectors, that many in each. Every cluster
  * is on one. There are no words. */
 Frame line_frame(const tpcgpu_geometry *tpc, uint32_t sectors, uint32_t lines);
+
+/* Pads of 0, beyond the row and at the end; the first time and the last; the upper flags. */
+tpcgpu_cluster extreme_cluster(Random *random);
+
+/* The limits, the powers of 2, the points where rounding turns, and their neighbours. */
+uint16_t critical_charge(Random *random);
+
+/* The cluster finder's output, without tracks. */
+Frame simulated_frame(TpcSimulation simulation);
 
 void forget_tracks(Frame *frame);
 

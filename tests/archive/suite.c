@@ -10,5 +10,6 @@ Suite *make_suite(void)
     add_damage_tests(suite);
     add_hostile_tests(suite);
     add_handle_tests(suite);
+    add_document_tests(suite);
     return suite;
 }

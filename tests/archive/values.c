@@ -20,25 +20,6 @@ START_TEST(random_bits_grow_by_2_percent_at_most)
 }
 END_TEST
 
-/* Pads of 0, beyond the row and at the end; the first time and the last; the upper flags. */
-static tpcgpu_cluster extreme_cluster(Random *random)
-{
-    static const uint32_t times[] = {0, 1, 63, 64, 0x800000, 0xFFFFC0, 0xFFFFFE, 0xFFFFFF},
-                          flags[] = {0, 4, 8, 0x0F, 0x10, 0x80, 0xF0, 0xFF};
-    static const uint16_t pads[] = {0, 1, 64, 138 * 64, 16255, 16256, 32768, 65472, 65535},
-                          charges[] = {0, 1, 1023, 1024, 32768, 65535};
-    static const uint8_t widths[] = {0, 0, 1, 128, 255};
-#define ANY(array) (array)[random_below(random, COUNT(array))]
-    tpcgpu_cluster cluster = {.time_flags = ANY(times)};
-    cluster.time_flags |= ANY(flags) << 24;
-    cluster.pad = ANY(pads);
-    cluster.sigma_time = ANY(widths);
-    cluster.sigma_pad = ANY(widths);
-    cluster.q_max = ANY(charges);
-    cluster.q_tot = ANY(charges);
-    return cluster;
-}
-
 /* As the clusters of tracks, and alone. */
 START_TEST(every_field_at_its_ends)
 {
@@ -80,17 +61,6 @@ START_TEST(one_outlier_among_equal_clusters)
     free_frame(&frame);
 }
 END_TEST
-
-/* The limits, the powers of 2, the points where rounding turns, and their neighbours. */
-static uint16_t critical_charge(Random *random)
-{
-    static const uint32_t limits[] = {1023, 25599, 255, 65535};
-    const uint32_t top = 1u << random_below(random, 17);
-    const uint32_t centres[] = {ANY(limits), top, top + (top >> random_below(random, 17)),
-                                top - (top >> random_below(random, 17))};
-    const uint32_t centre = ANY(centres);
-    return (uint16_t)(centre + random_below(random, 5) - 2);
-}
 
 /* The first is O2's choice. The first 17 have each number of bits, and 153 have every pair. */
 START_TEST(charges_and_widths_are_rounded)
