@@ -178,7 +178,7 @@ static tpcgpu_status check_entry(const IndexEntry *entry, uint32_t index, const 
 
 static tpcgpu_status take_index(const uint8_t **at, Head *head)
 {
-    uint64_t clusters = 0;
+    uint64_t clusters = 0, streams = 0;
     head->archive_bytes = head->fields.head_bytes;
     for (uint32_t i = 0; i < head->fields.chunks; i++) {
         IndexEntry entry;
@@ -193,7 +193,9 @@ static tpcgpu_status take_index(const uint8_t **at, Head *head)
                                          .fault = TPCGPU_CHUNK_UNREAD};
         head->archive_bytes += entry.bytes;
         clusters += entry.clusters;
+        streams += entry.streams;
     }
+    if (streams > INT32_MAX) return BAD_DATA("its chunks have %" PRIu64 " streams", streams);
     if (clusters != head->fields.clusters)
         return BAD_DATA("it counts %u clusters, but its chunks have %" PRIu64,
                         head->fields.clusters, clusters);

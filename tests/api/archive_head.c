@@ -158,6 +158,21 @@ START_TEST(a_checksum_does_not_make_a_lie_true)
 }
 END_TEST
 
+/* Each entry is possible, but plugins number all streams in 32 bits. */
+START_TEST(too_many_streams_are_refused)
+{
+    const Bytes bytes = small_archive();
+    for (size_t chunk = 0; chunk < 2; chunk++) {
+        uint8_t *entry = bytes.data + index_offset(bytes) + chunk * ENTRY;
+        memcpy(entry + 8, &(uint32_t){1u << 31}, 4);
+        memcpy(entry + 16, &(uint64_t){UINT64_C(8) << 31}, 8);
+    }
+    repair_head(bytes);
+    assert_refused(bytes, "have 4294967297 streams");
+    free(bytes.data);
+}
+END_TEST
+
 /* The library first copies only so much as most heads need. */
 START_TEST(the_longest_model_is_read)
 {
@@ -219,6 +234,7 @@ void add_archive_head_tests(Suite *suite)
     tcase_add_test(head, a_cut_head_is_named);
     tcase_add_test(head, other_files_are_named);
     tcase_add_loop_test(head, a_checksum_does_not_make_a_lie_true, 0, COUNT(LIES));
+    tcase_add_test(head, too_many_streams_are_refused);
     tcase_add_test(head, the_longest_model_is_read);
     tcase_add_test(head, the_head_alone_describes_the_archive);
 }

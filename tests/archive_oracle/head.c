@@ -78,7 +78,7 @@ static bool read_places(Bits *bits, Head *head)
 
 static bool read_index(Bits *bits, Head *head)
 {
-    Int clusters = 0;
+    Int clusters = 0, streams = 0;
     for (IndexEntry *entry = head->index; entry < head->index + head->chunks; entry++) {
         entry->sector = take(bits, 32);
         entry->clusters = take(bits, 32);
@@ -91,8 +91,9 @@ static bool read_index(Bits *bits, Head *head)
             entry->bytes > (uint64_t)power(40) || entry->bytes % 4)
             return false;
         clusters += (Int)entry->clusters;
+        streams += (Int)entry->streams;
     }
-    return clusters == head->clusters;
+    return clusters == head->clusters && streams < power(31);
 }
 
 const char *read_head(const uint8_t *bytes, size_t length, Head *head)
