@@ -108,6 +108,26 @@ START_TEST(an_output_one_record_short_says_what_it_needs)
 }
 END_TEST
 
+START_TEST(many_threads_keep_the_decompressors_memory_limit)
+{
+    enum { CLUSTERS = 1 << 14 };
+    Frame frame = blank_frame(NULL, CLUSTERS);
+    frame.counts[0] = CLUSTERS;
+    const Flat archive = reference_archive(NULL, &frame, NULL);
+    tpcgpu_context *context = open_context(test_backend, 128);
+    Archiver archiver = open_archiver(context, TPCGPU_MEMORY_DEVICE, NULL, NULL);
+    ASSERT_OK(read_archive(&archiver, archive));
+    tpcgpu_context_info info = {.struct_size = sizeof info};
+    ASSERT_OK(tpcgpu_context_describe(context, &info));
+    ck_assert_uint_le(info.bytes[0] + info.bytes[1] + info.bytes[2],
+                      (16 << 20) + (12 + 64) * CLUSTERS + (1 + 16) * archive.length);
+    close_archiver(&archiver);
+    tpcgpu_context_destroy(context);
+    free(archive.bytes);
+    free_frame(&frame);
+}
+END_TEST
+
 void add_handle_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "handles", ""),
@@ -115,6 +135,7 @@ void add_handle_tests(Suite *suite)
     add_shared_test(large, a_large_frame_a_small_one_a_failed_one_and_the_small_one_again, 0, 3);
     add_shared_test(tests, a_large_frame_a_small_one_a_failed_one_and_the_small_one_again, 3, 4);
     add_shared_test(tests, one_decompressor_reads_any_archives, 0, 1);
+    add_shared_test(large, many_threads_keep_the_decompressors_memory_limit, 0, 1);
     add_shared_test(large, one_compressor_takes_any_settings, 0, 1);
     add_shared_test(tests, wrapped_memory_needs_only_its_records_alignment, 0, 3);
     add_shared_test(large, wrapped_memory_needs_only_its_records_alignment, 3, 12);

@@ -4,6 +4,7 @@
 
 /* A thread has a copy of its row, and as many buckets. */
 enum { ROOM_BYTES = sizeof(PackedCluster) + sizeof(uint32_t), ROOM_ALIGNMENT = 16 };
+enum { SPARE_BYTES = 8 << 20 }; /* that all threads together may take, however few the clusters */
 
 tpcgpu_status row_sorter_reserve(const tpcgpu_device *device, RowSorter *sorter,
                                  const uint32_t *starts, uint32_t rows)
@@ -12,7 +13,7 @@ tpcgpu_status row_sorter_reserve(const tpcgpu_device *device, RowSorter *sorter,
     for (uint32_t row = 0; row < rows; row++)
         longest = max_u32(longest, starts[row + 1] - starts[row]);
     /* One huge row does not get its room once for every thread. */
-    const uint32_t share = max_u32(starts[rows] / device->threads, 1 << 14);
+    const uint32_t share = max_u32(starts[rows], SPARE_BYTES / ROOM_BYTES) / device->threads;
     sorter->room = (uint32_t)round_up(min_u32(longest, share), ROOM_ALIGNMENT);
     return scratch_reserve(device->context, &sorter->memory,
                            (uint64_t)device->threads * sorter->room * ROOM_BYTES);
