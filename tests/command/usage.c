@@ -29,6 +29,7 @@ static const char *const MISUSES[][2] = {
     {"decompress a b --recover --format o2", "for the archive"},
     {"reconstruct a b --set reject=1", "needs tracks"},
     {"verify a b", "too many"},
+    {"verify a --set last_sector=2", "verify reads all sectors"},
     {"compress a b --format zip", "unknown format 'zip'"},
     {"fit-its a b --bz 5,0", "bz_kilogauss is '5,0'"},
     {"bench info a", "unknown step 'info'"},

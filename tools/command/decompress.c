@@ -164,6 +164,14 @@ static bool judge(Job *job, Damage damage, uint64_t extra_bytes)
                    damage.first.sector);
 }
 
+/* Or else a damaged file could be called whole. */
+static bool reads_all_sectors(const Job *job)
+{
+    return (job_setting(job, "first_sector") == 0 &&
+            job_setting(job, "last_sector") == TPCGPU_MAX_SECTORS - 1) ||
+           USAGE_FAILURE("verify reads all sectors, and takes no first_sector or last_sector");
+}
+
 bool command_verify(const Command *self, const Options *options, json_t *summary)
 {
     Job job = {
@@ -171,7 +179,8 @@ bool command_verify(const Command *self, const Options *options, json_t *summary
     Damage damage;
     uint64_t extra_bytes;
     report_progress("verifying", 0);
-    const bool is_whole = job_open(&job, self->name) && load(&job, TPCGPU_MEMORY_HOST) &&
+    const bool is_whole = job_open(&job, self->name) && reads_all_sectors(&job) &&
+                          load(&job, TPCGPU_MEMORY_HOST) &&
                           succeeded(set_decompressor(&job, "skip_bad_chunks", 1)) &&
                           job_create_outputs(&job, TPCGPU_MEMORY_DEVICE, &job.arrays) &&
                           decompress(&job, &job.arrays) &&

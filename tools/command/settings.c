@@ -114,7 +114,7 @@ bool command_settings(const Command *self, const Options *options, json_t *summa
              "Change a setting with `--set NAME=VALUE`, or with a processor's `_set` function.\n"
              "`reconstruct` has those of `clusterize` and `compress`, and with `--tracks` of "
              "`track`.\n"
-             "`verify` has those of `decompress`.\n"
+             "`verify` has `max_clusters`.\n"
              "`tpcgpu settings --markdown` prints this page from the library's table.");
     for (const Command *command = COMMANDS; command->name; command++) {
         const Step *step = command->step;
