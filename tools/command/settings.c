@@ -62,12 +62,17 @@ static bool next_setting(uint32_t processor, uint32_t *index, tpcgpu_setting_inf
     return false;
 }
 
+static int digits_of(const tpcgpu_setting_info *info)
+{
+    return info->type == TPCGPU_SETTING_REAL ? 7 : 10;
+}
+
 void settings_print_help(uint32_t processor)
 {
     tpcgpu_setting_info info;
     for (uint32_t index = 0; next_setting(processor, &index, &info);)
-        printf("  %s=%.7g (%s, %.10g to %.10g)\n      %s\n", info.name, info.default_value,
-               TYPE_NAMES[info.type], info.minimum, info.maximum, info.help);
+        printf("  %s=%.*g (%s, %.10g to %.10g)\n      %s\n", info.name, digits_of(&info),
+               info.default_value, TYPE_NAMES[info.type], info.minimum, info.maximum, info.help);
 }
 
 static void print_table(uint32_t processor)
@@ -75,8 +80,8 @@ static void print_table(uint32_t processor)
     puts("| name | type | default | range | meaning |\n|---|---|---|---|---|");
     tpcgpu_setting_info info;
     for (uint32_t index = 0; next_setting(processor, &index, &info);) {
-        printf("| `%s` | %s | %.7g | %.10g to %.10g | ", info.name, TYPE_NAMES[info.type],
-               info.default_value, info.minimum, info.maximum);
+        printf("| `%s` | %s | %.*g | %.10g to %.10g | ", info.name, TYPE_NAMES[info.type],
+               digits_of(&info), info.default_value, info.minimum, info.maximum);
         for (const char *c = info.help; *c; c++) printf("%s%c", *c == '|' ? "\\" : "", *c);
         puts(" |");
     }
