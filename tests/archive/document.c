@@ -3,6 +3,7 @@
 
 #include "archive/kinds.h"
 #include "archive_oracle/decoder.h"
+#include "fuzz/archive/input.h"
 
 /* Demands the same of the back end under test. The frame is in canonical order, and to be freed. */
 static Frame decode_both_ways(Flat archive)
@@ -48,6 +49,34 @@ END_TEST
 START_TEST(any_valid_archive_is_read_alike)
 {
     assert_decoders_agree(forged_archive(100 + (uint64_t)_i, is_short_run() ? 1000 : 4000));
+}
+END_TEST
+
+/* One bit of the head is flipped, and the checksum repaired. */
+START_TEST(both_decoders_refuse_the_same_heads)
+{
+    Random random = {1000 + (uint64_t)_i};
+    const Flat archive = sample_archive((uint32_t)_i);
+    Flat changed = {allocate_zeroed(archive.length, 1), archive.length};
+    uint64_t head_bytes;
+    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, &head_bytes));
+    Archiver archiver = open_archiver(test_context, TPCGPU_MEMORY_DEVICE, NULL, NULL);
+    for (uint64_t byte = 0; byte < head_bytes; byte += byte < 60 ? 1 : 7) {
+        memcpy(changed.bytes, archive.bytes, archive.length);
+        changed.bytes[byte] ^= 1 << random_below(&random, 8);
+        repair_checksums(changed.bytes, changed.length);
+        PlainFrame plain;
+        const char *fault = decode_plainly(changed.bytes, changed.length, &plain);
+        const tpcgpu_status status = read_archive(&archiver, changed);
+        ck_assert_msg(status == (fault ? TPCGPU_ERROR_DATA : TPCGPU_OK), "byte %u: %s, but %s",
+                      (unsigned)byte, fault ? fault : "valid",
+                      status ? tpcgpu_last_error() : "read");
+        free(plain.clusters);
+        free(plain.counts);
+    }
+    close_archiver(&archiver);
+    free(changed.bytes);
+    free(archive.bytes);
 }
 END_TEST
 
@@ -101,4 +130,5 @@ void add_document_tests(Suite *suite)
     add_shared_test(large, any_valid_archive_is_read_alike, 4, 48);
     add_shared_test(large, a_plain_decoder_reads_what_is_written, 0, 3 * KINDS);
     add_shared_test(large, a_plain_decoder_reads_real_clusters, 0, 4);
+    add_shared_test(large, both_decoders_refuse_the_same_heads, 0, SAMPLE_ARCHIVES);
 }

@@ -68,9 +68,9 @@ static void put_table(Forger *forger, Field field, uint32_t context)
         if (field == LINK) root = i == 2 ? 20 + root % 8 : 2 + root % 3;
         const Int order = greatest(length_of(last) - 3, 0);
         const Int coded = (root < last ? 2 * (last - root) - 1 : 2 * (root - last)) + power(order);
-        const Int n = length_of(coded) - 1;
-        put(&forger->model, (uint64_t)power(n - order), n - order + 1);
-        put(&forger->model, (uint64_t)coded, n);
+        const Int zeros = length_of(coded >> (order + 1));
+        put(&forger->model, (uint64_t)power(zeros), zeros + 1);
+        put(&forger->model, (uint64_t)coded, zeros + order);
         last = root;
     }
 }
