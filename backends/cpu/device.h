@@ -27,6 +27,6 @@ extern const tpcgpu_processor_table CPU_DECODER, CPU_CLUSTERIZER;
 extern const tpcgpu_processor_table CPU_COMPRESSOR, CPU_DECOMPRESSOR;
 extern const tpcgpu_processor_table CPU_O2_COMPRESSOR, CPU_O2_DECOMPRESSOR;
 
-extern const tpcgpu_processor_table CPU_ITS_FITTER, CPU_TPC_FITTER;
+extern const tpcgpu_processor_table CPU_ITS_FITTER, CPU_TPC_FITTER, CPU_TRACKER;
 
 #endif

@@ -119,6 +119,7 @@ static const tpcgpu_backend BACKEND = {
 
         [TPCGPU_PROCESSOR_ITS_FITTER] = &CPU_ITS_FITTER,
         [TPCGPU_PROCESSOR_TPC_FITTER] = &CPU_TPC_FITTER,
+        [TPCGPU_PROCESSOR_TRACKER] = &CPU_TRACKER,
     }};
 
 const tpcgpu_backend *tpcgpu_backend_entry(uint32_t abi, const tpcgpu_services *offered)

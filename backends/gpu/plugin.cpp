@@ -141,6 +141,7 @@ tpcgpu_backend make_table()
     backend.processors[TPCGPU_PROCESSOR_DECOMPRESSOR] = decompressor_table();
     backend.processors[TPCGPU_PROCESSOR_O2_COMPRESSOR] = o2_compressor_table();
     backend.processors[TPCGPU_PROCESSOR_O2_DECOMPRESSOR] = o2_decompressor_table();
+    backend.processors[TPCGPU_PROCESSOR_TRACKER] = tracker_table();
 
     backend.processors[TPCGPU_PROCESSOR_ITS_FITTER] = its_fitter_table();
     backend.processors[TPCGPU_PROCESSOR_TPC_FITTER] = tpc_fitter_table();

@@ -72,6 +72,8 @@ const tpcgpu_processor_table *decompressor_table();
 const tpcgpu_processor_table *o2_compressor_table();
 const tpcgpu_processor_table *o2_decompressor_table();
 
+const tpcgpu_processor_table *tracker_table();
+
 const tpcgpu_processor_table *its_fitter_table();
 const tpcgpu_processor_table *tpc_fitter_table();
 

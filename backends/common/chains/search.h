@@ -1,4 +1,4 @@
-/* Finding the cluster of a row that continues a chain best. All lanes search the same row. */
+/* Finding the cluster of a row that continues a chain best. */
 #ifndef TPCGPU_COMMON_CHAINS_SEARCH_H
 #define TPCGPU_COMMON_CHAINS_SEARCH_H
 
@@ -107,11 +107,9 @@ MATHS void absorb_where(vmask is_wanted, ChainFilter *filter, const ChainRow *pl
 
 /* What a hit's position costs in a chain, if residuals follow Student's distribution with these
  * degrees of freedom. */
-MATHS vfloat chained_bits(const ChainFilter *filter, const ChainRow *plane, const Hit *hit,
-                          float freedom)
+MATHS vfloat position_bits(ChainExpectation expected, const Hit *hit, float freedom)
 {
     const float log2_of_2_pi = 2.65f;
-    ChainExpectation expected = expect_of(filter, plane, hit->q_tot, hit->flags);
     chain_see_time(&expected, hit->time);
     const vfloat off_pad = v_to_float(hit->pad - expected.pad);
     const vfloat off_time = v_to_float(hit->time - expected.time);
@@ -122,12 +120,35 @@ MATHS vfloat chained_bits(const ChainFilter *filter, const ChainRow *plane, cons
            (0.5f * freedom + 0.5f) * rough_log2(area2);
 }
 
+MATHS vfloat chained_bits(const ChainFilter *filter, const ChainRow *plane, const Hit *hit,
+                          float freedom)
+{
+    return position_bits(expect_of(filter, plane, hit->q_tot, hit->flags), hit, freedom);
+}
+
 /* What a position costs by itself, where `count` lone clusters take this coarse time. */
 MATHS vfloat lone_bits(const ChainRow *plane, vint duration, vint count)
 {
     const vfloat pads = plane->middle_pad + plane->middle_pad + 64.f;
     return rough_log2(v_to_float(duration) * pads) - rough_log2(v_to_float(count)) +
            (float)SPOT_COARSENING;
+}
+
+/* The same among all clusters around each lane's, which is in the row `rows[number]`. */
+MATHS vfloat crowd_bits(const ChainIndex *index, const IndexedRow *rows, vint number,
+                        const ChainRow *plane, vint cluster)
+{
+    int32_t durations[LANES], counts[LANES];
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        const IndexedRow *row = &rows[LANE(number, lane)];
+        const int32_t own = LANE(cluster, lane);
+        const Surroundings around =
+            surroundings_of(index, row, own < 0 ? row->first : (uint32_t)own);
+        durations[lane] = around.duration;
+        counts[lane] = (int32_t)around.count;
+    }
+    return lone_bits(plane, from_lanes(durations), from_lanes(counts));
 }
 
 /* ---- Searching ---- */
@@ -167,11 +188,11 @@ MATHS vint coarse_within(vint x, int32_t limit)
     return v_select_int(x < limit, x, v_int(limit));
 }
 
-/* The clusters of a row that is not empty, within these distances of an expected place. `barred`
- * is SPOT_CLAIMED, or 0 to take claimed clusters too. */
-MATHS Candidates candidates_near(const ChainIndex *index, const IndexedRow *row, vmask is_wanted,
-                                 const ChainExpectation *expected, vint pads, vint times,
-                                 int32_t barred)
+/* The clusters of `rows[number]`, which is not empty, within these distances of an expected place.
+ * `barred` is SPOT_CLAIMED, or 0 to take claimed clusters too. */
+MATHS Candidates candidates_near(const ChainIndex *index, const IndexedRow *rows, vint number,
+                                 vmask is_wanted, const ChainExpectation *expected, vint pads,
+                                 vint times, int32_t barred)
 {
     const vint earliest = coarse_within(expected->time - times, SPOT_LAST_TIME);
     const vint latest = coarse_within(expected->time + times, SPOT_LAST_TIME);
@@ -180,15 +201,16 @@ MATHS Candidates candidates_near(const ChainIndex *index, const IndexedRow *row,
     int32_t firsts[LANES], sets[LANES];
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
-        firsts[lane] = (int32_t)cluster_before(index, row, LANE(earliest, lane));
+        firsts[lane] =
+            (int32_t)cluster_before(index, &rows[LANE(number, lane)], LANE(earliest, lane));
     UNROLL
     for (int lane = 0; lane < LANES; lane++) {
         const uint32_t first = (uint32_t)firsts[lane];
         const SpotWindow window = {LANE(earliest, lane) << SPOT_TIME_SHIFT,
                                    LANE(latest, lane) << SPOT_TIME_SHIFT | SPOT_GIVEN,
                                    LANE(lowest, lane), LANE(highest, lane), SPOT_PAD | barred};
-        sets[lane] =
-            (int32_t)(spots_within(&window, index->spots + first) & low_bits(row->end - first));
+        const uint32_t end = rows[LANE(number, lane)].end;
+        sets[lane] = (int32_t)(spots_within(&window, index->spots + first) & low_bits(end - first));
     }
     const Candidates found = {from_lanes(firsts),
                               v_select_int(is_wanted, from_lanes(sets), v_int(0))};
@@ -204,6 +226,11 @@ MATHS vint take_candidate(Candidates *candidates)
     return v_select_int(set != 0, candidates->first + place, v_int(NO_CLUSTER));
 }
 
+MATHS vint reach_of(vfloat variance, float deviations, float widest)
+{
+    return v_truncate(v_min(deviations * v_sqrt(variance), v_float(widest)));
+}
+
 /* The cheapest cluster for a filter that has moved to this row. */
 MATHS Match best_match(const ChainIndex *index, const SearchedRow *row, vmask is_wanted,
                        const ChainFilter *filter, int32_t barred)
@@ -215,10 +242,10 @@ MATHS Match best_match(const ChainIndex *index, const SearchedRow *row, vmask is
 
     const ChainExpectation vague =
         expect_of(filter, &row->plane, v_int(FAINT_Q_TOT), v_int(TPCGPU_CLUSTER_SPLIT_PAD));
-    const vint pads = v_truncate(v_min(deviations * v_sqrt(vague.pad_variance), v_float(widest)));
-    const vint times = v_truncate(v_min(deviations * v_sqrt(vague.time_variance), v_float(widest)));
+    const vint pads = reach_of(vague.pad_variance, deviations, widest);
+    const vint times = reach_of(vague.time_variance, deviations, widest);
     Candidates candidates =
-        candidates_near(index, &row->clusters, is_wanted, &vague, pads, times, barred);
+        candidates_near(index, &row->clusters, v_int(0), is_wanted, &vague, pads, times, barred);
     ROLLED
     for (int tried = 0; tried < MOST_TRIED && v_any(candidates.set != 0); tried++) {
         const vint cluster = take_candidate(&candidates);

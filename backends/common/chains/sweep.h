@@ -65,19 +65,9 @@ MATHS void choose_cluster(const ChainIndex *index, const SearchedRow *row, uint3
     trail->wanted = v_int(NO_CLUSTER);
     if (!v_any(match.cluster >= 0)) return;
 
-    const vint at =
-        v_select_int(match.cluster < 0, v_int((int32_t)row->clusters.first), match.cluster);
-    int32_t durations[LANES], counts[LANES];
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++) {
-        const Surroundings around =
-            surroundings_of(index, &row->clusters, (uint32_t)LANE(at, lane));
-        durations[lane] = around.duration;
-        counts[lane] = (int32_t)around.count;
-    }
+    const vfloat lone = crowd_bits(index, &row->clusters, v_int(0), &row->plane, match.cluster);
     trail->score =
-        score_of(lone_bits(&row->plane, from_lanes(durations), from_lanes(counts)) + further_bits -
-                 match.bits - step_bits((int32_t)front - trail->last_row));
+        score_of(lone + further_bits - match.bits - step_bits((int32_t)front - trail->last_row));
     trail->wanted = v_select_int(trail->score > 0, match.cluster, v_int(NO_CLUSTER));
 }
 
@@ -107,7 +97,7 @@ MATHS Candidates partners_of(const ChainIndex *index, const SearchedRow *rows, v
     const ChainExpectation expected = expect_of(&filter, plane, hit.q_tot, hit.flags);
     const vfloat dx = plane->x - rows[0].plane.x;
     return candidates_near(
-        index, &rows[1].clusters, first >= 0, &expected,
+        index, &rows[1].clusters, v_int(0), first >= 0, &expected,
         v_truncate(chain_clamp(steepest_dy * dx * plane->pads_per_cm, 0, widest)),
         v_truncate(chain_clamp(steepest_dz * dx * plane->times_per_cm, 0, widest)), SPOT_CLAIMED);
 }

@@ -9,10 +9,9 @@ MATHS bool wants_chains(const tpcgpu_compressor_job *job)
     return job->places->drift_cm_per_bin != 0 && (job->tracks || job->settings.find_tracks);
 }
 
-/* The index of a cluster that is in the sorted row [begin, end), searched outwards from `guess`.
- * It is CHAIN_END if the row has that cluster twice: only the input's order tells the two apart. */
-MATHS uint32_t find_home(const PackedCluster *sorted, uint32_t begin, uint32_t end, uint32_t guess,
-                         PackedCluster cluster)
+/* The first index of a cluster that is in the sorted row [begin, end), searched from `guess`. */
+MATHS uint32_t find_first_equal(const PackedCluster *sorted, uint32_t begin, uint32_t end,
+                                uint32_t guess, PackedCluster cluster)
 {
     uint32_t low = min_u32(guess, end - 1), high = low; /* the first match is in [low, high] */
     for (uint32_t step = 1; low > begin && !cluster_precedes(sorted[low - 1], cluster); step *= 2) {
@@ -28,7 +27,20 @@ MATHS uint32_t find_home(const PackedCluster *sorted, uint32_t begin, uint32_t e
         if (cluster_precedes(sorted[middle], cluster)) low = middle + 1;
         else high = middle;
     }
-    return low + 1 < end && !cluster_precedes(cluster, sorted[low + 1]) ? CHAIN_END : low;
+    return low;
+}
+
+MATHS bool has_twin(const PackedCluster *sorted, uint32_t first, uint32_t end)
+{
+    return first + 1 < end && !cluster_precedes(sorted[first], sorted[first + 1]);
+}
+
+/* It is CHAIN_END if the row has that cluster twice: only the input's order tells the two apart. */
+MATHS uint32_t find_home(const PackedCluster *sorted, uint32_t begin, uint32_t end, uint32_t guess,
+                         PackedCluster cluster)
+{
+    const uint32_t home = find_first_equal(sorted, begin, end, guess, cluster);
+    return has_twin(sorted, home, end) ? CHAIN_END : home;
 }
 
 /* The step in rows from a candidate to the next in flight, or 0 if no chain may take it. */

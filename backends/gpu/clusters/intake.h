@@ -41,6 +41,9 @@ public:
         return reinterpret_cast<const uint32_t *>(outcome_.data() + 1);
     }
 
+    /* After the start: the caller's clusters, on the device. */
+    const PackedCluster *given_clusters() const { return call_.input.clusters; }
+
 private:
     uint64_t lay_out(const tpcgpu_compressor_job &job, uint8_t *base);
     tpcgpu_status check_and_drop();

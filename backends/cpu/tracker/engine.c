@@ -1,0 +1,108 @@
+#include "cpu/tracker/engine.h"
+
+#include "common/tracker/steps.h"
+
+#define DEFINE_LOOP(step)                                                    \
+    static void step##_loop(const Tracking *t, uint32_t first, uint32_t end) \
+    {                                                                        \
+        const Tracking own = *t;                                             \
+        for (uint32_t i = first; i < end; i++) step(&own, i);                \
+    }
+TRACKER_STEPS(DEFINE_LOOP)
+
+#define NAME_LOOP(step) [STEP_##step] = step##_loop,
+static StepLoop *const LOOPS[] = {TRACKER_STEPS(NAME_LOOP)};
+
+static void enter_rows(const Tracking *t, uint32_t first, uint32_t end)
+{
+    const Tracking own = *t;
+    for (uint32_t number = first; number < end; number++) {
+        const IndexedRow row = own.rows[number];
+        for (uint32_t i = row.first; i < own.sorted.row_starts[number + 1]; i++)
+            enter_cluster(&own, &row, i);
+    }
+}
+
+typedef struct Loop {
+    StepLoop *function;
+    const Tracking *tracking;
+    uint32_t items, task_items;
+} Loop;
+
+static void run_task(void *argument, uint64_t task, uint32_t worker)
+{
+    (void)worker;
+    const Loop *loop = argument;
+    const uint32_t first = (uint32_t)task * loop->task_items;
+    loop->function(loop->tracking, first, min_u32(first + loop->task_items, loop->items));
+}
+
+static tpcgpu_status run_loop(const tpcgpu_device *device, StepLoop *function, const Tracking *t,
+                              uint32_t items)
+{
+    const uint32_t tasks_per_thread = 12;
+    Loop loop = {function, t, items, items / (tasks_per_thread * device->threads) + 8};
+    pool_run(device->pool, divide_up(items, loop.task_items), run_task, &loop);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status run(const void *self, TrackerStep step, const Tracking *t, uint32_t items)
+{
+    const tpcgpu_device *device = self;
+    StepLoop *loop = LOOPS[step] ? LOOPS[step] : ISA_PICK(device->isa, LANE_LOOPS)->of_step[step];
+    return run_loop(device, loop, t, items);
+}
+
+static tpcgpu_status enter_clusters(const void *self, const Tracking *t)
+{
+    return run_loop(self, enter_rows, t, t->sorted.sectors * t->sorted.rows);
+}
+
+enum { TASK_BYTES = 1 << 20 };
+
+typedef struct Filling {
+    uint8_t *to, value;
+    uint64_t bytes;
+} Filling;
+
+static void fill_task(void *argument, uint64_t task, uint32_t worker)
+{
+    (void)worker;
+    const Filling *filling = argument;
+    const uint64_t first = task * TASK_BYTES;
+    memset(filling->to + first, filling->value, min_u64(filling->bytes - first, TASK_BYTES));
+}
+
+static tpcgpu_status fill(const void *self, void *to, uint8_t value, uint64_t bytes)
+{
+    const tpcgpu_device *device = self;
+    Filling filling = {to, value, bytes};
+    pool_run(device->pool, divide_up(bytes, TASK_BYTES), fill_task, &filling);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status upload(const void *self, void *to, const void *from, uint64_t bytes)
+{
+    (void)self;
+    memcpy(to, from, bytes);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status sum(const void *self, uint32_t *values, uint32_t count, uint32_t *total)
+{
+    (void)self;
+    uint32_t before = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t value = values[i];
+        values[i] = before;
+        before += value;
+    }
+    *total = values[count] = before;
+    return TPCGPU_OK;
+}
+
+TrackerEngine tracker_engine(const tpcgpu_device *device)
+{
+    return (TrackerEngine){
+        device, device->context, TPCGPU_MEMORY_HOST, run, enter_clusters, fill, upload, sum};
+}

@@ -1,0 +1,58 @@
+#include <stdlib.h>
+
+#include "cpu/chains/finder.h"
+#include "cpu/clusters/intake.h"
+#include "cpu/tpc_fit/fit.h"
+#include "cpu/tracker/engine.h"
+
+typedef struct Tracker {
+    const tpcgpu_device *device;
+    Intake intake;
+    ChainFinder finder;
+    TrackerPlan plan;
+    TpcFitMemory fit;
+} Tracker;
+
+static tpcgpu_status track(void *state, const void *tracker_job)
+{
+    Tracker *tracker = state;
+    const tpcgpu_tracker_job *job = tracker_job;
+    const tpcgpu_device *device = tracker->device;
+    const tpcgpu_compressor_job sorting = sorting_job(job);
+    const TpcFitSetup setup = fit_setup(job);
+    const TrackerEngine engine = tracker_engine(device);
+    TrackerPlan *plan = &tracker->plan;
+
+    SortedRows rows;
+    TRY(intake_run(device, &tracker->intake, &sorting, &rows));
+    TRY(chain_finder_run(&tracker->finder, device, job->plane, job->places, &rows));
+    TRY(tracker_find(plan, &engine, &setup, &rows, job->clusters->data));
+
+    TRY(services->resize(job->tracks, plan->track_count));
+    TRY(services->resize(job->hits, plan->hit_count));
+    if (job->extras) TRY(services->resize(job->extras, plan->track_count));
+    if (job->attachment) TRY(services->resize(job->attachment, rows.count));
+    const TpcCandidates candidates = {job->clusters->data, job->tracks->data,
+                                      job->hits->data,     job->extras ? job->extras->data : NULL,
+                                      plan->track_count,   plan->hit_count};
+    TRY(tracker_list(plan, &engine, &candidates));
+    TRY(tpc_fit_run(device, &tracker->fit, &setup, &candidates));
+    return job->attachment ? tracker_attach(plan, &engine, job->attachment->data) : TPCGPU_OK;
+}
+
+static tpcgpu_status create(tpcgpu_device *device, void **state)
+{
+    return create_state(device, sizeof(Tracker), state);
+}
+
+static void destroy(void *state)
+{
+    Tracker *tracker = state;
+    intake_release(tracker->device, &tracker->intake);
+    chain_finder_release(&tracker->finder, tracker->device);
+    tracker_release(&tracker->plan, tracker->device->context);
+    tpc_fit_release(tracker->device, &tracker->fit);
+    free(tracker);
+}
+
+const tpcgpu_processor_table CPU_TRACKER = {.create = create, .destroy = destroy, .wait = track};
