@@ -19,6 +19,7 @@ PULL_TITLES = {"y": "y", "sin_phi": "sin φ", "tan_lambda": "tan λ", "q_pt": "q
 
 def momentum_axis(axes: Axes, label: str) -> None:
     ticks = [0.1, 0.2, 0.5, 1, 2, 5]
+    axes.set_xlim(0.07, 6)
     axes.set_xscale("log")
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_formatter(NullFormatter())

@@ -3,7 +3,7 @@
 #include "raw/made_up_map.h"
 #include "raw_judge/frame.h"
 
-enum { MOST_BLOCKS = 256, BUFFERS = 16 };
+enum { MOST_BLOCKS = 256, BUFFERS = 20 };
 
 /* Takes its memory from buffers of the suite's context, so it serves any back end. The callbacks
  * must not call the library on their own context, and do not. */
@@ -44,6 +44,8 @@ typedef struct Chain {
     tpcgpu_compressor *archiver;
     tpcgpu_decompressor *unarchiver;
     tpcgpu_its_fitter *fitter;
+    tpcgpu_tracker *tracker;
+    tpcgpu_geometry tpc; /* of the detector that the decoder holds */
     tpcgpu_buffer *buffers[BUFFERS];
     SimulatedRoads roads;
     Frame frame;
@@ -65,7 +67,11 @@ enum {
     OFFSETS,
     CLUSTER_LABELS,
     CLUSTER_OFFSETS,
-    ARCHIVE
+    ARCHIVE,
+    TPC_TRACKS,
+    TPC_HITS,
+    ATTACHMENT,
+    EXTRAS
 };
 
 /* Two clusters, in one page that comes twice. */
@@ -84,16 +90,21 @@ static void open_page_readers(Chain *chain)
     ASSERT_OK(tpcgpu_clusterizer_create(chain->context, detector, &chain->finder));
     ASSERT_OK(tpcgpu_decoder_set(chain->decoder, "skip_bad_pages", 1));
     ASSERT_OK(tpcgpu_clusterizer_set(chain->finder, "skip_bad_pages", 1));
+    chain->tpc.struct_size = sizeof chain->tpc;
+    ASSERT_OK(tpcgpu_detector_describe(detector, &chain->tpc));
     tpcgpu_detector_destroy(detector);
 }
 
 static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
 {
     static const tpcgpu_record RECORDS[BUFFERS] = {
-        TPCGPU_RECORD_DIGIT,     TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U32,     TPCGPU_RECORD_BYTE,
-        TPCGPU_RECORD_CLUSTER,   TPCGPU_RECORD_U32,     TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,
-        TPCGPU_RECORD_ITS_TRACK, TPCGPU_RECORD_PAGE,    TPCGPU_RECORD_CLUSTER, TPCGPU_RECORD_U64,
-        TPCGPU_RECORD_U64,       TPCGPU_RECORD_U64,     TPCGPU_RECORD_U64,     TPCGPU_RECORD_BYTE};
+        TPCGPU_RECORD_DIGIT,   TPCGPU_RECORD_CLUSTER,    TPCGPU_RECORD_U32,
+        TPCGPU_RECORD_BYTE,    TPCGPU_RECORD_CLUSTER,    TPCGPU_RECORD_U32,
+        TPCGPU_RECORD_ITS_HIT, TPCGPU_RECORD_I32,        TPCGPU_RECORD_ITS_TRACK,
+        TPCGPU_RECORD_PAGE,    TPCGPU_RECORD_CLUSTER,    TPCGPU_RECORD_U64,
+        TPCGPU_RECORD_U64,     TPCGPU_RECORD_U64,        TPCGPU_RECORD_U64,
+        TPCGPU_RECORD_BYTE,    TPCGPU_RECORD_TRACK,      TPCGPU_RECORD_TRACK_HIT,
+        TPCGPU_RECORD_U32,     TPCGPU_RECORD_TRACK_EXTRA};
     const tpcgpu_context_options options = {.struct_size = sizeof options,
                                             .backend = test_backend,
                                             .threads = 2,
@@ -110,6 +121,7 @@ static Chain open_chain(Allocator *allocator, tpcgpu_memory memory)
     ASSERT_OK(tpcgpu_compressor_create(chain.context, NULL, &chain.archiver));
     ASSERT_OK(tpcgpu_decompressor_create(chain.context, &chain.unarchiver));
     ASSERT_OK(tpcgpu_its_fitter_create(chain.context, NULL, &chain.fitter));
+    ASSERT_OK(tpcgpu_tracker_create(chain.context, NULL, &chain.tracker));
     for (int i = 0; i < BUFFERS; i++)
         chain.buffers[i] = new_buffer(chain.context, RECORDS[i], memory);
     return chain;
@@ -125,6 +137,7 @@ static void close_chain(Chain *chain, const Allocator *allocator)
     tpcgpu_compressor_destroy(chain->archiver);
     tpcgpu_decompressor_destroy(chain->unarchiver);
     tpcgpu_its_fitter_destroy(chain->fitter);
+    tpcgpu_tracker_destroy(chain->tracker);
     for (int i = 0; i < BUFFERS; i++) tpcgpu_buffer_destroy(chain->buffers[i]);
     free_simulated_roads(&chain->roads);
     free(chain->frame.pages);
@@ -161,6 +174,27 @@ static tpcgpu_status run_with_labels(const Chain *chain, tpcgpu_digits digits,
     return status;
 }
 
+/* A straight line down the middle of the first rows. */
+static tpcgpu_status find_a_track(const Chain *chain, const tpcgpu_clusters *clusters)
+{
+    enum { LINE_ROWS = 40, ALICE_ROWS = 36 * 152 };
+    tpcgpu_cluster line[LINE_ROWS];
+    uint32_t counts[ALICE_ROWS] = {0};
+    for (uint32_t row = 0; row < LINE_ROWS; row++) {
+        line[row] = (tpcgpu_cluster){
+            20000 - 30 * row, 32 * (chain->tpc.pads_per_row[row] - 1), 20, 16, 30, 120};
+        counts[row] = 1;
+    }
+    tpcgpu_buffer *const *b = chain->buffers;
+    const tpcgpu_tracks tracks = {sizeof tracks, b[TPC_TRACKS], b[TPC_HITS], b[ATTACHMENT],
+                                  b[EXTRAS]};
+    tpcgpu_status status = tpcgpu_buffer_write(clusters->clusters, line, LINE_ROWS);
+    if (!status) status = tpcgpu_buffer_write(clusters->counts, counts, ALICE_ROWS);
+    if (!status) status = tpcgpu_tracker_run(chain->tracker, clusters, &tracks);
+    if (!status) ck_assert_uint_eq(buffer_info(tracks.tracks).length, 1);
+    return status;
+}
+
 static tpcgpu_status run_chain(const Chain *chain)
 {
     static const tpcgpu_digit UNSORTED[] = {{90, 60, 1, 2, 3}, {7, 50, 1, 2, 3}};
@@ -174,6 +208,7 @@ static tpcgpu_status run_chain(const Chain *chain)
                                      .counts = b[DECODED_COUNTS]};
     const tpcgpu_its_roads roads = {sizeof roads, b[HITS], b[ROADS]};
     tpcgpu_status status = read_pages(chain);
+    if (!status) status = find_a_track(chain, &clusters);
     if (!status) status = tpcgpu_buffer_write(b[DIGITS], UNSORTED, COUNT(UNSORTED));
     if (!status) status = tpcgpu_clusterizer_run(chain->finder, &digits, &clusters);
     if (!status) status = run_with_labels(chain, digits, clusters);

@@ -39,6 +39,8 @@ tpcgpu_digit *frame_digits(uint64_t *length); /* does that, and gives the digits
 void add_step_tests(Suite *suite);
 void add_archive_step_tests(Suite *suite);
 void add_archive_file_tests(Suite *suite);
+void add_track_step_tests(Suite *suite);
+void add_track_file_tests(Suite *suite);
 void add_label_tests(Suite *suite);
 void add_page_step_tests(Suite *suite);
 void add_page_file_tests(Suite *suite);

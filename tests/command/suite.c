@@ -6,6 +6,7 @@ Suite *make_suite(void)
     add_step_tests(suite);
     add_page_step_tests(suite);
     add_archive_step_tests(suite);
+    add_track_step_tests(suite);
 
     /* The rest does not depend on the back end, so one run is enough. */
     const char *isa = getenv("TPCGPU_CPU_ISA");
@@ -15,6 +16,7 @@ Suite *make_suite(void)
     add_label_tests(suite);
     add_page_file_tests(suite);
     add_archive_file_tests(suite);
+    add_track_file_tests(suite);
     add_mapping_tests(suite);
     add_output_tests(suite);
     add_detector_tests(suite);

@@ -6,12 +6,14 @@
 #include <xxhash.h>
 
 #include "commands.h"
+#include "compression.h"
 #include "selftest_inputs.h"
 #include "settings.h"
 
 enum { MAX_SETTINGS = 4 };
 
-/* Its input is the result of the trial before it, or what `make` makes of that. */
+/* Its input is the result of the trial before it, or what `make` makes of that. A trial that
+ * gives TPC tracks hands on its clusters instead. */
 typedef struct Trial {
     const char *name;
     const Step *step;
@@ -35,6 +37,9 @@ static const Trial TRIALS[] = {
      {{"noisy_run", 6}, {"noisy_all_pads", 1}}},
     {"unsorted_digits",   &CLUSTERIZE,        make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
     {"clusterize",        &CLUSTERIZE,        make_digits,          0x67edd502ba4c877d, {{0}}},
+    {"track",             &TRACK,             NULL,                 0x576f26b41f1b34d2, {{0}}},
+    {"fit_tpc",           &FIT_TPC,           make_tracks,          0x8930a739d323f5be,
+     {{"bz_kilogauss", 5}}},
     {"compress",          &COMPRESS_O2,       NULL,                 0x59a51d66f995a130, {{0}}},
     {"decompress",        &DECOMPRESS_O2,     NULL,                 0x1db82776c6d63019, {{0}}},
     {"compress_tracks",   &COMPRESS_O2,       make_tracks,          0x9025a100fe454acc, {{0}}},
@@ -51,6 +56,12 @@ static const Trial TRIALS[] = {
      {{"charge_bits", 4}, {"width_bits", 3}, {"reject", 1}}},
     {"unarchive_lossy",   &DECOMPRESS,        NULL,                 0x6524a7b9c7d5feb8, {{0}}},
 };
+
+/* Made up. The TPC fitter has it, and the tracker a uniform field. */
+static const float FIELD_MAP[TPCGPU_FIELD_COEFFICIENTS] = {
+    1e-3f, 0,     0,     0,     0,     0, 2e-7f, 0,     0,     0,
+    0,     0,     0,     1e-6f, 0,     0, 0,     0,     2e-7f, 0,
+    1,     1e-6f, 2e-6f, 0,     1e-7f, 0, 0,     1e-7f, 0,     -2e-7f};
 /* clang-format on */
 enum { TRIAL_COUNT = COUNT(TRIALS) };
 
@@ -94,7 +105,16 @@ static bool run_in(Job *job, tpcgpu_memory memory, const Trial *trial, const Sam
                    memory == TPCGPU_MEMORY_DEVICE ? "device" : "pinned", hash, trial->hash);
 }
 
-/* Replaces `sample` by the result. */
+static bool gives_tracks(const Trial *trial) { return trial->step->outputs[0] == &TRACKS_FILE; }
+
+static bool start_trial(Job *job)
+{
+    return job_start(job) &&
+           (job->step != &FIT_TPC ||
+            succeeded(tpcgpu_detector_set_field_map(job->detector, FIELD_MAP, COUNT(FIELD_MAP))));
+}
+
+/* Replaces `sample` by what the next trial starts from. */
 static bool run_trial(const Trial *trial, const char *backend, Sample *sample)
 {
     Trial copy = *trial;
@@ -104,13 +124,18 @@ static bool run_trial(const Trial *trial, const char *backend, Sample *sample)
         options.setting_count++;
     Job job = {.step = trial->step, .options = &options, .summary = json_object()};
     Sample result = {0};
-    const bool passed = job_start(&job) && (!trial->make || trial->make(&job.geometry, sample)) &&
+    const bool passed = start_trial(&job) && (!trial->make || trial->make(&job.geometry, sample)) &&
                         run_in(&job, TPCGPU_MEMORY_DEVICE, trial, sample, &result) &&
                         run_in(&job, TPCGPU_MEMORY_PINNED, trial, sample, &result);
     job_close(&job);
     json_decref(job.summary);
-    sample_free(sample);
-    *sample = result;
+    if (gives_tracks(trial)) {
+        sample_truncate(sample, COUNTS + 1);
+        sample_free(&result);
+    } else {
+        sample_free(sample);
+        *sample = result;
+    }
     return passed;
 }
 
@@ -121,13 +146,14 @@ static size_t run_trials(const char *backend, json_t *summary)
 {
     Sample sample = {0};
     size_t failures = 0;
-    bool passed = true;
+    bool has_input = true;
     for (size_t i = 0; i < TRIAL_COUNT; i++) {
         const Trial *trial = &TRIALS[i];
         report_progress(trial->name, (double)i / TRIAL_COUNT);
         if (starts_afresh(trial)) sample_free(&sample);
-        else if (!passed) continue;
-        passed = run_trial(trial, backend, &sample);
+        else if (!has_input) continue;
+        const bool passed = run_trial(trial, backend, &sample);
+        has_input = passed || gives_tracks(trial);
         if (passed) summary_text(summary, trial->name, "ok");
         else report_warning("%s: %s", trial->name, failure_message());
         failures += !passed;

@@ -199,8 +199,13 @@ bool make_roads(const tpcgpu_geometry *geometry, Sample *sample)
     return made;
 }
 
-void sample_free(Sample *sample)
+void sample_truncate(Sample *sample, int count)
 {
-    for (int i = 0; i < MAX_INPUTS; i++) free(sample->arrays[i].records);
-    *sample = (Sample){0};
+    for (int i = count; i < MAX_INPUTS; i++) {
+        free(sample->arrays[i].records);
+        sample->arrays[i] = (RecordSink){0};
+    }
+    sample->count = count;
 }
+
+void sample_free(Sample *sample) { sample_truncate(sample, 0); }

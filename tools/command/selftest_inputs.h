@@ -22,6 +22,7 @@ SampleMaker make_pages_1, make_pages_2, make_pages_3, make_pages_4; /* those few
 SampleMaker make_tracks; /* chains through the sample's clusters */
 SampleMaker make_roads;
 
+void sample_truncate(Sample *sample, int count); /* frees the arrays from that one on */
 void sample_free(Sample *sample);
 
 #endif
