@@ -44,6 +44,19 @@ START_TEST(an_archive_is_the_default_and_comes_back)
 }
 END_TEST
 
+START_TEST(charges_that_rounding_cuts_get_a_warning)
+{
+    static const uint32_t counts[36 * ALICE_ROWS] = {3};
+    const tpcgpu_cluster clusters[] = {
+        {.q_max = 1023, .q_tot = 25599}, {.q_max = 4000}, {.q_tot = 60000}};
+    write_array("bright", "clusters.npy", &NPY_CLUSTER, 0, clusters, COUNT(clusters));
+    write_array("bright", "cluster_counts.npy", &NPY_U32, ALICE_ROWS, counts, COUNT(counts));
+    ck_assert(!strstr(SUCCEEDS("tpcgpu compress bright a --set width_bits=3"), "warning"));
+    SUCCEEDS("tpcgpu compress bright a --set charge_bits=%d", _i ? 12 : 8);
+    assert_printed(_i ? "charges of 1 clusters" : "charges of 2 clusters");
+}
+END_TEST
+
 START_TEST(reconstruct_equals_the_two_steps)
 {
     static const char *const INPUTS[] = {"frame --piece-mb 0", "raw --mapping made-up"};
@@ -152,6 +165,7 @@ void add_archive_step_tests(Suite *suite)
 {
     TCase *steps = add_shell_case(suite, "archive steps");
     add_shared_test(steps, an_archive_is_the_default_and_comes_back, 0, 2);
+    add_shared_test(steps, charges_that_rounding_cuts_get_a_warning, 0, 2);
     add_shared_test(steps, reconstruct_equals_the_two_steps, 0, 2);
     tcase_add_test(steps, an_archive_may_be_empty);
 }
