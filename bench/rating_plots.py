@@ -14,6 +14,7 @@ BLUE, ORANGE, GREY = "#1565c0", "#e07000", "#707070"
 PT_EDGES = np.geomspace(0.1, 5, 18)
 PT_CENTRES = np.sqrt(PT_EDGES[1:] * PT_EDGES[:-1])
 MIN_BIN_ENTRIES, MIN_DEDX_CLUSTERS = 10, 60
+MIN_OUTGOING_PT = 0.2  # a softer particle has 120 hits only if it curls back
 PULL_TITLES = {"y": "y", "sin_phi": "sin φ", "tan_lambda": "tan λ", "q_pt": "q/$p_T$"}
 
 
@@ -46,12 +47,13 @@ def plot_efficiency(axes: Axes, matching: Matching) -> None:
 
 def plot_resolution(axes: Axes, matching: Matching) -> None:
     pt, errors = q_pt_errors(matching)
+    pt, errors = pt[pt > MIN_OUTGOING_PT], errors[pt > MIN_OUTGOING_PT]
     bins = [100 * errors[np.digitize(pt, PT_EDGES) == i + 1] for i in range(len(PT_CENTRES))]
     shown = [i for i, values in enumerate(bins) if len(values) >= MIN_BIN_ENTRIES]
     widths, medians = [width(bins[i]) or 0 for i in shown], [np.median(bins[i]) for i in shown]
     axes.plot(PT_CENTRES[shown], widths, "o-", ms=3, color=BLUE, label="width")
     axes.plot(PT_CENTRES[shown], medians, "o--", ms=3, color=GREY, label="median")
-    axes.set_ylim(min(0, axes.get_ylim()[0]), min(6, axes.get_ylim()[1]))
+    axes.set_ylim(min(0, axes.get_ylim()[0]), None)
     axes.set_title("Error of q/$p_T$ at the vertex in %", loc="left")
     axes.legend(frameon=False)
     momentum_axis(axes, "true $p_T$")

@@ -12,3 +12,7 @@ foreach(backend cpu cuda hip)
   set_tests_properties(external.${backend} PROPERTIES
     LABELS ${backend} SKIP_RETURN_CODE 77 RESOURCE_LOCK converted_samples)
 endforeach()
+
+add_test(NAME rating COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/rated_tracks.py
+  $<TARGET_FILE:tpcgpu_command> ${PROJECT_BINARY_DIR}/tests/data/o2)
+set_tests_properties(rating PROPERTIES LABELS cpu SKIP_RETURN_CODE 77)
