@@ -13,7 +13,7 @@
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 6
+#define TPCGPU_BACKEND_ABI 7
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -263,9 +263,9 @@ typedef struct tpcgpu_its_fitter_job {
 typedef struct tpcgpu_tpc_fitter_settings {
     float bz_kilogauss;
     int32_t last_time_bin; /* 0 for triggered read-out */
-    float time_delay, mass_gev, gas_x0_cm, gas_density;
+    float time_delay, mass_gev, gas_x0_cm, gas_density, gas_diffusion;
     float error_floor_y, error_floor_z, error_diffusion_y, error_diffusion_z;
-    float error_angle, error_split, error_edge, error_single;
+    float error_angle, error_split, error_edge, error_single, error_overlap;
     float outlier_chi2;
 } tpcgpu_tpc_fitter_settings;
 

@@ -60,7 +60,8 @@ TpcModel tpc_model_of(const TpcFitSetup *setup, const TpcTables *tables)
         .variances = {square(s->error_floor_y), square(s->error_floor_z),
                       square(s->error_diffusion_y), square(s->error_diffusion_z),
                       square(s->error_angle), square(s->error_split), square(s->error_edge),
-                      square(s->error_single)},
+                      square(s->error_single), square(s->error_overlap)},
+        .diffusion2 = square(s->gas_diffusion),
         .outlier_chi2 = s->outlier_chi2};
     if (setup->field_map) memcpy(model.field_map, setup->field_map, sizeof model.field_map);
     return model;

@@ -19,7 +19,7 @@ typedef struct TpcTables {
 
 /* The squares of the settings of these names. */
 typedef struct ClusterVariances {
-    float floor_y, floor_z, diffusion_y, diffusion_z, angle, split, edge, single;
+    float floor_y, floor_z, diffusion_y, diffusion_z, angle, split, edge, single, overlap;
 } ClusterVariances;
 
 typedef struct TpcModel {
@@ -31,7 +31,7 @@ typedef struct TpcModel {
     float field_map[3][TPCGPU_FIELD_TERMS];
     float mass, least_momentum, inverse_x0, loss_per_cm;
     ClusterVariances variances;
-    float outlier_chi2;
+    float diffusion2, outlier_chi2;
 } TpcModel;
 
 SHARED void tpc_fill_tables(const TpcFitSetup *setup, TpcTables *tables);

@@ -11,9 +11,14 @@
 typedef enum Pass { ROUGH_PASS, OUTWARD_PASS, FINAL_PASS, PASSES } Pass;
 
 enum { HITS_PER_GAS = 8 };
-#define ROUGH_VARIANCE 0.04f  /* in cm^2, added to a hit's */
-#define ONE_SIDED_LENIENCE 1.5f /* of the cut, in passes that see only one side of a hit */
-#define FORGETTING 100.0f       /* by which variances grow between passes */
+#define FORGETTING 25.0f   /* by which variances grow between passes */
+#define DOUBTFUL_CHI2 4.0f /* a hit beyond it counts for less */
+
+/* A pass that sees only one side of a hit is lenient, or a few wrong hits would lock out all that
+ * follow. It adds to a hit's variances, in cm^2, and rejects at a multiple of the setting. */
+#define ROUGH_VARIANCE 0.04f
+#define OUTWARD_VARIANCE 0.01f
+#define ONE_SIDED_LENIENCE 10.0f
 
 /* Where a track passes a point that it has not seen, and how surely. */
 typedef struct Prediction {
@@ -62,69 +67,97 @@ MATHS void restart_z(Course *course, vmask restarts, Measurement *hit)
     hit->zz += v_select(restarts, v_float(0.25f), v_float(0));
 }
 
-/* Of a hit, against the weighted mean of two predictions. */
-MATHS vfloat two_sided_chi2(const Prediction *a, const Prediction *b, const Measurement *hit)
+MATHS Prediction weighted_mean(const Prediction *a, const Prediction *b)
 {
     const vfloat share_y = a->yy * v_reciprocal(a->yy + b->yy);
     const vfloat share_z = a->zz * v_reciprocal(a->zz + b->zz);
-    const vfloat dy = v_fma(share_y, b->dy - a->dy, a->dy);
-    const vfloat dz = v_fma(share_z, b->dz - a->dz, a->dz);
-    const vfloat yy = v_fma(share_y, b->yy, hit->yy), zz = v_fma(share_z, b->zz, hit->zz);
-    return v_dot(dy, v_cross(dy, zz, 2.0f * dz, hit->yz), dz * dz, yy) *
+    const Prediction mean = {v_fma(share_y, b->dy - a->dy, a->dy),
+                             v_fma(share_z, b->dz - a->dz, a->dz), share_y * b->yy,
+                             share_z * b->zz};
+    return mean;
+}
+
+MATHS vfloat chi2_against(const Prediction *p, const Measurement *hit)
+{
+    const vfloat yy = p->yy + hit->yy, zz = p->zz + hit->zz;
+    return v_dot(p->dy, v_cross(p->dy, zz, 2.0f * p->dz, hit->yz), p->dz * p->dz, yy) *
            v_reciprocal(v_cross(yy, zz, hit->yz, hit->yz));
 }
 
-/* A trail that rejects a hit stays where it was. */
-MATHS void visit_point(const TpcModel *model, Pass pass, Trail *trail, const Gas *gas,
-                       const Point *point, Note *note, vmask is_there)
+/* A trail's course at a point, before it knows the point. */
+typedef struct Visit {
+    Course course;
+    Measurement hit;
+    vfloat arc, cos_phi; /* in the point's sector */
+    vfloat mismatch;
+    vmask turns, crosses;
+} Visit;
+
+MATHS Visit arrive_at(const TpcModel *model, const Trail *trail, const Gas *gas, const Point *point)
 {
-    Course course = trail->course;
-    const vfloat *par = course.state.par;
-    const vfloat arc = course_step(model, &course, point->x, point->y);
-    cross_gas(&course.state, gas, arc);
+    Visit visit;
+    Course *course = &visit.course;
+    *course = trail->course;
+    visit.arc = course_step(model, course, point->x, point->y);
+    cross_gas(&course->state, gas, visit.arc);
 
-    const vfloat cos_phi = v_dot(course.cos_phi, point->cos_alpha, course.sin_phi, point->sin_alpha);
-    const vfloat sin_phi =
-        v_cross(course.sin_phi, point->cos_alpha, course.cos_phi, point->sin_alpha);
-    Measurement hit = measure_point(model, point, trail->offset, cos_phi, sin_phi, par[PAR_T]);
-    if (pass == ROUGH_PASS) hit.yy += ROUGH_VARIANCE, hit.zz += ROUGH_VARIANCE;
+    const vfloat cos_alpha = first_of(point->axis), sin_alpha = second_of(point->axis);
+    const vfloat sin_phi = v_cross(course->sin_phi, cos_alpha, course->cos_phi, sin_alpha);
+    visit.cos_phi = v_dot(course->cos_phi, cos_alpha, course->sin_phi, sin_alpha);
+    visit.hit = measure_point(model, point, trail->offset, visit.cos_phi, sin_phi,
+                              course->state.par[PAR_T]);
 
-    const vfloat side = side_of(model, point->place), mismatch = 0.5f * side * (par[PAR_Z] - hit.z);
-    const vmask turns = leg_of(point->place) != leg_of(trail->place);
-    const vmask crosses = side != side_of(model, trail->place);
-    if (v_any(turns | crosses)) {
-        Course loose = course;
-        loosen_at_turn(&loose, turns, arc);
-        restart_z(&loose, model->is_triggered ? turns : (vmask)(turns | crosses), &hit);
-        course_select(&course, turns | crosses, &loose);
+    const vfloat side = side_of(model, point->place);
+    visit.mismatch = 0.5f * side * (course->state.par[PAR_Z] - visit.hit.z);
+    visit.turns = leg_of(point->place) != leg_of(trail->place);
+    visit.crosses = side != side_of(model, trail->place);
+    const vmask loses_z = model->is_triggered ? visit.turns : (vmask)(visit.turns | visit.crosses);
+    if (v_any(loses_z)) {
+        loosen_at_turn(course, visit.turns, visit.arc);
+        restart_z(course, loses_z, &visit.hit);
     }
+    return visit;
+}
 
-    const Prediction prediction = {par[PAR_Y], par[PAR_Z] - hit.z, *variance_of(&course, PAR_Y),
-                                   *variance_of(&course, PAR_Z)};
-    const vfloat chi2 = kalman_update(&course.state, &hit);
-    course_recentre(&course);
-    vmask is_taken = is_there & (chi2 >= 0.0f);
+/* Gives the hit's chi2, or -1 if rounding has ruined the covariance. */
+MATHS vfloat filter_hit(Pass pass, Visit *visit, Note *note)
+{
+    Course *course = &visit->course;
+    Measurement *hit = &visit->hit;
+    Prediction prediction = {course->state.par[PAR_Y], course->state.par[PAR_Z] - hit->z,
+                             *variance_of(course, PAR_Y), *variance_of(course, PAR_Z)};
+    if (pass == OUTWARD_PASS) note->prediction = prediction;
     if (pass == FINAL_PASS) {
-        is_taken &= two_sided_chi2(&prediction, &note->prediction, &hit) <= model->outlier_chi2;
-        is_taken &= chi2 <= 4 * model->outlier_chi2;
-        const vfloat inverse_path =
-            v_abs(cos_phi) * v_reciprocal(point->pad_length * gas->particle.secant_lambda);
-        note->inverse_path = v_select(is_taken, inverse_path, v_float(REJECTED_HIT));
+        prediction = weighted_mean(&prediction, &note->prediction);
     } else {
-        is_taken &= chi2 <= ONE_SIDED_LENIENCE * model->outlier_chi2;
-        if (pass == OUTWARD_PASS) note->prediction = prediction;
+        const float lenience = pass == ROUGH_PASS ? ROUGH_VARIANCE : OUTWARD_VARIANCE;
+        hit->yy += lenience;
+        hit->zz += lenience;
     }
+    const vfloat chi2 = chi2_against(&prediction, hit);
+    const vfloat doubt = v_max(chi2 * (1 / DOUBTFUL_CHI2), v_float(1));
+    hit->yy *= doubt;
+    hit->yz *= doubt;
+    hit->zz *= doubt;
+    const vmask is_sound = kalman_update(&course->state, hit) >= 0.0f;
+    course_recentre(course);
+    return v_select(is_sound, chi2, v_float(-1));
+}
 
-    const vmask follows_hit = is_taken & (trail->hits > 0);
-    course_select(&trail->course, is_taken, &course);
-    trail->place = v_select_int(is_taken, point->place, trail->place);
-    trail->hits += v_if(is_taken, 1);
-    trail->turns += v_if(follows_hit & turns, 1);
-    trail->chi2 += v_select(is_taken, chi2, v_float(0));
-    trail->arc += v_select(follows_hit, v_abs(arc), v_float(0));
-    trail->has_crossed |= follows_hit & crosses;
-    trail->mismatch = v_select(follows_hit & crosses, mismatch, trail->mismatch);
-    trail_note_height(trail, is_taken, point->height);
+/* A trail that does not take a hit stays where it was. */
+MATHS void take_hit(Trail *trail, vmask takes, const Visit *visit, const Point *point, vfloat chi2)
+{
+    const vmask follows_hit = takes & (trail->hits > 0);
+    course_select(&trail->course, takes, &visit->course);
+    trail->place = v_select_int(takes, point->place, trail->place);
+    trail->hits += v_if(takes, 1);
+    trail->turns += v_if(follows_hit & visit->turns, 1);
+    trail->chi2 += v_select(takes, chi2, v_float(0));
+    trail->arc += v_select(follows_hit, v_abs(visit->arc), v_float(0));
+    trail->has_crossed |= follows_hit & visit->crosses;
+    trail->mismatch = v_select(follows_hit & visit->crosses, visit->mismatch, trail->mismatch);
+    trail->lowest = v_select(takes, v_min(point->height, trail->lowest), trail->lowest);
+    trail->highest = v_select(takes, v_max(point->height, trail->highest), trail->highest);
 }
 
 /* Over each lane's first `count` points. */
@@ -134,13 +167,21 @@ MATHS void run_pass(const TpcModel *model, Pass pass, Trail *trail, const Point 
     if (pass != ROUGH_PASS) forget_pass(&trail->course);
     trail_forget_hits(trail);
     Gas gas = gas_for(model, &trail->course.state);
+    const float cut = (pass == FINAL_PASS ? 1 : ONE_SIDED_LENIENCE) * model->outlier_chi2;
     const int longest = v_largest(count);
     ROLLED
     for (int step = 0; step < longest; step++) {
         const int k = pass == OUTWARD_PASS ? step : longest - 1 - step;
         if (k % HITS_PER_GAS == 0) gas = gas_for(model, &trail->course.state);
         const Point point = points[k];
-        visit_point(model, pass, trail, &gas, &point, &notes[k], k < count);
+        Visit visit = arrive_at(model, trail, &gas, &point);
+        const vfloat chi2 = filter_hit(pass, &visit, &notes[k]);
+        const vmask takes = (k < count) & (chi2 >= 0.0f) & (chi2 <= cut);
+        take_hit(trail, takes, &visit, &point, chi2);
+        if (pass != FINAL_PASS) continue;
+        const vfloat path = point.pad_length * gas.particle.secant_lambda;
+        notes[k].inverse_path =
+            v_select(takes, v_abs(visit.cos_phi) * v_reciprocal(path), v_float(REJECTED_HIT));
     }
     settle_time(model, trail, pass != OUTWARD_PASS);
 }

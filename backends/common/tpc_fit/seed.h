@@ -58,8 +58,10 @@ MATHS Course helix_through(const TpcModel *model, const Point *start, const Poin
     const vfloat x2 = end->x - middle->x, y2 = end->y - middle->y;
     const vfloat first2 = v_dot(x1, x1, y1, y1) + 1e-4f, second2 = v_dot(x2, x2, y2, y2) + 1e-4f;
     const vfloat chord2 = v_dot(x1 + x2, x1 + x2, y1 + y2, y1 + y2) + 1e-4f;
-    const vfloat tangent_x = v_fma(middle->cos_alpha, v_float(1e-9f), v_dot(second2, x1, first2, x2));
-    const vfloat tangent_y = v_fma(middle->sin_alpha, v_float(1e-9f), v_dot(second2, y1, first2, y2));
+    const vfloat tangent_x =
+        v_fma(first_of(middle->axis), v_float(1e-9f), v_dot(second2, x1, first2, x2));
+    const vfloat tangent_y =
+        v_fma(second_of(middle->axis), v_float(1e-9f), v_dot(second2, y1, first2, y2));
     const vfloat scale = v_inverse_sqrt(v_dot(tangent_x, tangent_x, tangent_y, tangent_y));
 
     Course course;
@@ -109,7 +111,8 @@ MATHS vfloat seed_misfit(const TpcModel *model, const Course *course, const Poin
     ROLLED
     for (int i = 0; i < 3 * SEED_TRIPLES; i++) {
         const Point point = triple_point(points, leg, i / 3, i % 3);
-        const Approach way = approach(course, model->curvature_per_q * par[PAR_Q], point.x, point.y);
+        const Approach way =
+            approach(course, model->curvature_per_q * par[PAR_Q], point.x, point.y);
         const vfloat dz = v_fma(par[PAR_T], way.arc, par[PAR_Z]) - z_of(model, &point, offset);
         misfit += v_min(v_dot(way.miss, way.miss, dz, dz), v_float(16 * SEED_ERROR * SEED_ERROR));
     }

@@ -29,12 +29,6 @@ MATHS void trail_forget_hits(Trail *trail)
     trail->has_crossed = v_int(0) != 0;
 }
 
-MATHS void trail_note_height(Trail *trail, vmask is_taken, vfloat height)
-{
-    trail->lowest = v_select(is_taken & (height < trail->lowest), height, trail->lowest);
-    trail->highest = v_select(is_taken & (height > trail->highest), height, trail->highest);
-}
-
 /* The offset with which a track points to z = 0 on the beam line, or else starts at a typical dip,
  * as far as its hits stay within the drift volume. The course is at its inner end. */
 MATHS vfloat pointing_offset(const TpcModel *model, const Trail *trail)
