@@ -30,7 +30,7 @@ MATHS Gas gas_for(const TpcModel *model, const TrackState *state)
     Gas gas;
     Particle *particle = &gas.particle;
     particle->helix.t = t;
-    particle->helix.q = q;
+    particle->helix.q = state->par[PAR_Q];
     particle->helix.curvature_per_q = v_float(model->curvature_per_q);
     particle->mass2 = mass * mass;
     particle->inverse_p2 = inverse_p * inverse_p;
