@@ -6,7 +6,8 @@
 #include "common/tracker/atomics.h"
 #include "common/tracker/tracking.h"
 
-#define FEWEST_PIECE_HITS 8
+/* What a row is worth to a piece, and what a piece must be worth. */
+enum { WON_WORTH = 8, LOST_WORTH = -8, EMPTY_WORTH = -1, LEAST_WORTH = 6 * WON_WORTH };
 
 MATHS uint64_t bid_of_piece(const Tracking *t, uint32_t number)
 {
@@ -14,12 +15,13 @@ MATHS uint64_t bid_of_piece(const Tracking *t, uint32_t number)
            ~number;
 }
 
-MATHS void claim_clusters(const Tracking *t, uint32_t number)
+MATHS void claim_clusters(const Tracking *t, uint32_t number, Team team)
 {
     const Piece piece = t->pieces[number];
     const uint64_t bid = bid_of_piece(t, number);
     if (!piece.hits) return;
-    for (uint32_t row = piece.end_rows[INNER]; row <= piece.end_rows[OUTER]; row++)
+    for (uint32_t row = piece.end_rows[INNER] + team.member; row <= piece.end_rows[OUTER];
+         row += team.size)
         if (piece.clusters[row] != NOTHING) shared_raise_u64(&t->bids[piece.clusters[row]], bid);
 }
 
@@ -43,14 +45,13 @@ typedef struct WonStretch {
 
 MATHS WonStretch best_stretch(const Tracking *t, const Piece *piece, uint64_t bid)
 {
-    const int32_t won_worth = 8, lost_worth = -8, empty_worth = -1;
     WonStretch best = {piece->end_rows[INNER], piece->end_rows[INNER], 0, 0}, current = best;
     for (uint32_t row = piece->end_rows[INNER]; row <= piece->end_rows[OUTER]; row++) {
         const uint32_t cluster = piece->clusters[row];
         const bool is_won = has_won(t, cluster, bid);
         current.end_row = row + 1;
         current.hits += is_won;
-        current.worth += is_won ? won_worth : cluster != NOTHING ? lost_worth : empty_worth;
+        current.worth += is_won ? WON_WORTH : cluster != NOTHING ? LOST_WORTH : EMPTY_WORTH;
         if (current.worth > best.worth) best = current;
         if (current.worth > 0) continue;
         const WonStretch empty = {row + 1, row + 1, 0, 0};
@@ -65,8 +66,10 @@ MATHS void judge_piece(const Tracking *t, uint32_t number)
     if (!piece->hits) return;
     const uint64_t bid = bid_of_piece(t, number);
     WonStretch best = best_stretch(t, piece, bid);
-    if (best.worth < 8 * (int32_t)FEWEST_PIECE_HITS - 8)
-        best.end_row = best.first_row, best.hits = 0;
+    if (best.worth < LEAST_WORTH) {
+        best.end_row = best.first_row;
+        best.hits = 0;
+    }
     withdraw(t, piece, bid, piece->end_rows[INNER], best.first_row);
     withdraw(t, piece, bid, best.end_row, piece->end_rows[OUTER] + 1u);
     piece->end_rows[INNER] = (uint16_t)best.first_row;
@@ -74,28 +77,30 @@ MATHS void judge_piece(const Tracking *t, uint32_t number)
     piece->hits = best.hits;
 }
 
-MATHS void claim_anew(const Tracking *t, uint32_t rank)
+/* Items of these two are this round's pieces. */
+MATHS void claim_anew(const Tracking *t, uint32_t rank, Team team)
 {
-    claim_clusters(t, t->first_piece + rank);
+    claim_clusters(t, t->first_piece + rank, team);
 }
 
 MATHS void judge_anew(const Tracking *t, uint32_t rank) { judge_piece(t, t->first_piece + rank); }
 
-/* After the last round: no two pieces share a cluster. */
-MATHS void settle_piece(const Tracking *t, uint32_t number)
+MATHS void judge_finally(const Tracking *t, uint32_t number)
 {
     judge_piece(t, number);
-    const Piece piece = t->pieces[number];
-    const uint64_t bid = bid_of_piece(t, number);
-    t->sums[number] = piece.hits > 0;
-    if (!piece.hits) return;
-    for (uint32_t row = piece.end_rows[INNER]; row <= piece.end_rows[OUTER]; row++)
-        if (!has_won(t, piece.clusters[row], bid)) piece.clusters[row] = NOTHING;
+    t->sums[number] = t->pieces[number].hits > 0;
 }
 
-MATHS void keep_piece(const Tracking *t, uint32_t number)
+/* After this no two pieces share a cluster. */
+MATHS void keep_piece(const Tracking *t, uint32_t number, Team team)
 {
-    if (t->pieces[number].hits) t->kept[t->sums[number]] = t->pieces[number];
+    const Piece piece = t->pieces[number];
+    const uint64_t bid = bid_of_piece(t, number);
+    if (!piece.hits) return;
+    if (team.member == 0) t->kept[t->sums[number]] = piece;
+    for (uint32_t row = piece.end_rows[INNER] + team.member; row <= piece.end_rows[OUTER];
+         row += team.size)
+        if (!has_won(t, piece.clusters[row], bid)) piece.clusters[row] = NOTHING;
 }
 
 #endif

@@ -47,6 +47,8 @@ MATHS End end_of_walk(const Tracking *t, const Walker *walker, bool is_outer)
     end.heading = alpha + arctangent(dy) + (is_outer ? 0 : PI_FLOAT);
     end.bend = mirror * sense * clamp_to(f->bend, 1);
     end.climb = sense * clamp_to(f->dz, 100) * sqrtf(cosine2);
+
+    /* A short piece knows little, but must not match everything for that. */
     end.heading_variance = chain_clamp(f->dy_dy * cosine2 * cosine2, 1e-8f, 0.005f);
     end.bend_variance = chain_clamp(f->bend_bend, 1e-14f, 2.5e-5f + squared(0.12f * end.bend));
     end.climb_variance = chain_clamp(f->dz_dz * cosine2, 1e-8f, 0.002f);

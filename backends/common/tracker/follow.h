@@ -26,7 +26,8 @@ MATHS Sighting look_around(const Tracking *t, const Walker *walker, vint row, co
                            vmask is_wanted)
 {
     enum { MOST_TRIED = 3, FAINT_Q_TOT = 40 };
-    const float freedom = 6, deviations = 4, widest = 400;
+    const float freedom = 14, deviations = 4, widest = 400;
+    const float most_lone_bits = 19.5f; /* even an empty row may have one close neighbour */
     const vint number = walker->sector * (int32_t)t->sorted.rows + row;
     const ChainExpectation vague = chain_expect(
         &walker->filter, &t->noise, plane, v_int(FAINT_Q_TOT), v_int(TPCGPU_CLUSTER_SPLIT_PAD));
@@ -45,7 +46,7 @@ MATHS Sighting look_around(const Tracking *t, const Walker *walker, vint row, co
         best.bits = v_select(is_better, bits, best.bits);
     }
     const vfloat lone = crowd_bits(&t->index, t->rows, number, plane, best.cluster);
-    best.bits = v_min(lone, v_float(20)) - best.bits;
+    best.bits = v_min(lone, v_float(most_lone_bits)) - best.bits;
     return best;
 }
 
@@ -74,8 +75,8 @@ MATHS void note_clusters(const Tracking *t, const Walks *walks, vint cluster)
 /* Gives the lanes whose walks are over. */
 MATHS vmask visit_rows(const Tracking *t, Walks *walks)
 {
-    const float least_bits = 0, miss_bits = -2.5f, blind_bits = -0.2f;
-    const float patience_bits = 16, steepest = 4;
+    const float miss_bits = -2, blind_bits = -0.1f;
+    const float patience_bits = 16, steepest = 5.9f;
     ChainFilter *f = &walks->walker.filter;
     const ChainRow plane = plane_at(t, walks->row);
     const vmask is_busy = walks->step != 0;
@@ -83,14 +84,15 @@ MATHS vmask visit_rows(const Tracking *t, Walks *walks)
     const vmask is_open = is_busy & (v_abs(f->dy) < steepest);
 
     const Sighting sighting = look_around(t, &walks->walker, walks->row, &plane, is_open);
-    const vmask is_taken = sighting.bits > least_bits;
+    const vmask is_taken = sighting.bits > 0.f;
     const vint cluster = v_select_int(is_taken, sighting.cluster, v_int(NO_CLUSTER));
     const Hit hit = fetch_hit(&t->index, cluster);
-    const vmask is_blind = v_abs(f->y) > (plane.middle_pad - 64.f) * plane.cm_per_pad;
+    const vmask is_blind =
+        v_abs(f->y) > (plane.middle_pad - 64.f) * plane.cm_per_pad; /* between sectors */
     take_hit(t, is_taken, f, &plane, &hit);
     note_clusters(t, walks, cluster);
 
-    walks->bits += v_select(is_taken, sighting.bits - 0,
+    walks->bits += v_select(is_taken, sighting.bits,
                             v_select(is_blind, v_float(blind_bits), v_float(miss_bits)));
     const vmask is_best = walks->bits > walks->best_bits;
     walks->best_row = v_select_int(is_best, walks->row, walks->best_row);

@@ -5,8 +5,7 @@
 
 #include "common/tracker/join.h"
 
-#define FEWEST_LIST_HITS 10
-enum { MOST_LIST_PIECES = 32 };
+enum { FEWEST_LIST_HITS = 10, MOST_LIST_PIECES = 32 };
 
 MATHS void close_list(const Tracking *t, uint32_t leader, uint32_t hits, bool is_later_turn)
 {
@@ -32,7 +31,7 @@ MATHS Path path_from(const Tracking *t, uint32_t end)
 {
     Path path = {end ^ 1, false};
     for (uint32_t next; (next = partner_of(t, path.far_end)) != NOTHING; path.far_end = next ^ 1)
-        path.turns |= t->links[next].kind == PORT_TURN;
+        path.turns |= t->links[next].is_turn;
     return path;
 }
 
@@ -48,8 +47,9 @@ MATHS uint32_t time_at_end(const Tracking *t, uint32_t end)
 MATHS bool is_origin(const Tracking *t, uint32_t end, uint32_t other, bool turns)
 {
     if (!turns) return !is_outer_end(end);
+    const float clear_ratio = 1.3f;
     const float bend = fabsf(t->kept[end / 2].bend), other_bend = fabsf(t->kept[other / 2].bend);
-    if (v_max(bend, other_bend) > 1.3f * v_min(bend, other_bend)) return bend < other_bend;
+    if (v_max(bend, other_bend) > clear_ratio * v_min(bend, other_bend)) return bend < other_bend;
     const uint32_t time = time_at_end(t, end), other_time = time_at_end(t, other);
     return time != other_time ? time > other_time : end < other;
 }
@@ -70,7 +70,7 @@ MATHS void cast_roles(const Tracking *t, uint32_t end)
         role.first_hit += t->kept[end / 2].hits;
         end = partner_of(t, end ^ 1);
         if (end == NOTHING) break;
-        role.leg += t->links[end].kind == PORT_TURN;
+        role.leg += t->links[end].is_turn;
         if (t->links[end].is_firm && ++pieces < MOST_LIST_PIECES) continue;
         close_list(t, role.leader, role.first_hit, true);
         role.leader = end / 2;
@@ -79,28 +79,29 @@ MATHS void cast_roles(const Tracking *t, uint32_t end)
     close_list(t, role.leader, role.first_hit, false);
 }
 
-/* Items are pieces. The hits name sorted clusters. */
-MATHS void write_list(const Tracking *t, uint32_t number)
+/* Items are pieces. */
+MATHS void write_list(const Tracking *t, uint32_t number, Team team)
 {
     const Role role = t->roles[number];
     const uint32_t first = t->hit_sums[role.leader], count = t->hit_sums[role.leader + 1] - first;
     if (count == 0) return;
-    if (role.leader == number) {
+    if (role.leader == number && team.member == 0) {
         tpcgpu_track *track = &t->tracks[t->track_sums[number]];
-        __builtin_memset(track, 0, sizeof *track);
         track->first_hit = first;
         track->n_hits = count;
         track->merged_looper = role.is_later_turn;
     }
     const Piece piece = t->kept[number];
-    tpcgpu_track_hit *to = t->hits + first + role.first_hit;
-    for (uint32_t i = 0; i <= (uint32_t)(piece.end_rows[OUTER] - piece.end_rows[INNER]); i++) {
-        const uint32_t row =
-            role.runs_outward ? piece.end_rows[INNER] + i : piece.end_rows[OUTER] - i;
-        if (piece.clusters[row] == NOTHING) continue;
+    const uint32_t step = role.runs_outward ? 1 : UINT32_MAX;
+    uint32_t row = piece.end_rows[role.runs_outward ? INNER : OUTER] - step, passed = 0;
+    for (uint32_t i = team.member; i < piece.hits; i += team.size) {
+        while (passed <= i) {
+            row += step;
+            passed += piece.clusters[row] != NOTHING;
+        }
         const tpcgpu_track_hit hit = {t->origins[piece.clusters[row]], piece.sectors[row],
                                       (uint8_t)row, role.leg, 0};
-        *to++ = hit;
+        t->hits[first + role.first_hit + i] = hit;
     }
 }
 

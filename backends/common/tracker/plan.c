@@ -32,8 +32,7 @@ static uint64_t lay_out_clusters(Tracking *t, uint32_t count, void *base)
     CARVE(t->origins, count);
     CARVE(t->is_linked, count);
     CARVE(t->bids, count);
-    /* A round has a piece for at most every chain that is long enough. */
-    CARVE(t->sums, count / 2 + 2);
+    CARVE(t->sums, count / 2 + 2); /* there are no more chains than that, and fewer pieces */
     return used;
 }
 
@@ -82,25 +81,22 @@ static Wedges wedges_of(uint32_t sectors)
     return wedges;
 }
 
-/* The archive's constants make the filter forget quickly, since bits are all that counts there. To
- * stay with one particle it has to be as stiff as the gas allows. */
-static ChainNoise noise_at(float bz_kilogauss)
+/* With the archive's constants the filter soon forgets, since any particle's cluster saves bits. To
+ * stay with one particle it must be nearly as stiff as the gas allows. It scatters by curvature,
+ * and the weaker the field, the less that says of the momentum. */
+static void choose_noise(Tracking *t, float bz_kilogauss)
 {
+    const float field2 = bz_kilogauss * bz_kilogauss;
     ChainNoise noise = CHAIN_NOISE_DEFAULT;
-    noise.scatter = 0.01f * 25 / v_max(bz_kilogauss * bz_kilogauss, 1);
+    noise.scatter = 0.15f / v_max(field2, 1);
     noise.straggle = 0.3f;
-    noise.y.lag_place *= 1, noise.z.lag_place *= 1;
-    noise.y.lag_slope *= 0.1f, noise.z.lag_slope *= 0.1f;
-    noise.doubt = 0.35f;
-    noise.follow = 3;
-    noise.y.floor = 0.0025f, noise.z.floor = 0.001f;
-    noise.y.split = noise.z.split = 0.005f;
-    noise.y.inclined = noise.z.inclined = 0.0085f;
-    noise.y.edge = 0.09f;
-    noise.y.wide *= 1, noise.z.wide *= 1;
-    noise.y.faint *= 1, noise.z.faint *= 1;
-    noise.start_bend = 0.0014f;
-    return noise;
+    noise.follow = 1.5f;
+    noise.y.faint = 0.42f;
+    noise.z.faint = 0.32f;
+    noise.y.lag_place = noise.z.lag_place = 0.015f;
+    noise.y.lag_slope = noise.z.lag_slope = 1e-4f;
+    t->noise = noise;
+    t->least_scatter = 1e-6f / (1 + field2);
 }
 
 static tpcgpu_status index_clusters(TrackerPlan *plan, const TrackerEngine *engine,
@@ -139,8 +135,8 @@ static tpcgpu_status gather_chains(TrackerPlan *plan, const TrackerEngine *engin
 /* Long chains go first, which spares most of the short ones their turn. */
 static tpcgpu_status grow_pieces(TrackerPlan *plan, const TrackerEngine *engine, uint32_t chains)
 {
-    const uint32_t SHORTEST_STRETCH[TRACKER_ROUNDS] = {56, 28, 14, 8};
-    const uint32_t SEED_EIGHTHS[TRACKER_ROUNDS] = {6, 4, 6, 2};
+    static const uint32_t SHORTEST_STRETCH[TRACKER_ROUNDS] = {48, 16, 6};
+    static const uint32_t SEED_EIGHTHS[TRACKER_ROUNDS] = {6, 3, 6};
     Tracking *t = &plan->tracking;
     for (uint32_t round = 0; round < TRACKER_ROUNDS; round++) {
         uint32_t seeds;
@@ -158,7 +154,7 @@ static tpcgpu_status grow_pieces(TrackerPlan *plan, const TrackerEngine *engine,
         t->first_piece += seeds;
     }
     RUN(claim_clusters, t->first_piece);
-    RUN(settle_piece, t->first_piece);
+    RUN(judge_finally, t->first_piece);
     SUM(t->sums, t->first_piece, &plan->kept_count);
     TRY(provide(engine, &plan->kept_arrays, lay_out_kept, t, plan->kept_count));
     RUN(keep_piece, t->first_piece);
@@ -187,7 +183,7 @@ static tpcgpu_status join_pieces(TrackerPlan *plan, const TrackerEngine *engine)
     return TPCGPU_OK;
 }
 
-tpcgpu_compressor_job sorting_job(const tpcgpu_tracker_job *job)
+tpcgpu_compressor_job tracker_sorting_job(const tpcgpu_tracker_job *job)
 {
     return (tpcgpu_compressor_job){.settings = {.last_time_bin = -1, .find_tracks = 1},
                                    .plane = job->plane,
@@ -196,7 +192,7 @@ tpcgpu_compressor_job sorting_job(const tpcgpu_tracker_job *job)
                                    .counts = job->counts};
 }
 
-TpcFitSetup fit_setup(const tpcgpu_tracker_job *job)
+TpcFitSetup tracker_fit_setup(const tpcgpu_tracker_job *job)
 {
     return (TpcFitSetup){&job->settings.fit, job->plane, job->places, job->field_map};
 }
@@ -206,9 +202,9 @@ tpcgpu_status tracker_find(TrackerPlan *plan, const TrackerEngine *engine, const
 {
     plan->tracking = (Tracking){.sorted = *rows,
                                 .given = given,
-                                .noise = noise_at(setup->settings->bz_kilogauss),
                                 .wedges = wedges_of(rows->sectors),
                                 .index.clusters = rows->clusters};
+    choose_noise(&plan->tracking, setup->settings->bz_kilogauss);
     uint32_t chains;
     TRY(index_clusters(plan, engine, setup));
     TRY(gather_chains(plan, engine, &chains));

@@ -5,20 +5,23 @@
 #include "common/tpc_fit/candidates.h"
 #include "common/tracker/tracking.h"
 
-/* Steps that take one item, and those that take a range of them into their lanes. */
-#define TRACKER_STEPS(X)                                                                           \
-    X(describe_row)                                                                                \
-    X(place_stand_in) X(count_heads) X(list_chains) X(choose_seed) X(plant_seed) X(claim_anew)     \
-        X(judge_anew) X(claim_clusters) X(judge_piece) X(settle_piece) X(keep_piece) X(open_ports) \
-            X(file_port) X(choose_partner) X(stand_alone) X(cast_roles) X(write_list)              \
-                X(attach_piece)
+/* Steps that take a range of items into their lanes, one item, and a team's share of one. */
+/* clang-format off */
 #define TRACKER_LANE_STEPS(X) X(filter_seeds) X(walk_seeds) X(filter_ends)
+#define TRACKER_ITEM_STEPS(X)                                                                  \
+    X(describe_row) X(place_stand_in) X(count_heads) X(list_chains) X(choose_seed)             \
+    X(plant_seed) X(judge_anew) X(judge_finally) X(open_ports) X(file_port) X(choose_partner)  \
+    X(stand_alone) X(cast_roles)
+#define TRACKER_TEAM_STEPS(X)                                                                  \
+    X(claim_anew) X(claim_clusters) X(keep_piece) X(write_list) X(attach_piece)
+#define TRACKER_STEPS(X) TRACKER_LANE_STEPS(X) TRACKER_ITEM_STEPS(X) TRACKER_TEAM_STEPS(X)
+/* clang-format on */
 
 #define STEP_NAME(step) STEP_##step,
-typedef enum TrackerStep { TRACKER_LANE_STEPS(STEP_NAME) TRACKER_STEPS(STEP_NAME) } TrackerStep;
+typedef enum TrackerStep { TRACKER_STEPS(STEP_NAME) } TrackerStep;
 #undef STEP_NAME
 
-enum { LANE_STEPS = STEP_describe_row };
+enum { LANE_STEPS = STEP_describe_row, FIRST_TEAM_STEP = STEP_claim_anew };
 
 /* Work is done in the order of the calls. Only `sum` need wait for it. */
 typedef struct TrackerEngine {
@@ -33,7 +36,7 @@ typedef struct TrackerEngine {
     tpcgpu_status (*sum)(const void *self, uint32_t *values, uint32_t count, uint32_t *total);
 } TrackerEngine;
 
-enum { TRACKER_ROUNDS = 4 };
+enum { TRACKER_ROUNDS = 3 };
 
 /* All zero at first, and kept between calls. */
 typedef struct TrackerPlan {
@@ -44,8 +47,8 @@ typedef struct TrackerPlan {
 } TrackerPlan;
 
 /* The job with which the compressors' intake sorts the clusters, and makes room for chains. */
-SHARED tpcgpu_compressor_job sorting_job(const tpcgpu_tracker_job *job);
-SHARED TpcFitSetup fit_setup(const tpcgpu_tracker_job *job);
+SHARED tpcgpu_compressor_job tracker_sorting_job(const tpcgpu_tracker_job *job);
+SHARED TpcFitSetup tracker_fit_setup(const tpcgpu_tracker_job *job);
 
 /* From chains to the plan's counts of tracks and hits. `given` is in the engine's memory. */
 SHARED tpcgpu_status tracker_find(TrackerPlan *plan, const TrackerEngine *engine,

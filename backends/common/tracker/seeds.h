@@ -7,8 +7,7 @@
 #include "common/tracker/tracking.h"
 #include "common/tracks/links.h"
 
-#define SEED_CLUSTERS 16
-enum { HEAD_GROUP = 32 };
+enum { SEED_CLUSTERS = 14, HEAD_GROUP = 32 };
 
 MATHS void describe_row(const Tracking *t, uint32_t row)
 {

@@ -22,7 +22,7 @@ typedef struct Wedges {
 typedef struct Chain {
     uint32_t head, row; /* rows are counted through all sectors */
     uint32_t most_free; /* it has no longer stretch without owners */
-    uint32_t seed;      /* this round's: its first cluster, or NOTHING */
+    uint32_t seed;      /* this round's: its first cluster */
 } Chain;
 
 /* A track as far as it can be followed from row to row in one direction. */
@@ -56,8 +56,7 @@ typedef struct End {
     uint32_t side;
 } End;
 
-/* Where an end looks for others: across a gap, or around a turn. End i has ports 2 i and 2 i + 1.
- */
+/* Where an end looks for others: across a gap or around a turn. End i has ports 2 i and 2 i + 1. */
 enum { PORT_GAP, PORT_TURN, PORT_KINDS };
 typedef struct Port {
     float x, y, drift; /* in cells */
@@ -66,8 +65,8 @@ typedef struct Port {
 } Port;
 
 typedef struct Link {
-    uint32_t end; /* or NOTHING */
-    uint8_t kind, is_firm;
+    uint32_t end;          /* or NOTHING */
+    bool is_turn, is_firm; /* a firm link leaves no doubt that the two are one particle's */
 } Link;
 
 /* A piece's place in a list. The first piece of each list leads it. */
@@ -82,22 +81,24 @@ typedef struct Tracking {
     const PackedCluster *given; /* in the caller's order */
     Wedges wedges;
     ChainNoise noise;
-    PlainRow *planes; /* per row of a sector */
+    float least_scatter; /* what a slope's variance gains per cm, however straight the track */
+    PlainRow *planes;    /* per row of a sector */
     IndexedRow *rows;
     float inner_cm, outer_cm, cm_per_time;
     ChainIndex index;
 
     /* Per sorted cluster */
-    uint32_t *origins; /* its index among the given ones; NOTHING for all but one of equals */
-    uint8_t *is_linked;
-    uint64_t *bids;
+    uint32_t *origins;  /* its index among the given ones; NOTHING for all but one of equals */
+    uint8_t *is_linked; /* it is another's next */
+    uint64_t *bids;     /* its owner's, or 0 */
 
     uint32_t *sums; /* a step's counts by item, then the sums of those before, and the total */
     Chain *chains;
     Piece *pieces;
 
     /* This round */
-    uint32_t shortest_stretch, seed_eighths, first_piece, seed_count;
+    uint32_t shortest_stretch, seed_eighths; /* the latter is a seed's place in its stretch */
+    uint32_t first_piece, seed_count;
     PlainWalker *walkers; /* per seed, and later per end */
     uint32_t *piece_clusters;
     uint8_t *piece_sectors;
@@ -116,11 +117,16 @@ typedef struct Tracking {
     uint32_t *words;
 } Tracking;
 
+/* Some steps share a piece's rows among a team of threads, so that a GPU's loads lie together. */
+typedef struct Team {
+    uint32_t member, size;
+} Team;
+
 /* NaN gives -limit. */
 MATHS float clamp_to(float x, float limit) { return x > -limit ? (x < limit ? x : limit) : -limit; }
 MATHS float squared(float x) { return x * x; }
 
-/* Ends that leave the rows and do not come back have nothing to look for. */
+/* An end has nothing to look for unless it lies within the rows, or its circle fits into them. */
 MATHS bool may_go_on(const Tracking *t, const Piece *piece, uint32_t side)
 {
     const uint32_t margin_rows = 8, row = piece->end_rows[side];

@@ -72,11 +72,10 @@ MATHS void change_sector(const Wedges *wedges, Walker *walker, vint way)
     walker->sector = sector_beside(wedges, walker->sector, way);
 }
 
-/* The chain filter scatters by curvature, which says nothing of a straight track's momentum. */
 MATHS void move_where(const Tracking *t, vmask is_wanted, ChainFilter *filter,
                       const ChainRow *plane)
 {
-    const vfloat least_scatter = 4e-8f * v_abs(plane->x - filter->x);
+    const vfloat least_scatter = t->least_scatter * v_abs(plane->x - filter->x);
     ChainFilter moved = *filter;
     chain_move(&moved, &t->noise, plane);
     moved.dy_dy += least_scatter;

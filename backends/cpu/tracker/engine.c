@@ -2,16 +2,22 @@
 
 #include "common/tracker/steps.h"
 
-#define DEFINE_LOOP(step)                                                    \
+static const Team ALONE = {0, 1};
+
+/* The copy tells the compiler that no store changes it. */
+#define DEFINE_LOOP(step, ...)                                               \
     static void step##_loop(const Tracking *t, uint32_t first, uint32_t end) \
     {                                                                        \
         const Tracking own = *t;                                             \
-        for (uint32_t i = first; i < end; i++) step(&own, i);                \
+        for (uint32_t i = first; i < end; i++) step(&own, __VA_ARGS__);      \
     }
-TRACKER_STEPS(DEFINE_LOOP)
+#define ITEM_LOOP(step) DEFINE_LOOP(step, i)
+#define TEAM_LOOP(step) DEFINE_LOOP(step, i, ALONE)
+TRACKER_ITEM_STEPS(ITEM_LOOP)
+TRACKER_TEAM_STEPS(TEAM_LOOP)
 
 #define NAME_LOOP(step) [STEP_##step] = step##_loop,
-static StepLoop *const LOOPS[] = {TRACKER_STEPS(NAME_LOOP)};
+static StepLoop *const LOOPS[] = {TRACKER_ITEM_STEPS(NAME_LOOP) TRACKER_TEAM_STEPS(NAME_LOOP)};
 
 static void enter_rows(const Tracking *t, uint32_t first, uint32_t end)
 {

@@ -18,8 +18,8 @@ static tpcgpu_status track(void *state, const void *tracker_job)
     Tracker *tracker = state;
     const tpcgpu_tracker_job *job = tracker_job;
     const tpcgpu_device *device = tracker->device;
-    const tpcgpu_compressor_job sorting = sorting_job(job);
-    const TpcFitSetup setup = fit_setup(job);
+    const tpcgpu_compressor_job sorting = tracker_sorting_job(job);
+    const TpcFitSetup setup = tracker_fit_setup(job);
     const TrackerEngine engine = tracker_engine(device);
     TrackerPlan *plan = &tracker->plan;
 

@@ -8,23 +8,26 @@ namespace gpu::tracker {
 namespace {
 
 /* Items differ much in their cost, so blocks are small. */
-constexpr uint32_t step_threads = 64, row_threads = 256;
+constexpr uint32_t step_threads = 64, row_threads = 256, team_threads = 8;
 
 struct StepCall {
     Tracking tracking;
     uint32_t items;
 };
 
-#define DEFINE_KERNEL(step, ...)                                        \
+#define DEFINE_KERNEL(step, threads, ...)                               \
     GPU_KERNEL(step_threads, 1) void step##_kernel(const StepCall call) \
     {                                                                   \
-        const uint32_t i = uint32_t(global_index());                    \
+        const uint32_t i = uint32_t(global_index() / (threads));        \
         if (i < call.items) step(&call.tracking, __VA_ARGS__);          \
     }
-#define ITEM_KERNEL(step) DEFINE_KERNEL(step, i)
-#define LANE_KERNEL(step) DEFINE_KERNEL(step, i, i + 1)
-TRACKER_STEPS(ITEM_KERNEL)
+#define LANE_KERNEL(step) DEFINE_KERNEL(step, 1, i, i + 1)
+#define ITEM_KERNEL(step) DEFINE_KERNEL(step, 1, i)
+#define TEAM_KERNEL(step) \
+    DEFINE_KERNEL(step, team_threads, i, {thread_index() % team_threads, team_threads})
 TRACKER_LANE_STEPS(LANE_KERNEL)
+TRACKER_ITEM_STEPS(ITEM_KERNEL)
+TRACKER_TEAM_STEPS(TEAM_KERNEL)
 
 GPU_KERNEL(row_threads, 1) void enter_rows_kernel(const Tracking tracking)
 {
@@ -39,9 +42,10 @@ const Device &device_of(const void *self) { return static_cast<const Machinery *
 tpcgpu_status run_step(const void *self, TrackerStep step, const Tracking *tracking, uint32_t items)
 {
 #define NAME_LAUNCH(step) launch<step##_kernel, StepCall>,
-    static constexpr tpcgpu_status (*launches[])(Stream, const Grid &, const StepCall &) = {
-        TRACKER_LANE_STEPS(NAME_LAUNCH) TRACKER_STEPS(NAME_LAUNCH)};
-    return launches[step](device_of(self).stream, {divide_up(items, step_threads), step_threads},
+    static constexpr tpcgpu_status (*launches[])(Stream, const Grid &,
+                                                 const StepCall &) = {TRACKER_STEPS(NAME_LAUNCH)};
+    const uint64_t threads = uint64_t(items) * (int(step) >= FIRST_TEAM_STEP ? team_threads : 1);
+    return launches[step](device_of(self).stream, {divide_up(threads, step_threads), step_threads},
                           {*tracking, items});
 }
 

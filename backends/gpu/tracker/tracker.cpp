@@ -16,15 +16,15 @@ public:
     explicit Tracker(const Device &device) : device_(device), intake_(device) {}
     ~Tracker() { tracker_release(&plan_, device_.context); }
 
-    tpcgpu_status start(const Job &job) { return intake_.start(sorting_job(&job)); }
+    tpcgpu_status start(const Job &job) { return intake_.start(tracker_sorting_job(&job)); }
 
     tpcgpu_status wait(const Job &job)
     {
         const Machinery machinery = {device_, workspace_};
         const TrackerEngine engine = engine_of(machinery);
-        const TpcFitSetup setup = fit_setup(&job);
+        const TpcFitSetup setup = tracker_fit_setup(&job);
         SortedRows rows;
-        TRY(intake_.wait(sorting_job(&job), &rows));
+        TRY(intake_.wait(tracker_sorting_job(&job), &rows));
         TRY(finder_.run(device_, *job.plane, *job.places, rows));
         TRY(tracker_find(&plan_, &engine, &setup, &rows, intake_.given_clusters()));
 
