@@ -92,7 +92,7 @@ typedef struct tpcgpu_track {
  * dE/dx is a truncated mean of charge over path, in ADC counts per cm, and 0 without clusters:
  * first of the whole track, and then in each of the first four bands of rows of one pad length. */
 typedef struct tpcgpu_track_extra {
-    tpcgpu_track_state outer; /* at the last fitted hit in flight */
+    tpcgpu_track_state outer; /* at the track's far end */
     float dedx_tot[5];        /* from q_tot */
     float dedx_max[5];        /* from q_max */
     uint32_t dedx_clusters;   /* before the truncation */

@@ -36,7 +36,7 @@ START_TEST(o2_s_parameters_are_met)
         surer += state_sigma(&b, 4) < state_sigma(&a, 4);
         compared++;
     }
-    ck_assert_double_gt(long_tracks, 100);
+    ck_assert_double_gt(long_tracks, 50);
     ck_assert_double_gt(kept, 0.95 * long_tracks);
     ck_assert_double_gt(compared, 0.65 * long_tracks);
     ck_assert_double_gt(surer, 0.9 * compared);

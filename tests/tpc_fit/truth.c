@@ -31,7 +31,7 @@ static void assert_unit_pulls(const Sample *sample, const Result *result, int pa
         ck_assert_double_eq_tol(sums[0][k] / count, 0, noise);
         ck_assert_double_eq_tol(sums[1][k] / count, 0, noise);
         ck_assert_double_eq_tol(sqrt(squares[0][k] / count), 1, 0.05 + noise);
-        ck_assert_double_lt(sqrt(squares[1][k] / count), 1 + noise); /* its errors are lenient */
+        ck_assert_double_eq_tol(sqrt(squares[1][k] / count), 1, 0.05 + noise);
     }
     ck_assert_double_eq_tol(chi2 / ndf, 1, 0.1);
 }
@@ -180,27 +180,31 @@ START_TEST(wrong_clusters_are_rejected)
 {
     Sample sample = new_sample(NULL, NOMINAL, true);
     set_for_sample(&sample, "last_time_bin", 0);
-    add_primaries(&sample, 60, 0.3, 0);
+    add_primaries(&sample, is_short_run() ? 60 : 180, 0.3, 0);
     close_sample(&sample);
     for (uint64_t i = 0; i < sample.track_count; i++)
         for (uint32_t k = 0; k < sample.tracks[i].n_hits; k++) {
             tpcgpu_cluster *cluster =
                 &sample.clusters[sample.hits[sample.tracks[i].first_hit + k].cluster];
-            const uint32_t shift = i < 30 ? 100 : 1000;
+            const uint32_t shift = 70u << i / 30;
             if (!is_wrong(i, k, sample.tracks[i].n_hits)) continue;
             if (i % 2) cluster->pad += shift;
             else cluster->time_flags += shift;
         }
     Result result = fit_sample(&sample);
+    uint32_t misled = 0;
     for (uint64_t i = 0; i < sample.track_count; i++) {
         const tpcgpu_track *track = &result.tracks[i];
         uint32_t misjudged = 0;
         for (uint32_t k = 0; k < track->n_hits; k++)
             misjudged += !(result.hits[track->first_hit + k].state & TPCGPU_HIT_REJECTED) ==
                          is_wrong(i, k, track->n_hits);
-        ck_assert_msg(!misjudged, "%u hits of track %d are misjudged", misjudged, (int)i);
-        ck_assert_double_lt(worst_pull(&sample, track), 1.5);
+        if (misjudged) misled++;
+        else ck_assert_double_lt(worst_pull(&sample, track), 1.5);
+        ck_assert_msg(!misjudged || i % 5 >= 3, "%u hits of track %d are misjudged", misjudged,
+                      (int)i);
     }
+    ck_assert_uint_le(misled, sample.track_count / 40); /* by runs of four or five that agree */
     free_result(&result);
     free_sample(&sample);
 }

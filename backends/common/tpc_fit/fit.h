@@ -77,8 +77,8 @@ MATHS vmask end_is_valid(const TrackEnd *end)
     return state_is_valid(&end->state) & (v_abs(end->x) < INFINITY);
 }
 
-/* A lane has `count` points, which may be none; `first_time` is that of the first, in 1/64 bin.
- * Each point's note gets the verdict. At least one lane has a point. */
+/* A lane has `count` points, at least one; `first_time` is that of the first, in 1/64 bin.
+ * Each point's note gets the verdict. */
 MATHS Fitted fit_points(const TpcModel *model, const Point *points, Note *notes, vint count,
                         vint first_time)
 {
@@ -89,10 +89,12 @@ MATHS Fitted fit_points(const TpcModel *model, const Point *points, Note *notes,
     Fitted fitted;
     __builtin_memset(&fitted, 0, sizeof fitted);
     vfloat outer_side = v_float(0), outer_offset = v_float(0);
+    vint noted = v_int(0);
     ROLLED
     for (int pass = ROUGH_PASS; pass < PASSES; pass++) {
-        run_pass(model, (Pass)pass, &trail, points, notes,
-                 pass == ROUGH_PASS ? v_min_int(leg.last + 1, count) : count);
+        const vint visited = pass == ROUGH_PASS ? leg.last + 1 : count;
+        run_pass(model, (Pass)pass, &trail, points, notes, visited, noted);
+        noted = visited;
         if (pass == ROUGH_PASS) continue;
         fitted.outer = fitted.inner;
         fitted.inner = end_of(model, &trail);

@@ -5,20 +5,18 @@
 #include "common/tpc_fit/gas.h"
 #include "common/tpc_fit/trail.h"
 
-/* The rough pass runs inward over the seed's leg, with wide errors. The outward pass leaves its
- * prediction for every hit. The final one runs inward, and judges each hit by those on both sides.
- */
+/* The rough pass runs inward from the end of the seed's leg, the next outward, and the final one
+ * inward. Each leaves its prediction for every hit, so that the next can judge that hit by those on
+ * both its sides. */
 typedef enum Pass { ROUGH_PASS, OUTWARD_PASS, FINAL_PASS, PASSES } Pass;
 
 enum { HITS_PER_GAS = 8 };
 #define FORGETTING 25.0f   /* by which variances grow between passes */
-#define DOUBTFUL_CHI2 4.0f /* a hit beyond it counts for less */
+#define DOUBTFUL_CHI2 4.0f /* a hit beyond it is given the errors that bring it back to it */
 
-/* A pass that sees only one side of a hit is lenient, or a few wrong hits would lock out all that
- * follow. It adds to a hit's variances, in cm^2, and rejects at a multiple of the setting. */
-#define ROUGH_VARIANCE 0.04f
-#define OUTWARD_VARIANCE 0.01f
-#define ONE_SIDED_LENIENCE 10.0f
+/* The early passes are lenient, or a few wrong hits would lock out all that follow. */
+#define ROUGH_VARIANCE 0.04f /* in cm^2, added to a hit's */
+#define EARLY_LENIENCE 10.0f /* of the cut */
 
 /* Where a track passes a point that it has not seen, and how surely. */
 typedef struct Prediction {
@@ -26,7 +24,7 @@ typedef struct Prediction {
 } Prediction;
 
 typedef union __attribute__((aligned(16))) Note {
-    Prediction prediction; /* after the outward pass */
+    Prediction prediction; /* of the pass before */
     vfloat inverse_path;   /* after the final pass: over the row, or REJECTED_HIT */
 } Note;
 #define REJECTED_HIT (-1.0f)
@@ -67,13 +65,15 @@ MATHS void restart_z(Course *course, vmask restarts, Measurement *hit)
     hit->zz += v_select(restarts, v_float(0.25f), v_float(0));
 }
 
-MATHS Prediction weighted_mean(const Prediction *a, const Prediction *b)
+/* Without `has_b` it is `a`. */
+MATHS Prediction weighted_mean(const Prediction *a, const Prediction *b, vmask has_b)
 {
     const vfloat share_y = a->yy * v_reciprocal(a->yy + b->yy);
     const vfloat share_z = a->zz * v_reciprocal(a->zz + b->zz);
-    const Prediction mean = {v_fma(share_y, b->dy - a->dy, a->dy),
-                             v_fma(share_z, b->dz - a->dz, a->dz), share_y * b->yy,
-                             share_z * b->zz};
+    const Prediction mean = {v_select(has_b, v_fma(share_y, b->dy - a->dy, a->dy), a->dy),
+                             v_select(has_b, v_fma(share_z, b->dz - a->dz, a->dz), a->dz),
+                             v_select(has_b, share_y * b->yy, a->yy),
+                             v_select(has_b, share_z * b->zz, a->zz)};
     return mean;
 }
 
@@ -120,25 +120,24 @@ MATHS Visit arrive_at(const TpcModel *model, const Trail *trail, const Gas *gas,
 }
 
 /* Gives the hit's chi2, or -1 if rounding has ruined the covariance. */
-MATHS vfloat filter_hit(Pass pass, Visit *visit, Note *note)
+MATHS vfloat filter_hit(Pass pass, Visit *visit, Note *note, vmask is_noted)
 {
     Course *course = &visit->course;
     Measurement *hit = &visit->hit;
-    Prediction prediction = {course->state.par[PAR_Y], course->state.par[PAR_Z] - hit->z,
-                             *variance_of(course, PAR_Y), *variance_of(course, PAR_Z)};
-    if (pass == OUTWARD_PASS) note->prediction = prediction;
-    if (pass == FINAL_PASS) {
-        prediction = weighted_mean(&prediction, &note->prediction);
-    } else {
-        const float lenience = pass == ROUGH_PASS ? ROUGH_VARIANCE : OUTWARD_VARIANCE;
-        hit->yy += lenience;
-        hit->zz += lenience;
+    const Prediction own = {course->state.par[PAR_Y], course->state.par[PAR_Z] - hit->z,
+                            *variance_of(course, PAR_Y), *variance_of(course, PAR_Z)};
+    Prediction prediction = own;
+    if (v_any(is_noted)) prediction = weighted_mean(&own, &note->prediction, is_noted);
+    if (pass != FINAL_PASS) note->prediction = own;
+    if (pass == ROUGH_PASS) {
+        hit->yy += ROUGH_VARIANCE;
+        hit->zz += ROUGH_VARIANCE;
     }
     const vfloat chi2 = chi2_against(&prediction, hit);
     const vfloat doubt = v_max(chi2 * (1 / DOUBTFUL_CHI2), v_float(1));
-    hit->yy *= doubt;
+    hit->yy = v_dot(doubt, hit->yy, doubt - 1.0f, prediction.yy);
     hit->yz *= doubt;
-    hit->zz *= doubt;
+    hit->zz = v_dot(doubt, hit->zz, doubt - 1.0f, prediction.zz);
     const vmask is_sound = kalman_update(&course->state, hit) >= 0.0f;
     course_recentre(course);
     return v_select(is_sound, chi2, v_float(-1));
@@ -160,14 +159,14 @@ MATHS void take_hit(Trail *trail, vmask takes, const Visit *visit, const Point *
     trail->highest = v_select(takes, v_max(point->height, trail->highest), trail->highest);
 }
 
-/* Over each lane's first `count` points. */
+/* Over each lane's first `count` points, of which the pass before has seen `noted`. */
 MATHS void run_pass(const TpcModel *model, Pass pass, Trail *trail, const Point *points,
-                    Note *notes, vint count)
+                    Note *notes, vint count, vint noted)
 {
     if (pass != ROUGH_PASS) forget_pass(&trail->course);
     trail_forget_hits(trail);
     Gas gas = gas_for(model, &trail->course.state);
-    const float cut = (pass == FINAL_PASS ? 1 : ONE_SIDED_LENIENCE) * model->outlier_chi2;
+    const float cut = (pass == FINAL_PASS ? 1 : EARLY_LENIENCE) * model->outlier_chi2;
     const int longest = v_largest(count);
     ROLLED
     for (int step = 0; step < longest; step++) {
@@ -175,7 +174,7 @@ MATHS void run_pass(const TpcModel *model, Pass pass, Trail *trail, const Point 
         if (k % HITS_PER_GAS == 0) gas = gas_for(model, &trail->course.state);
         const Point point = points[k];
         Visit visit = arrive_at(model, trail, &gas, &point);
-        const vfloat chi2 = filter_hit(pass, &visit, &notes[k]);
+        const vfloat chi2 = filter_hit(pass, &visit, &notes[k], k < noted);
         const vmask takes = (k < count) & (chi2 >= 0.0f) & (chi2 <= cut);
         take_hit(trail, takes, &visit, &point, chi2);
         if (pass != FINAL_PASS) continue;
