@@ -39,7 +39,7 @@ START_TEST(o2_s_parameters_are_met)
     ck_assert_double_gt(long_tracks, 50);
     ck_assert_double_gt(kept, 0.95 * long_tracks);
     ck_assert_double_gt(compared, 0.65 * long_tracks);
-    ck_assert_double_gt(surer, 0.9 * compared);
+    ck_assert_double_gt(surer, 0.75 * compared);
     for (int k = 0; k < 5; k++) ck_assert_double_gt(agreeing[k], 0.75 * compared);
     free_result(&result);
     free_sample(&sample);

@@ -6,7 +6,7 @@
 #include "common/tpc_fit/pass.h"
 #include "common/tpc_fit/seed.h"
 
-enum { LEAST_FITTED_HITS = 5 };
+enum { LEAST_FITTED_HITS = 5, REJECTED_STATE = 0x40 /* of TPCGPU_HIT_REJECTED */ };
 #define SHORTEST_ARC 1.0f /* in cm */
 #define STEEPEST_SIN_PHI 0.99f
 
@@ -182,7 +182,7 @@ MATHS uint8_t judged_state(const tpcgpu_track *track, const Note *notes, int lan
 {
     state &= (uint8_t) ~(TPCGPU_HIT_REJECTED | TPCGPU_HIT_NOT_FITTED);
     if (!track->ok || index >= MAX_FITTED_HITS) return state | TPCGPU_HIT_NOT_FITTED;
-    return v_lane(notes[index].inverse_path, lane) == REJECTED_HIT ? state | 0x40 : state;
+    return v_lane(notes[index].inverse_path, lane) == REJECTED_HIT ? state | REJECTED_STATE : state;
 }
 
 #endif

@@ -119,15 +119,16 @@ MATHS Visit arrive_at(const TpcModel *model, const Trail *trail, const Gas *gas,
     return visit;
 }
 
-/* Gives the hit's chi2, or -1 if rounding has ruined the covariance. */
-MATHS vfloat filter_hit(Pass pass, Visit *visit, Note *note, vmask is_noted)
+/* Leaves this pass's prediction in the note. Gives the hit's chi2, or -1 if rounding has ruined the
+ * covariance. */
+MATHS vfloat filter_hit(Pass pass, Visit *visit, const Prediction *earlier, vmask is_noted,
+                        Note *note)
 {
     Course *course = &visit->course;
     Measurement *hit = &visit->hit;
     const Prediction own = {course->state.par[PAR_Y], course->state.par[PAR_Z] - hit->z,
                             *variance_of(course, PAR_Y), *variance_of(course, PAR_Z)};
-    Prediction prediction = own;
-    if (v_any(is_noted)) prediction = weighted_mean(&own, &note->prediction, is_noted);
+    const Prediction prediction = weighted_mean(&own, earlier, is_noted);
     if (pass != FINAL_PASS) note->prediction = own;
     if (pass == ROUGH_PASS) {
         hit->yy += ROUGH_VARIANCE;
@@ -168,13 +169,20 @@ MATHS void run_pass(const TpcModel *model, Pass pass, Trail *trail, const Point 
     Gas gas = gas_for(model, &trail->course.state);
     const float cut = (pass == FINAL_PASS ? 1 : EARLY_LENIENCE) * model->outlier_chi2;
     const int longest = v_largest(count);
+    const int stride = pass == OUTWARD_PASS ? 1 : -1, first = stride > 0 ? 0 : longest - 1;
+    Point next = points[first];
     ROLLED
-    for (int step = 0; step < longest; step++) {
-        const int k = pass == OUTWARD_PASS ? step : longest - 1 - step;
+    for (int k = first, left = longest; left--; k += stride) {
+        /* Loads come early: a GPU's time is that of its longest track, which has nothing to hide
+         * them. */
+        const Point point = next;
+        next = points[left ? k + stride : k];
+        Prediction earlier = {v_float(0), v_float(0), v_float(1), v_float(1)};
+        if (v_any(k < noted)) earlier = notes[k].prediction;
+
         if (k % HITS_PER_GAS == 0) gas = gas_for(model, &trail->course.state);
-        const Point point = points[k];
         Visit visit = arrive_at(model, trail, &gas, &point);
-        const vfloat chi2 = filter_hit(pass, &visit, &notes[k], k < noted);
+        const vfloat chi2 = filter_hit(pass, &visit, &earlier, k < noted, &notes[k]);
         const vmask takes = (k < count) & (chi2 >= 0.0f) & (chi2 <= cut);
         take_hit(trail, takes, &visit, &point, chi2);
         if (pass != FINAL_PASS) continue;

@@ -13,7 +13,7 @@ using clusters::block_threads;
 using clusters::first_wave_item;
 using clusters::wave_stride;
 
-constexpr uint32_t fit_threads = 64, fit_blocks = 8;
+constexpr uint32_t fit_threads = 64, fit_blocks = 6; /* more would spill registers */
 constexpr int length_bits = 11;
 static_assert(MAX_FITTED_HITS < 1 << length_bits);
 
