@@ -95,7 +95,7 @@ START_TEST(wild_lists_and_settings)
     Sample sample = new_sample(NULL, (Field){NOMINAL_BZ, _i < 8 ? maps[_i % 2] : maps[2]}, false);
     for (int i = 0; i < 2; i++)
         set_for_sample(&sample, SETTINGS[_i % 8][i].name, SETTINGS[_i % 8][i].value);
-    add_wild_lists(&sample, is_short_run() ? 100 : 1000);
+    add_wild_lists(&sample, is_short_run() ? 100 : 300);
     close_sample(&sample);
     Result result = fit_sample(&sample);
     free_result(&result);

@@ -13,7 +13,7 @@ void set_for_sample(Sample *sample, const char *name, double value)
 
 Sample new_sample(const tpcgpu_geometry *geometry, Field field, bool is_exact)
 {
-    Sample sample = {.geometry = {sizeof sample.geometry},
+    Sample sample = {.geometry = {.struct_size = sizeof sample.geometry},
                      .field = field,
                      .random = {1},
                      .is_exact = is_exact,

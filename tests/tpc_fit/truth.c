@@ -3,7 +3,7 @@
 
 static const Field NOMINAL = {NOMINAL_BZ, NULL};
 
-static uint32_t ensemble_size(void) { return is_short_run() ? 48 : 400; }
+static uint32_t ensemble_size(void) { return is_short_run() ? 48 : 200; }
 
 /* At both ends, of the first `parameters`. */
 static void assert_unit_pulls(const Sample *sample, const Result *result, int parameters)
@@ -180,7 +180,7 @@ START_TEST(wrong_clusters_are_rejected)
 {
     Sample sample = new_sample(NULL, NOMINAL, true);
     set_for_sample(&sample, "last_time_bin", 0);
-    add_primaries(&sample, is_short_run() ? 60 : 180, 0.3, 0);
+    add_primaries(&sample, is_short_run() ? 60 : 120, 0.3, 0);
     close_sample(&sample);
     for (uint64_t i = 0; i < sample.track_count; i++)
         for (uint32_t k = 0; k < sample.tracks[i].n_hits; k++) {

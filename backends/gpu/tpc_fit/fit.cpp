@@ -13,7 +13,7 @@ using clusters::block_threads;
 using clusters::first_wave_item;
 using clusters::wave_stride;
 
-constexpr uint32_t fit_threads = 64, fit_blocks = 6; /* more would spill registers */
+constexpr uint32_t fit_threads = 64;
 constexpr int length_bits = 11;
 static_assert(MAX_FITTED_HITS < 1 << length_bits);
 
@@ -58,8 +58,8 @@ GPU_KERNEL(block_threads, 6) void points_kernel(const Call call)
     }
 }
 
-/* The longest tracks start first, and a wave's are of one length. */
-GPU_KERNEL(fit_threads, fit_blocks) void fit_kernel(const Call call)
+/* The longest tracks start first, and a wave's are of one length. More blocks would spill. */
+GPU_KERNEL(fit_threads, 6) void fit_kernel(const Call call)
 {
     const TpcCandidates &candidates = call.candidates;
     if (global_index() >= candidates.track_count) return;
