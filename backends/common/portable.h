@@ -33,6 +33,15 @@
 #define ROLLED
 #endif
 
+/* For a CPU alone: keeps a short loop whole, so that it can be vectorised, and asks for a line. */
+#if defined(__CUDACC__) || defined(__HIP__)
+#define VECTORISE
+#define PREFETCH(address) (void)(address)
+#else
+#define VECTORISE _Pragma("GCC unroll 1")
+#define PREFETCH(address) __builtin_prefetch(address)
+#endif
+
 /* For functions and variables that C files define and C++ files use. */
 #ifdef __cplusplus
 #define SHARED extern "C"

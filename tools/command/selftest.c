@@ -37,7 +37,7 @@ static const Trial TRIALS[] = {
      {{"noisy_run", 6}, {"noisy_all_pads", 1}}},
     {"unsorted_digits",   &CLUSTERIZE,        make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
     {"clusterize",        &CLUSTERIZE,        make_digits,          0x67edd502ba4c877d, {{0}}},
-    {"track",             &TRACK,             NULL,                 0x4a6d1b244d4facb5, {{0}}},
+    {"track",             &TRACK,             NULL,                 0x248719f8403644dd, {{0}}},
     {"fit_tpc",           &FIT_TPC,           make_tracks,          0xa072d82cc45994b4,
      {{"bz_kilogauss", 5}}},
     {"compress",          &COMPRESS_O2,       NULL,                 0x59a51d66f995a130, {{0}}},

@@ -53,7 +53,8 @@ MATHS void mark_tube(const Tracking *t, const Piece *piece, uint32_t row, uint32
         max_u32(piece->clusters[row], starts[0] + TUBE_SPOTS / 2) - TUBE_SPOTS / 2;
     const int32_t *spots = t->index.spots + first;
     const SpotWindow tube = tube_at(t, piece, row);
-    int32_t inside = 0; /* counting vectorises, and mostly finds the piece's own alone */
+    int32_t inside = 0; /* mostly the piece's own alone */
+    VECTORISE
     for (int i = 0; i < TUBE_SPOTS; i++) inside += is_within(&tube, spots[i]);
     if (inside == 1) return;
     uint32_t set = 0;
@@ -78,6 +79,9 @@ MATHS void attach_piece(const Tracking *t, uint32_t number, Team team)
         const tpcgpu_track_hit hit = list[role.first_hit + i];
         t->words[hit.cluster] = bid_of_hit(owner, hit, first_leg);
     }
+    for (uint32_t row = piece.end_rows[INNER]; team.size == 1 && row <= piece.end_rows[OUTER];
+         row++)
+        if (piece.clusters[row] != NOTHING) PREFETCH(&t->index.spots[piece.clusters[row]]);
     const uint32_t word = TPCGPU_ATTACH_ATTACHED | TPCGPU_ATTACH_TUBE | owner |
                           (role.leg == first_leg ? TPCGPU_ATTACH_GOOD_LEG : 0);
     for (uint32_t row = piece.end_rows[INNER] + team.member; row <= piece.end_rows[OUTER];

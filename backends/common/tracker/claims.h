@@ -7,7 +7,7 @@
 #include "common/tracker/tracking.h"
 
 /* What a row is worth to a piece, and what a piece must be worth. */
-enum { WON_WORTH = 8, LOST_WORTH = -8, EMPTY_WORTH = -1, LEAST_WORTH = 6 * WON_WORTH };
+enum { WON_WORTH = 8, LOST_WORTH = -4, EMPTY_WORTH = -1, LEAST_WORTH = 6 * WON_WORTH };
 
 MATHS uint64_t bid_of_piece(const Tracking *t, uint32_t number)
 {

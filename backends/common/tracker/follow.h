@@ -27,6 +27,7 @@ MATHS Sighting look_around(const Tracking *t, const Walker *walker, vint row, co
 {
     enum { MOST_TRIED = 3, FAINT_Q_TOT = 40 };
     const float freedom = 14, deviations = 4, widest = 400;
+    const float taken_bits = 3; /* most of a crowd belongs to other tracks, which will win it */
     const float most_lone_bits = 19.5f; /* even an empty row may have one close neighbour */
     const vint number = walker->sector * (int32_t)t->sorted.rows + row;
     const ChainExpectation vague = chain_expect(
@@ -46,7 +47,7 @@ MATHS Sighting look_around(const Tracking *t, const Walker *walker, vint row, co
         best.bits = v_select(is_better, bits, best.bits);
     }
     const vfloat lone = crowd_bits(&t->index, t->rows, number, plane, best.cluster);
-    best.bits = v_min(lone, v_float(most_lone_bits)) - best.bits;
+    best.bits = v_min(lone + taken_bits, v_float(most_lone_bits)) - best.bits;
     return best;
 }
 

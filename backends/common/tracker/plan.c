@@ -91,6 +91,7 @@ static void choose_noise(Tracking *t, float bz_kilogauss)
     noise.scatter = 0.15f / v_max(field2, 1);
     noise.straggle = 0.3f;
     noise.follow = 1.5f;
+    noise.y.inclined = noise.z.inclined = 0.025f;
     noise.y.faint = 0.42f;
     noise.z.faint = 0.32f;
     noise.y.lag_place = noise.z.lag_place = 0.015f;
