@@ -70,7 +70,13 @@ MATHS vfloat v_sqrt(vfloat x)
 #endif
 }
 
+/* Without the instruction each lane is a call of the C library. A file with thousands of them
+ * defines MANY_FMAS, and then compiles in an eighth of the time. */
+#if defined(MANY_FMAS) && defined(__x86_64__) && !defined(__FMA__)
+static __attribute__((noinline, const, unused)) vfloat v_fma(vfloat a, vfloat b, vfloat c)
+#else
 MATHS vfloat v_fma(vfloat a, vfloat b, vfloat c)
+#endif
 {
 #if LANES == 16
     return _mm512_fmadd_ps(a, b, c);

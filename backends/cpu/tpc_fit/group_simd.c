@@ -1,3 +1,4 @@
+#define MANY_FMAS
 #include "cpu/tpc_fit/group.h"
 
 #include "common/tpc_fit/dedx.h"
