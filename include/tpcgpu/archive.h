@@ -126,7 +126,7 @@ TPCGPU_API tpcgpu_status tpcgpu_decompressor_get(const tpcgpu_decompressor *deco
  *
  * Nothing is trusted, whatever the checksums say. The output has at most max_clusters records, and
  * at most 128 for each byte of the chunks that are read; that is checked before it is allocated.
- * Scratch memory is in proportion to the output and those chunks. */
+ * Scratch memory is 16 MiB, and more in proportion to the output and those chunks. */
 TPCGPU_API tpcgpu_status tpcgpu_decompressor_run(tpcgpu_decompressor *decompressor,
                                                  tpcgpu_buffer *archive,
                                                  const tpcgpu_clusters *output);
