@@ -34,8 +34,8 @@ MATHS DedxTally make_dedx_keys(const TpcTables *tables, const Point *points, con
     UNROLL
     for (int charge = 0; charge < DEDX_CHARGES; charge++) {
         const float value = (float)(charges >> 16 * charge & 0xFFFF) * inverse_path * DEDX_UNIT;
-        const uint32_t whole = counts && value < DEDX_VALUES - 1 ? (uint32_t)(value + 0.5f)
-                                                                 : DEDX_VALUES - 1;
+        const uint32_t whole =
+            counts && value < DEDX_VALUES - 1 ? (uint32_t)(value + 0.5f) : DEDX_VALUES - 1;
         keys->of[charge][index] =
             counts ? (int32_t)(band << DEDX_BAND_SHIFT | whole << DEDX_VALUE_SHIFT | index)
                    : NO_DEDX_KEY;

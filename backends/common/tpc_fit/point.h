@@ -5,8 +5,9 @@
 #include "common/kalman/state.h"
 #include "common/tpc_fit/model.h"
 
-#define READ_OUT_SPREAD 0.27f /* the squared width in cells that no lone cluster exceeds by much \
-                               */
+#define READ_OUT_SPREAD                                                      \
+    0.27f /* the squared width in cells that no lone cluster exceeds by much \
+           */
 
 /* What is read of a hit and its cluster. */
 typedef struct HitWords {
