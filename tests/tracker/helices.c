@@ -100,6 +100,53 @@ START_TEST(another_tpc_works_alike)
 }
 END_TEST
 
+/* The rows of a pad region, and those of a whole chamber. */
+static const struct {
+    uint32_t first, end;
+} DEAD_ROWS[] = {{63, 81}, {97, 127}};
+
+START_TEST(tracks_go_on_beyond_dead_rows)
+{
+    enum { HELICES = 3 };
+    Frame frame = helix_frame(NULL, OUTGOING, HELICES, ALICE_KILOGAUSS);
+    const uint32_t rows = frame_geometry(&frame).rows;
+    size_t alive = 0;
+    for (size_t i = 0; i < frame.marks.size; i++) {
+        const uint32_t row = frame.marks.at[i].row % rows;
+        if (row < DEAD_ROWS[_i].first || row >= DEAD_ROWS[_i].end)
+            frame.marks.at[alive++] = frame.marks.at[i];
+    }
+    frame.marks.size = alive;
+    Result result = check_frame(&frame, ALICE_KILOGAUSS);
+    for (size_t i = 0; i < HELICES; i++)
+        assert_follows(&result.tracks[track_of(&result, &frame, i)], &OUTGOING[i], ALICE_KILOGAUSS);
+    free_result(&result);
+    free_frame(&frame);
+}
+END_TEST
+
+START_TEST(the_search_widens_with_the_errors)
+{
+    enum { HELICES = 4, JITTER = 128 }; /* two pads and two bins: 0.3 cm in a standard deviation */
+    Frame frame = helix_frame(NULL, OUTGOING, HELICES, ALICE_KILOGAUSS);
+    Random random = {7};
+    for (size_t i = 0; i < frame.marks.size; i++) {
+        tpcgpu_cluster *cluster = &frame.marks.at[i].cluster;
+        cluster->time_flags += random_below(&random, JITTER);
+        if (cluster->pad >= JITTER / 2) cluster->pad += random_below(&random, JITTER) - JITTER / 2;
+    }
+    Tracking tracking = open_tracking(test_context, TPCGPU_MEMORY_DEVICE, NULL);
+    ASSERT_OK(tpcgpu_tracker_set(tracking.tracker, "error_floor_y", 0.3));
+    ASSERT_OK(tpcgpu_tracker_set(tracking.tracker, "error_floor_z", 0.3));
+    load_frame(&tracking, &frame);
+    ASSERT_OK(run_tracking(&tracking));
+    ck_assert_uint_eq(buffer_info(tracking.output.tracks).length, HELICES);
+    ck_assert_double_ge(buffer_info(tracking.output.hits).length, 0.95 * frame.marks.size);
+    close_tracking(&tracking);
+    free_frame(&frame);
+}
+END_TEST
+
 /* One returns through the inner wall after each turn, and one stays in the gas. */
 static const Helix LOOPERS[] = {
     {.direction = 30, .pt = 0.14, .tan_lambda = 0.2, .collision_bin = 100},
@@ -139,5 +186,7 @@ void add_helix_tests(Suite *suite)
     TCase *helices = add_case(suite, "helices", "");
     add_shared_test(helices, outgoing_helices_are_found_whole, 0, COUNT(FIELDS));
     add_shared_test(helices, another_tpc_works_alike, 0, 1);
+    add_shared_test(helices, tracks_go_on_beyond_dead_rows, 0, COUNT(DEAD_ROWS));
+    add_shared_test(helices, the_search_widens_with_the_errors, 0, 1);
     add_shared_test(helices, a_looper_has_one_track_that_is_not_a_further_turn, 0, 2);
 }

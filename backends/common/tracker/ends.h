@@ -62,10 +62,9 @@ MATHS Port port_at(uint32_t number, float x, float y, float drift)
     return port;
 }
 
-MATHS Port gap_port(const End *end, uint32_t number)
+MATHS Port gap_port(const End *end, uint32_t number, float ahead_cm)
 {
-    const float ahead_cm = 5;
-    const Direction heading = direction_of(end->heading);
+    const Direction heading = direction_of(end->heading + 0.5f * ahead_cm * end->bend);
     return port_at(number, end->x + ahead_cm * heading.cosine, end->y + ahead_cm * heading.sine,
                    end->drift + ahead_cm * end->climb);
 }
@@ -100,17 +99,21 @@ MATHS uint32_t cell_of(const Tracking *t, const Port *port)
 /* Items are ends. It counts the ports of each cell. */
 MATHS void open_ports(const Tracking *t, uint32_t number)
 {
+    const float gap_cm = 10, wide_gap_cm = 32;
+    const uint32_t fewest_wide_gap_hits = 20;
     const Piece *piece = &t->kept[number / 2];
     const bool is_outer = is_outer_end(number), goes_on = may_go_on(t, piece, is_outer);
     Port *ports = t->ports + (size_t)PORT_KINDS * number;
-    ports[PORT_GAP].number = ports[PORT_TURN].number = NOTHING;
+    for (int kind = 0; kind < PORT_KINDS; kind++) ports[kind].number = NOTHING;
     if (!goes_on && !may_turn(t, piece)) return;
 
     Walker walker;
     load_walker(&walker, 0, &t->walkers[number]);
     const End end = t->ends[number] = end_of_walk(t, &walker, is_outer);
     const float steepness = fabsf(end.climb) / (1 + fabsf(end.climb));
-    if (goes_on) ports[PORT_GAP] = gap_port(&end, PORT_KINDS * number + PORT_GAP);
+    if (goes_on) ports[PORT_GAP] = gap_port(&end, PORT_KINDS * number + PORT_GAP, gap_cm / 2);
+    if (goes_on && piece->hits >= fewest_wide_gap_hits)
+        ports[PORT_WIDE_GAP] = gap_port(&end, PORT_KINDS * number + PORT_WIDE_GAP, wide_gap_cm / 2);
     if (may_turn(t, piece) && fabsf(end.bend) * t->outer_cm > 1)
         ports[PORT_TURN] = turn_port(&end, PORT_KINDS * number + PORT_TURN, is_outer, t->outer_cm);
     for (int kind = 0; kind < PORT_KINDS; kind++) {

@@ -31,11 +31,11 @@ typedef struct Terms {
 
 /* A circle that passes near the beam may be a primary's first turn, which a loose match must not
  * make another's later one. */
-MATHS Terms terms_of(Joint joint, float clearance)
+MATHS Terms terms_of(Joint joint, bool is_wide, float clearance)
 {
-    const Terms gap = {18, 18, 0}, turn = {25, 18, 5},
+    const Terms gap = {18, 18, 0}, wide_gap = {10, 10, 8}, turn = {25, 18, 5},
                 wall = {clearance < 0.25f ? 2.f : 5.f, 0, 20};
-    return joint == JOINT_WALL ? wall : joint == JOINT_TURN ? turn : gap;
+    return joint == JOINT_WALL ? wall : joint == JOINT_TURN ? turn : is_wide ? wide_gap : gap;
 }
 
 /* Both ends of a pair must come to the same cost, so `a` is the lower. */
@@ -52,7 +52,7 @@ MATHS Choice rate_pair(const Tracking *t, const Port *a, const Port *b)
 
     const float clearance = is_turn && !is_outer_end(first) ? clearance_of(t, a, from) : 1;
     const Joint joint = clearance < wall_clearance ? JOINT_WALL : is_turn ? JOINT_TURN : JOINT_GAP;
-    const Terms terms = terms_of(joint, clearance);
+    const Terms terms = terms_of(joint, a->number % PORT_KINDS == PORT_WIDE_GAP, clearance);
     const float chi2 = mismatch(from, to, joint);
     const Choice choice = {{NOTHING, is_turn, chi2 < terms.firm_chi2}, chi2 + terms.handicap};
     return chi2 < terms.most_chi2 ? choice : none;

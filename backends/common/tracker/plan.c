@@ -84,10 +84,13 @@ static Wedges wedges_of(uint32_t sectors)
 /* With the archive's constants the filter soon forgets, since any particle's cluster saves bits. To
  * stay with one particle it must be nearly as stiff as the gas allows. It scatters by curvature,
  * and the weaker the field, the less that says of the momentum. */
-static void choose_noise(Tracking *t, float bz_kilogauss)
+static void choose_noise(Tracking *t, const tpcgpu_tpc_fitter_settings *settings)
 {
-    const float field2 = bz_kilogauss * bz_kilogauss;
+    const float field2 = squared(settings->bz_kilogauss);
+    const float usual_floor_cm = 0.05f; /* the constants allow for clusters' errors up to it */
     ChainNoise noise = CHAIN_NOISE_DEFAULT;
+    noise.y.floor += v_max(squared(settings->error_floor_y) - squared(usual_floor_cm), 0);
+    noise.z.floor += v_max(squared(settings->error_floor_z) - squared(usual_floor_cm), 0);
     noise.scatter = 0.15f / v_max(field2, 1);
     noise.straggle = 0.3f;
     noise.follow = 1.5f;
@@ -205,7 +208,7 @@ tpcgpu_status tracker_find(TrackerPlan *plan, const TrackerEngine *engine, const
                                 .given = given,
                                 .wedges = wedges_of(rows->sectors),
                                 .index.clusters = rows->clusters};
-    choose_noise(&plan->tracking, setup->settings->bz_kilogauss);
+    choose_noise(&plan->tracking, setup->settings);
     uint32_t chains;
     TRY(index_clusters(plan, engine, setup));
     TRY(gather_chains(plan, engine, &chains));

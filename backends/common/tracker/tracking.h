@@ -56,8 +56,9 @@ typedef struct End {
     uint32_t side;
 } End;
 
-/* Where an end looks for others: across a gap or around a turn. End i has ports 2 i and 2 i + 1. */
-enum { PORT_GAP, PORT_TURN, PORT_KINDS };
+/* Where an end looks for others: across a gap, one as wide as a dead pad region, or around a turn.
+ * End i has the ports from PORT_KINDS * i on. */
+enum { PORT_GAP, PORT_WIDE_GAP, PORT_TURN, PORT_KINDS };
 typedef struct Port {
     float x, y, drift; /* in cells */
     float steepness;   /* 0 to 1, for a quick comparison */
