@@ -73,6 +73,35 @@ MATHS void note_clusters(const Tracking *t, const Walks *walks, vint cluster)
     }
 }
 
+/* A search misses a CPU's caches three times in a row: bucket, spots and cluster. So a visit asks
+ * for the next row's bucket when it begins, and for the rest when it ends. */
+MATHS vint ask_for_buckets(const Tracking *t, const Walks *walks, const ChainRow *plane)
+{
+    const ChainExpectation here =
+        chain_expect(&walks->walker.filter, &t->noise, plane, v_int(0), v_int(0));
+    const vint time =
+        (here.time + v_truncate(64.f * here.time_slope) * walks->step) >> SPOT_COARSENING;
+    const vint number = walks->walker.sector * (int32_t)t->sorted.rows +
+                        v_clamp_int(walks->row + walks->step, 0, (int32_t)t->sorted.rows - 1);
+    int32_t buckets[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        buckets[lane] = (int32_t)bucket_of(&t->rows[LANE(number, lane)], LANE(time, lane));
+        PREFETCH(&t->index.buckets[buckets[lane]]);
+    }
+    return from_lanes(buckets);
+}
+
+MATHS void ask_for_clusters(const Tracking *t, vint buckets)
+{
+    for (int lane = 0; lane < LANES; lane++) {
+        const uint32_t near = t->index.buckets[LANE(buckets, lane)];
+        const uint32_t before = max_u32(near, SPOTS_AROUND) - SPOTS_AROUND;
+        PREFETCH(&t->index.spots[before]);
+        PREFETCH(&t->index.spots[near + SPOTS_AROUND]);
+        PREFETCH(&t->index.clusters[near]);
+    }
+}
+
 /* Gives the lanes whose walks are over. */
 MATHS vmask visit_rows(const Tracking *t, Walks *walks)
 {
@@ -84,12 +113,14 @@ MATHS vmask visit_rows(const Tracking *t, Walks *walks)
     move_across(t, &walks->walker, &plane, is_busy);
     const vmask is_open = is_busy & (v_abs(f->dy) < steepest);
 
+    const vint buckets_ahead = LANES > 1 ? ask_for_buckets(t, walks, &plane) : v_int(0);
     const Sighting sighting = look_around(t, &walks->walker, walks->row, &plane, is_open);
     const vmask is_taken = sighting.bits > 0.f;
     const vint cluster = v_select_int(is_taken, sighting.cluster, v_int(NO_CLUSTER));
     const Hit hit = fetch_hit(&t->index, cluster);
     const vmask is_blind =
         v_abs(f->y) > (plane.middle_pad - 64.f) * plane.cm_per_pad; /* between sectors */
+    if (LANES > 1) ask_for_clusters(t, buckets_ahead);
     take_hit(t, is_taken, f, &plane, &hit);
     note_clusters(t, walks, cluster);
 
