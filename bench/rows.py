@@ -98,6 +98,8 @@ def growth(workload: str, group: str, title: str) -> list[Row]:
 def on_cpu(
     step: str, workload: str, records: str, target: float, o2: float, o2_speed_up: float
 ) -> list[Row]:
+    title = {"compress": "to O2's columns", "decompress": "from O2's columns"}.get(step, step)
+
     def rate(m: Measurements) -> float:
         summary = m.cpu(workload, 1)
         return float(summary[records] / summary["device_ms"] / 1000)
@@ -109,7 +111,7 @@ def on_cpu(
         Row(
             f"{step}-cpu",
             "cpu",
-            f"{step}, one thread",
+            f"{title}, one thread",
             f"M {records}/s",
             (workload,),
             rate,
@@ -120,7 +122,7 @@ def on_cpu(
         Row(
             f"{step}-threads",
             "cpu",
-            f"{step}, {THREADS} threads",
+            f"{title}, {THREADS} threads",
             "speed-up",
             (workload,),
             speed_up,
@@ -300,9 +302,9 @@ ROWS = [
     on_gpu("pages-host", "raw pages to clusters, host to host", "pages", "host_ms", 12, 56.0, 9),
     against_bench("pages", "gpu", "raw pages to clusters, time", "pages", 1.5, device_time),
     against_bench("labels", "gpu", "clusterize with labels, time", "labels", 3, device_time),
-    on_gpu("compress", "compress, on the device", "compress", "device_ms", 2.5, 14.9, 0.2),
-    on_gpu("decompress", "decompress, on the device", "decompress", "device_ms", 2.5, None, 0.2),
-    on_gpu("decompress-host", "decompress, host to host", "decompress", "host_ms", 7, 14.0, None),
+    on_gpu("compress", "to O2's columns, on the device", "compress", "device_ms", 2.5, 14.9, 0.2),
+    on_gpu("decompress", "from O2's columns, on the device", "decompress", "device_ms", 2.5, None, 0.2),
+    on_gpu("decompress-host", "from O2's columns, host to host", "decompress", "host_ms", 7, 14.0, None),
     on_gpu("fit-its", "fit-its, on the device", "fit-its", "device_ms", 1.4, 17.9, 0.57),
     *ARCHIVE_ROWS,
     *TRACK_ROWS,

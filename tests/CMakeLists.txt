@@ -21,6 +21,12 @@ target_include_directories(tpcgpu_test_support PUBLIC .)
 target_link_libraries(tpcgpu_test_support PUBLIC tpcgpu tpcgpu_simulate
   PkgConfig::Check PkgConfig::Crypto m)
 
+option(TPCGPU_EMULATE_32 "Emulate waves of 32 lanes as well as 64" ON)
+set(emulators emu64)
+if(TPCGPU_EMULATE_32)
+  list(PREPEND emulators emu32)
+endif()
+
 enable_language(CXX)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(emulator)
@@ -29,7 +35,7 @@ add_subdirectory(plugins)
 # The tests NAME.cpu, NAME.avx2 and so on, of a command that takes the back end last. Only those
 # that need certain hardware may be skipped.
 function(add_runs name)
-  foreach(backend cpu cuda hip emu32 emu64)
+  foreach(backend cpu cuda hip ${emulators})
     add_test(NAME ${name}.${backend} COMMAND ${ARGN} ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES LABELS ${backend})
   endforeach()
@@ -38,7 +44,9 @@ function(add_runs name)
     set_tests_properties(${name}.${isa} PROPERTIES
       LABELS ${isa} ENVIRONMENT "TPCGPU_CPU_ISA=${isa};CK_EXCLUDE_TAGS=large")
   endforeach()
-  set_tests_properties(${name}.emu32 ${name}.emu64 PROPERTIES ENVIRONMENT CK_EXCLUDE_TAGS=large)
+  foreach(emulator ${emulators})
+    set_tests_properties(${name}.${emulator} PROPERTIES ENVIRONMENT CK_EXCLUDE_TAGS=large)
+  endforeach()
   set_tests_properties(${name}.cuda ${name}.hip ${name}.avx2 ${name}.avx512 PROPERTIES
     SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "^tpcgpu: back end [a-z]+ is not usable")
 endfunction()

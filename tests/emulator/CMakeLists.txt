@@ -10,8 +10,10 @@ foreach(lanes 32 64)
   target_compile_options(${platform} PUBLIC -O1 ${line_tables} -fno-strict-aliasing)
   target_link_libraries(${platform} PUBLIC tpcgpu_common Threads::Threads)
 
-  tpcgpu_add_plugin(emu${lanes} ${kernels})
-  target_link_libraries(tpcgpu_emu${lanes} PRIVATE ${platform})
+  if(emu${lanes} IN_LIST emulators)
+    tpcgpu_add_plugin(emu${lanes} ${kernels})
+    target_link_libraries(tpcgpu_emu${lanes} PRIVATE ${platform})
+  endif()
 endforeach()
 
 # Most of the time goes into taking turns, and no kernel's data is touched there.

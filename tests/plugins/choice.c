@@ -103,9 +103,9 @@ START_TEST(the_argument_wins_over_the_variable)
 START_TEST(a_device_is_chosen_by_number)
 {
     assert_opens("cpu:0", "cpu:0");
-    assert_opens("emu32:0", "emu32:0");
+    assert_opens("emu64:0", "emu64:0");
     assert_refused("cpu:1", "no device 1");
-    assert_refused("emu32:7", "no device 7");
+    assert_refused("emu64:7", "no device 7");
     assert_refused("auto:1", "no device 1");
 }
 

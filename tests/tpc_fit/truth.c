@@ -96,7 +96,11 @@ static double worst_pull(const Sample *sample, const tpcgpu_track *track)
     const tpcgpu_track_state state = inner_state(track);
     double errors[5], worst = 0;
     state_errors(sample, &state, last_hit(track), errors);
-    for (int k = 0; k < 5; k++) worst = fmax(worst, fabs(errors[k]) / state_sigma(&state, k));
+    for (int k = 0; k < 5; k++) {
+        const double pull = fabs(errors[k]) / state_sigma(&state, k);
+        ck_assert(isfinite(pull));
+        if (pull > worst) worst = pull;
+    }
     return worst;
 }
 
