@@ -1,20 +1,35 @@
-# To build against an installation: cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX
+# To build and run them against an installation:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX
+#   cmake --build build-examples && ctest --test-dir build-examples
 cmake_minimum_required(VERSION 3.25)
 project(tpcgpu_examples LANGUAGES C CXX)
+enable_testing()
 
 if(NOT TARGET tpcgpu::tpcgpu)
-  find_library(TPCGPU_LIBRARY tpcgpu REQUIRED)
-  find_path(TPCGPU_INCLUDE_DIR tpcgpu/tpcgpu.h REQUIRED)
-  add_library(tpcgpu::tpcgpu SHARED IMPORTED)
-  set_target_properties(tpcgpu::tpcgpu PROPERTIES
-    IMPORTED_LOCATION ${TPCGPU_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${TPCGPU_INCLUDE_DIR})
+  find_package(tpcgpu 0.1 REQUIRED)
 endif()
 
-add_executable(find_clusters find_clusters.c)
-target_link_libraries(find_clusters PRIVATE tpcgpu::tpcgpu)
+function(add_example source expected_output)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tpcgpu::tpcgpu)
+  add_test(NAME examples.${name} COMMAND ${name})
+  set_tests_properties(examples.${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${expected_output}" FAIL_REGULAR_EXPRESSION Sanitizer)
+endfunction()
 
-add_executable(clusterize_pages clusterize_pages.c)
-target_link_libraries(clusterize_pages PRIVATE tpcgpu::tpcgpu)
+add_example(find_clusters.c "^2 clusters.*row 10: pad 20.25, time 100.00, charge 160")
+add_example(clusterize_pages.c "^2 clusters from 4 digits.*skipped for their channel: 1")
+add_example(compress_clusters.cpp "all 54720 clusters came back")
 
-add_executable(compress_clusters compress_clusters.cpp)
-target_link_libraries(compress_clusters PRIVATE tpcgpu::tpcgpu)
+if(PROJECT_IS_TOP_LEVEL OR TARGET tpcgpu_cuda)
+  find_package(CUDAToolkit QUIET)
+endif()
+if(CUDAToolkit_FOUND)
+  add_example(frame_loop.c "All 12 frames are right")
+  target_link_libraries(frame_loop PRIVATE CUDA::cudart_static)
+  set_tests_properties(examples.frame_loop PROPERTIES
+    LABELS cuda SKIP_REGULAR_EXPRESSION "^No CUDA device")
+else()
+  message(STATUS "The example frame_loop needs CUDA, and is left out")
+endif()

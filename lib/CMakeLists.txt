@@ -14,6 +14,3 @@ target_link_options(tpcgpu PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURC
 set_target_properties(tpcgpu PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH ""
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/tpcgpu.map)
-
-install(TARGETS tpcgpu)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tpcgpu TYPE INCLUDE)

@@ -81,6 +81,7 @@ target_link_libraries(test_archive PRIVATE tpcgpu_archive_oracle)
 add_runs(selftest tpcgpu_command selftest --backend)
 
 add_subdirectory(command)
+add_subdirectory(examples)
 add_subdirectory(external)
 target_include_directories(test_its PRIVATE ${PROJECT_SOURCE_DIR}/backends)
 target_include_directories(test_tpc_fit PRIVATE ${PROJECT_SOURCE_DIR}/backends)

@@ -24,4 +24,3 @@ set_target_properties(tpcgpu_command PROPERTIES OUTPUT_NAME tpcgpu)
 target_include_directories(tpcgpu_command SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tpcgpu_command PRIVATE
   tpcgpu tpcgpu_raw tpcgpu_simulate ${JANSSON_LIBRARY} OpenMP::OpenMP_C m)
-install(TARGETS tpcgpu_command)

@@ -22,5 +22,3 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx512 16 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
 endif()
-
-install(TARGETS tpcgpu_cpu DESTINATION ${CMAKE_INSTALL_LIBDIR})

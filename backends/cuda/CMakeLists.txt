@@ -24,5 +24,3 @@ target_compile_options(tpcgpu_cuda PRIVATE
   --fmad=false --prec-div=true --prec-sqrt=true --ftz=false -lineinfo
   -Xcompiler=-Wall,-Wextra,-ffp-contract=off,-fno-tree-slp-vectorize
   $<$<BOOL:${TPCGPU_WERROR}>:--Werror=all-warnings>)
-
-install(TARGETS tpcgpu_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})

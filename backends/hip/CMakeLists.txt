@@ -45,5 +45,3 @@ endforeach()
 tpcgpu_add_plugin(hip ${objects})
 target_link_libraries(tpcgpu_hip PRIVATE ${TPCGPU_HIP_RUNTIME})
 set_target_properties(tpcgpu_hip PROPERTIES LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON)
-
-install(TARGETS tpcgpu_hip DESTINATION ${CMAKE_INSTALL_LIBDIR})
