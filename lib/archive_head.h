@@ -64,6 +64,9 @@ typedef struct Head {
 /* Checks all that can be checked without the chunks' bytes. After a failure there are no chunks. */
 tpcgpu_status head_read(const tpcgpu_buffer *archive, tpcgpu_buffer *staging, Head *head);
 
+/* Gives a job all that the model's meaning depends on. */
+void head_lend_model(const Head *head, tpcgpu_decompressor_job *job);
+
 tpcgpu_status head_describe_chunk(const Head *head, uint32_t index, tpcgpu_chunk_info *info);
 
 #endif

@@ -222,3 +222,13 @@ tpcgpu_status head_read(const tpcgpu_buffer *archive, tpcgpu_buffer *staging, He
     head->fields.chunks = 0;
     return BAD_DATA("the archive's head has its checksum, but is invalid: %s", tpcgpu_last_error());
 }
+
+void head_lend_model(const Head *head, tpcgpu_decompressor_job *job)
+{
+    job->plane = &head->plane;
+    job->places = &head->places;
+    job->charge_bits = head->fields.charge_bits;
+    job->width_bits = head->fields.width_bits;
+    job->model = head->model;
+    job->model_bytes = head->fields.model_bytes;
+}

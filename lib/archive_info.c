@@ -11,13 +11,18 @@ const char *tpcgpu_chunk_fault_name(tpcgpu_chunk_fault fault)
     return (size_t)fault < sizeof NAMES / sizeof *NAMES ? NAMES[fault] : NULL;
 }
 
-/* The model is gone afterwards. */
-static tpcgpu_status read_head_once(const tpcgpu_buffer *archive, Head *head)
+static tpcgpu_status create_staging(const tpcgpu_buffer *archive, tpcgpu_buffer **staging)
 {
     TRY(handle_check(archive, &BUFFER_TYPE, "archive"));
     TRY(buffer_check(archive, archive->context, TPCGPU_RECORD_BYTE, false, "archive"));
+    return tpcgpu_buffer_create(archive->context, TPCGPU_RECORD_BYTE, TPCGPU_MEMORY_HOST, staging);
+}
+
+/* The model is gone afterwards. */
+static tpcgpu_status read_head_once(const tpcgpu_buffer *archive, Head *head)
+{
     tpcgpu_buffer *staging;
-    TRY(tpcgpu_buffer_create(archive->context, TPCGPU_RECORD_BYTE, TPCGPU_MEMORY_HOST, &staging));
+    TRY(create_staging(archive, &staging));
     const tpcgpu_status status = head_read(archive, staging, head);
     handle_release(staging);
     head->model = NULL;
@@ -70,6 +75,47 @@ tpcgpu_status tpcgpu_archive_describe_chunk(const tpcgpu_buffer *archive, uint32
     Head head;
     TRY(read_head_once(archive, &head));
     return head_describe_chunk(&head, index, info);
+}
+
+/* Makes the fields' means sum to `total`. A model without any statistics shares it evenly. */
+static void scale_fields(tpcgpu_archive_bits *bits, double total)
+{
+    double *const fields[] = {&bits->time,  &bits->pad,   &bits->sigma_time, &bits->sigma_pad,
+                              &bits->q_max, &bits->q_tot, &bits->flags,      &bits->chains};
+    enum { FIELDS = sizeof fields / sizeof *fields };
+    double sum = 0;
+    for (int i = 0; i < FIELDS; i++) sum += *fields[i];
+    for (int i = 0; i < FIELDS; i++)
+        *fields[i] = total * (sum > 0 ? *fields[i] / sum : 1. / FIELDS);
+}
+
+static tpcgpu_status share_out_bits(const tpcgpu_buffer *archive, tpcgpu_buffer *staging,
+                                    tpcgpu_archive_bits *bits)
+{
+    Head head;
+    TRY(head_read(archive, staging, &head));
+    const HeadFields *fields = &head.fields;
+    tpcgpu_decompressor_job job = {0};
+    head_lend_model(&head, &job);
+    const double followers = fields->chained_clusters - fields->chains;
+    TRY(archive->context->backend->estimate_bits(
+        archive->context, &job, fields->clusters ? followers / fields->clusters : 0, bits));
+    bits->head = 8. * fields->head_bytes;
+    for (uint32_t i = 0; i < fields->chunks; i++)
+        bits->streams += 8. * TPCGPU_MIN_STREAM_BYTES * head.chunks[i].streams;
+    scale_fields(bits, 8. * (double)head.archive_bytes - bits->head - bits->streams);
+    return TPCGPU_OK;
+}
+
+tpcgpu_status tpcgpu_archive_estimate_bits(const tpcgpu_buffer *archive, tpcgpu_archive_bits *bits)
+{
+    tpcgpu_buffer *staging;
+    TRY(create_staging(archive, &staging));
+    tpcgpu_archive_bits ours = {0};
+    const tpcgpu_status status = share_out_bits(archive, staging, &ours);
+    handle_release(staging);
+    TRY(status);
+    return struct_export(bits, SIZE_THROUGH(tpcgpu_archive_bits, head), &ours, sizeof ours, "bits");
 }
 
 tpcgpu_status tpcgpu_archive_create_detector(const tpcgpu_buffer *archive,

@@ -123,12 +123,7 @@ static tpcgpu_status prepare(void *object)
     tpcgpu_decompressor_job *job = &decompressor->job;
     Head *head = &decompressor->head;
     TRY(head_read(decompressor->archive, decompressor->processor.staging, head));
-    job->plane = &head->plane;
-    job->places = &head->places;
-    job->charge_bits = head->fields.charge_bits;
-    job->width_bits = head->fields.width_bits;
-    job->model = head->model;
-    job->model_bytes = head->fields.model_bytes;
+    head_lend_model(head, job);
     TRY(check_range(&job->settings, head));
     TRY(check_end(decompressor));
     TRY(reject_cut_chunks(decompressor));

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/archive/estimate.h"
 #include "cpu/device.h"
 
 enum { MAX_THREADS = 1024, ALIGNMENT = 256, HUGE_PAGE_BYTES = 2 << 20 };
@@ -108,6 +109,7 @@ static const tpcgpu_backend BACKEND = {
     .check_memory = check_memory,
     .copy = copy,
     .synchronize = synchronize,
+    .estimate_bits = estimate_bits,
     .processors = {
         [TPCGPU_PROCESSOR_DECODER] = &CPU_DECODER,
         [TPCGPU_PROCESSOR_CLUSTERIZER] = &CPU_CLUSTERIZER,

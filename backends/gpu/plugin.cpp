@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "common/archive/estimate.h"
 #include "gpu/processor.h"
 
 namespace gpu {
@@ -133,7 +134,7 @@ tpcgpu_backend make_table()
 {
     tpcgpu_backend backend = {TPCGPU_BACKEND_ABI, GPU_NAME, open_device,  close_device,
                               allocate,           release,  check_memory, copy_and_wait,
-                              synchronize_device, {}};
+                              synchronize_device, {},       estimate_bits};
     backend.processors[TPCGPU_PROCESSOR_DECODER] = decoder_table();
     backend.processors[TPCGPU_PROCESSOR_CLUSTERIZER] = clusterizer_table();
 

@@ -84,13 +84,24 @@ typedef struct tpcgpu_chunk_info {
     tpcgpu_chunk_fault fault;
 } tpcgpu_chunk_info;
 
+/* An archive's bits, by what they hold. They sum to 8 * archive_bytes. */
+typedef struct tpcgpu_archive_bits {
+    uint64_t struct_size;
+    double time; /* with the row of a cluster that follows none in a chain */
+    double pad, sigma_time, sigma_pad, q_max, q_tot;
+    double flags;   /* with whether the pad and the time are whole numbers */
+    double chains;  /* whether a cluster follows the last, and in which row */
+    double streams; /* their sizes, and the entropy coder's states */
+    double head;
+} tpcgpu_archive_bits;
+
 /* The length of the head, from an archive's first TPCGPU_ARCHIVE_START_BYTES in host memory. With
  * it and the index, a reader can fetch only the chunks that it wants. */
 enum { TPCGPU_ARCHIVE_START_BYTES = 16 };
 TPCGPU_API tpcgpu_status tpcgpu_archive_measure_head(const void *start, uint64_t *head_bytes);
 
-/* The next three read and check the head, and need nothing after it. They wait for the device. A
- * bad head is TPCGPU_ERROR_DATA. The caller sets the struct_size of `info`. */
+/* The next four read and check the head, and need nothing after it. They wait for the device. A
+ * bad head is TPCGPU_ERROR_DATA. The caller sets the struct_size of `info` or `bits`. */
 
 TPCGPU_API tpcgpu_status tpcgpu_archive_describe(const tpcgpu_buffer *archive,
                                                  tpcgpu_archive_info *info);
@@ -98,6 +109,11 @@ TPCGPU_API tpcgpu_status tpcgpu_archive_describe(const tpcgpu_buffer *archive,
 /* Chunks are numbered from 0, by ascending sector. `fault` is TPCGPU_CHUNK_UNREAD. */
 TPCGPU_API tpcgpu_status tpcgpu_archive_describe_chunk(const tpcgpu_buffer *archive, uint32_t index,
                                                        tpcgpu_chunk_info *info);
+
+/* `head` and `streams` are exact. The rest of the archive's size is shared out by the statistics in
+ * its model, so these are estimates, which a later release may improve. */
+TPCGPU_API tpcgpu_status tpcgpu_archive_estimate_bits(const tpcgpu_buffer *archive,
+                                                      tpcgpu_archive_bits *bits);
 
 /* A new detector with the archive's TPC, without calibration, and with ALICE's silicon tracker. */
 TPCGPU_API tpcgpu_status tpcgpu_archive_create_detector(const tpcgpu_buffer *archive,

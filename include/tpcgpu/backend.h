@@ -13,7 +13,7 @@
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 7
+#define TPCGPU_BACKEND_ABI 8
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -346,6 +346,11 @@ typedef struct tpcgpu_backend {
     tpcgpu_status (*synchronize)(tpcgpu_device *device);
 
     const tpcgpu_processor_table *processors[TPCGPU_PROCESSOR_KINDS];
+
+    /* Sets `time` to `chains` to their means for a cluster, on the host. The job has a model, but
+     * no chunks or arrays. `follower_share` of the clusters follow another in a chain. */
+    tpcgpu_status (*estimate_bits)(tpcgpu_context *context, const tpcgpu_decompressor_job *job,
+                                   double follower_share, tpcgpu_archive_bits *bits);
 } tpcgpu_backend;
 
 /* A plugin's only symbol. It keeps `services` if `abi` is its own, and returns its table anyway. */

@@ -48,5 +48,6 @@ void add_damage_tests(Suite *suite);
 void add_hostile_tests(Suite *suite);
 void add_handle_tests(Suite *suite);
 void add_document_tests(Suite *suite);
+void add_estimate_tests(Suite *suite);
 
 #endif

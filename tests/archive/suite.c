@@ -11,5 +11,6 @@ Suite *make_suite(void)
     add_hostile_tests(suite);
     add_handle_tests(suite);
     add_document_tests(suite);
+    add_estimate_tests(suite);
     return suite;
 }

@@ -88,6 +88,7 @@ START_TEST(a_whole_archive_is_verified)
     make_archive();
     SUCCEEDS("tpcgpu verify a --json");
     assert_printed("\"whole\": true");
+    assert_printed("\"estimated_bits\": {\"time\": ");
     ck_assert(printed_number("chunks") == 3 && printed_number("decoded_chunks") == 3);
     FAILS("leave out --format o2", "tpcgpu decompress a out --format o2");
     SUCCEEDS("tpcgpu compress frame flat --format o2");

@@ -1,5 +1,6 @@
 /* The step from an archive to clusters, and `verify`, which is that step without its output. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "archive_file.h"
@@ -148,6 +149,34 @@ const Step DECOMPRESS = {PROCESSOR(decompressor, TPCGPU_FOR_DECOMPRESSOR),
                          .summarize = summarize,
                          .add_files = add_detector_file};
 
+static bool summarize_bits(Job *job, const tpcgpu_buffer *archive)
+{
+    tpcgpu_archive_info info = {.struct_size = sizeof info};
+    tpcgpu_archive_bits bits = {.struct_size = sizeof bits};
+    if (!succeeded(tpcgpu_archive_describe(archive, &info))) return false;
+    if (!info.clusters) return true;
+    if (!succeeded(tpcgpu_archive_estimate_bits(archive, &bits))) return false;
+    const struct {
+        const char *name;
+        double bits;
+    } parts[] = {{"time", bits.time},
+                 {"pad", bits.pad},
+                 {"sigma_time", bits.sigma_time},
+                 {"sigma_pad", bits.sigma_pad},
+                 {"q_max", bits.q_max},
+                 {"q_tot", bits.q_tot},
+                 {"flags", bits.flags},
+                 {"chains", bits.chains},
+                 {"streams", bits.streams},
+                 {"head", bits.head}};
+    json_t *shares = json_object();
+    for (size_t i = 0; i < COUNT(parts); i++)
+        summary_real(shares, parts[i].name,
+                     round(100 * parts[i].bits / (double)info.clusters) / 100);
+    json_object_set_new(job->summary, "estimated_bits", shares);
+    return true;
+}
+
 /* The summary is printed for a damaged archive too. */
 static bool judge(Job *job, Damage damage, uint64_t extra_bytes)
 {
@@ -179,13 +208,13 @@ bool command_verify(const Command *self, const Options *options, json_t *summary
     Damage damage;
     uint64_t extra_bytes;
     report_progress("verifying", 0);
-    const bool is_whole = job_open(&job, self->name) && reads_all_sectors(&job) &&
-                          load(&job, TPCGPU_MEMORY_HOST) &&
-                          succeeded(set_decompressor(&job, "skip_bad_chunks", 1)) &&
-                          job_create_outputs(&job, TPCGPU_MEMORY_DEVICE, &job.arrays) &&
-                          decompress(&job, &job.arrays) &&
-                          summarize_reading(&job, &job.arrays, &damage, &extra_bytes) &&
-                          judge(&job, damage, extra_bytes);
+    const bool is_whole =
+        job_open(&job, self->name) && reads_all_sectors(&job) && load(&job, TPCGPU_MEMORY_HOST) &&
+        succeeded(set_decompressor(&job, "skip_bad_chunks", 1)) &&
+        job_create_outputs(&job, TPCGPU_MEMORY_DEVICE, &job.arrays) &&
+        decompress(&job, &job.arrays) &&
+        summarize_reading(&job, &job.arrays, &damage, &extra_bytes) &&
+        summarize_bits(&job, job.arrays.in[PACKED]) && judge(&job, damage, extra_bytes);
     job_close(&job);
     return is_whole;
 }

@@ -8,6 +8,7 @@
 #define TPCGPU_COMMON_ARCHIVE_CHANNEL_H
 
 #include "common/archive/rans.h"
+#include "common/archive/tokens.h"
 
 /* Groups of plain bits. Each follows the token of one field. */
 typedef enum Plain { PLAIN_Q_TOT, PLAIN_TIME, PLAIN_PAD, PLAIN_REST, PLAINS } Plain;
@@ -119,29 +120,6 @@ MATHS void write_note(Writer *writer, const Note *note, const NoteSpans *spans, 
     write_token(writer, spans->of[FIELD_Q_TOT]);
     write_token(writer, spans->of[FIELD_CLASS]);
     if (has_chains) write_token(writer, spans->of[FIELD_LINK]);
-}
-
-/* ---- Numbers. A token holds a number's length and its `kept` leading bits. ---- */
-
-typedef struct Number {
-    vuint leading; /* the number, with zeros for its plain bits */
-    vint plain_bits;
-} Number;
-
-MATHS vint token_of(vuint value, int kept)
-{
-    const vint lost = v_bit_length((vint)(value >> kept));
-    return (lost << (kept - 1)) + (vint)(value >> (vuint)lost);
-}
-
-/* `length` bounds the number, whichever token a hostile stream names. */
-MATHS Number number_of(vint token, int kept, int length)
-{
-    token = v_min_int(token, v_int(((length - kept + 2) << (kept - 1)) - 1));
-    Number number;
-    number.plain_bits = v_max_int((token >> (kept - 1)) - 1, v_int(0));
-    number.leading = (vuint)(token - (number.plain_bits << (kept - 1))) << (vuint)number.plain_bits;
-    return number;
 }
 
 MATHS Number code_number(const Channel *channel, Field field, vint context, vuint value, int kept,

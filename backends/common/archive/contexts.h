@@ -9,10 +9,6 @@
 
 #include "common/archive/channel.h"
 
-/* A class is the lowest four flags, and these. A whole coordinate is a multiple of 64. */
-enum { CLASS_WHOLE_PAD = 16, CLASS_WHOLE_TIME = 32, CLASS_MORE_FLAGS = 64 };
-enum { CLASS_SPLIT = TPCGPU_CLUSTER_SPLIT_PAD | TPCGPU_CLUSTER_SPLIT_TIME };
-
 typedef struct Walk {
     vint strays; /* not 0 once a row was outside the detector */
     vint last_kind;

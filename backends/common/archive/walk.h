@@ -9,8 +9,6 @@
 #include "common/archive/contexts.h"
 #include "common/clusters/rounding.h"
 
-enum { CHARGE_KEPT = 4, WIDTH_KEPT = 6, TIME_KEPT = 3, RESIDUAL_KEPT = 4 };
-
 /* A cluster in lanes, and its place in a stream. */
 typedef struct Entry {
     vuint time_flags, pad_widths, charges;
@@ -86,12 +84,6 @@ MATHS vuint off_grid(const Model *model, vint charge, int32_t limit)
 {
     return (vuint)v_select_int(charge >> model->charge_bits != 0, v_min_int(charge, v_int(limit)),
                                charge);
-}
-
-/* How many of a charge's plain bits rounding has cleared. */
-MATHS vint cleared_bits(const Model *model, Number charge)
-{
-    return v_min_int(v_bit_length((vint)(charge.leading >> model->charge_bits)), charge.plain_bits);
 }
 
 MATHS void code_q_tot(const Channel *channel, const Model *model, Step *step, const Entry *entry,
