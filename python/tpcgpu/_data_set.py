@@ -1,0 +1,99 @@
+"""What the kinds of data have in common: arrays that travel together, and their files."""
+
+import copy
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _files
+from ._buffer import Array, move
+from ._context import Context, Memory
+from ._detector import Detector
+from ._files import PathLike
+
+DETECTOR_FILE = "detector.json"
+
+
+class Arrays:
+    """Arrays that travel as one argument. The first gives the length and the place."""
+
+    _ARRAYS: ClassVar[tuple[str, ...]]
+
+    def to(self, memory: Memory, context: Context | None = None) -> Self:
+        """The same in "host", "pinned" or "device" memory. What is there already is shared."""
+        moved = copy.copy(self)
+        for name, array in self._arrays().items():
+            setattr(moved, name, move(array, memory, context))
+        return moved
+
+    def __len__(self) -> int:
+        return len(self._first())
+
+    def __repr__(self) -> str:
+        shapes = (f"{name} {array.shape}" for name, array in self._arrays().items())
+        return f"<{type(self).__name__}: {', '.join(shapes)}>"
+
+    @classmethod
+    def _of(cls, **attributes: object) -> Self:
+        """A result of the library's, which needs no checks."""
+        result = cls.__new__(cls)
+        vars(result).update(dict.fromkeys(cls._ARRAYS), **attributes)
+        return result
+
+    def _first(self) -> Array:
+        first: Array = getattr(self, self._ARRAYS[0])
+        return first
+
+    def _arrays(self) -> dict[str, Array]:
+        return {name: array for name in self._ARRAYS if (array := getattr(self, name)) is not None}
+
+
+class DataSet(Arrays):
+    """Arrays that have files in the command's directories."""
+
+    _FILES: ClassVar[Mapping[str, str]]  # by attribute
+    _NEEDED: ClassVar[int]  # of the first files
+    detector: Detector | None = None
+
+    def __init_subclass__(cls) -> None:
+        cls._ARRAYS = tuple(cls._FILES)
+
+    @classmethod
+    def load(cls, path: PathLike, detector: Detector | None = None) -> Self:
+        """Maps the files of a directory. Without `detector` it takes a detector.json there."""
+        directory = Path(path)
+        parts: dict[str, Any] = {
+            name: _files.read_array(directory / file)
+            for index, (name, file) in enumerate(cls._FILES.items())
+            if index < cls._NEEDED or (directory / file).exists()
+        }
+        return cls(**parts, detector=detector or detector_in(directory))  # type: ignore[call-arg]
+
+    def save(self, path: PathLike) -> None:
+        """Writes the files to a directory, with detector.json unless the geometry is ALICE's."""
+        directory = Path(path)
+        files: dict[Path, Any] = {directory / file: array for file, array in self._stored().items()}
+        if self.detector is not None and not self.detector._has_geometry_of(Detector()):
+            files[directory / DETECTOR_FILE] = self.detector._json()
+        directory.mkdir(parents=True, exist_ok=True)
+        _files.write(files)
+        for file in self._FILES.values():
+            if directory / file not in files and (directory / file).exists():
+                warnings.warn(f"{directory / file} stays, and may no longer match", stacklevel=2)
+
+    def _stored(self) -> dict[str, NDArray[Any]]:
+        stored = {}
+        for name, array in self._arrays().items():
+            values = np.asarray(array)
+            is_narrow = name == "label_offsets" and values.max(initial=0) < 2**32
+            stored[self._FILES[name]] = values.astype("u4") if is_narrow else values
+        return stored
+
+
+def detector_in(directory: Path) -> Detector | None:
+    file = directory / DETECTOR_FILE
+    return Detector.load(file) if file.exists() else None

@@ -1,0 +1,180 @@
+"""Geometry and calibration."""
+
+import ctypes
+import functools
+import json
+import os
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _abi, _files, _library
+from ._convert import as_numbers
+from ._errors import ArgumentError, DataError
+from ._files import PathLike
+from ._handles import Gate, Handle
+
+_F32 = np.dtype("f4")
+_PER_ROW = ("pads_per_row", "row_x_cm", "pad_width_cm", "pad_length_cm")
+_TPC = ("sectors", "rows", *_PER_ROW, "drift_length_cm", "drift_cm_per_bin")
+_SILICON = ("layers", "layer_thickness_x0")
+_FOR_PEOPLE = ("name", "description", "comment")
+
+
+def _numbers(value: object, dtype: np.dtype[Any], name: str) -> NDArray[Any]:
+    return np.asarray(as_numbers(value, dtype, name))
+
+
+def _count(value: object, name: str) -> int:
+    count = _numbers(value, np.dtype("u2"), name)
+    if count.ndim or not count:
+        raise ArgumentError(f"{name} is {value}, not a number above 0")
+    return int(count)
+
+
+def _put_lists(geometry: _abi.Struct, counter: str, count: int | None, **lists: object) -> None:
+    """Each is a list, or one number for all."""
+    arrays = {
+        name: _numbers(value, np.dtype("u2") if name == "pads_per_row" else _F32, name)
+        for name, value in lists.items()
+        if value is not None
+    }
+    if count is None:
+        count = next((len(array) for array in arrays.values() if array.ndim), None)
+    if count is None:
+        if arrays:
+            raise ArgumentError(f"{counter} is needed, since no list gives their number")
+        return
+    setattr(geometry, counter, _count(count, counter))
+    for name, array in arrays.items():
+        if array.shape not in ((), (count,)):
+            raise ArgumentError(f"{name} has the shape {array.shape} for {count} {counter}")
+        setattr(geometry, name, np.ctypeslib.as_ctypes(np.full(count, array)))
+
+
+class Detector:
+    """A TPC and a silicon tracker. A part that is left out is ALICE's.
+
+    The arguments are the keys of the command's detector file, and are read back as attributes. A
+    value per row or layer is a list, or one number for all. Processors see a new gain, field or
+    channel map from their next call on.
+    """
+
+    sectors: int
+    rows: int
+    pads_per_row: NDArray[np.uint16]
+    row_x_cm: NDArray[np.float32] | None
+    pad_width_cm: NDArray[np.float32] | None
+    pad_length_cm: NDArray[np.float32] | None
+    drift_length_cm: float
+    drift_cm_per_bin: float
+    layers: int
+    layer_thickness_x0: NDArray[np.float32]
+
+    def __init__(
+        self,
+        *,
+        sectors: int | None = None,
+        rows: int | None = None,
+        pads_per_row: ArrayLike | None = None,
+        row_x_cm: ArrayLike | None = None,
+        pad_width_cm: ArrayLike | None = None,
+        pad_length_cm: ArrayLike | None = None,
+        drift_length_cm: float = 0,
+        drift_cm_per_bin: float = 0,
+        layers: int | None = None,
+        layer_thickness_x0: ArrayLike | None = None,
+        gain: ArrayLike | PathLike | None = None,
+        field_map: ArrayLike | PathLike | None = None,
+        channel_map: ArrayLike | PathLike | None = None,
+    ) -> None:
+        geometry = _abi.Geometry(drift_length_cm=drift_length_cm, drift_cm_per_bin=drift_cm_per_bin)
+        per_row = (pads_per_row, row_x_cm, pad_width_cm, pad_length_cm)
+        _put_lists(geometry, "rows", rows, **dict(zip(_PER_ROW, per_row, strict=True)))
+        _put_lists(geometry, "layers", layers, layer_thickness_x0=layer_thickness_x0)
+        geometry.sectors = min(geometry.rows, 1) if sectors is None else _count(sectors, "sectors")
+        self._adopt(Handle(Gate(), "detector", "detector_create", geometry))
+        self.set_gain(gain)
+        self.set_field_map(field_map)
+        self.set_channel_map(channel_map)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Reads a detector file."""
+        try:
+            keys = json.loads(Path(path).read_bytes())
+            if not isinstance(keys, dict):
+                raise ValueError("is not a JSON object")
+            if unknown := keys.keys() - {*_TPC, *_SILICON, *_FOR_PEOPLE, "field_map"}:
+                raise ValueError(f"has the unknown key {min(unknown)}")
+            return cls(**{key: value for key, value in keys.items() if key not in _FOR_PEOPLE})
+        except (ValueError, TypeError) as error:
+            raise DataError(f"{path}: {error}") from None
+
+    def save(self, path: PathLike) -> None:
+        """Writes a detector file, which has no place for gains or the channel map."""
+        _files.write({Path(path): self._json()})
+
+    def set_gain(self, gain: ArrayLike | PathLike | None) -> None:
+        """Factors by sector and pad of a sector, or their .npy file. None restores unit gain."""
+        self._set_map("gain", gain, _F32, (self.sectors, int(self.pads_per_row.sum())))
+
+    def set_field_map(self, field_map: ArrayLike | PathLike | None) -> None:
+        """Ten coefficients for each of Bx, By and Bz. None restores a uniform field."""
+        self._set_map("field_map", field_map, _F32, (3, _abi.FIELD_TERMS))
+
+    def set_channel_map(self, channel_map: ArrayLike | PathLike | None) -> None:
+        """Row and pad by region, card and channel, for raw pages of versions 3 and 4."""
+        shape = (_abi.REGIONS, _abi.REGION_CARDS, _abi.CARD_CHANNELS, 2)
+        self._set_map("channel_map", channel_map, _abi.BYTE, shape)
+
+    def __repr__(self) -> str:
+        return f"<Detector of {self.sectors} sectors, {self.rows} rows and {self.layers} layers>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Detector, **self._keys(*_TPC, *_SILICON), **self._maps), ()
+
+    def _adopt(self, handle: Handle) -> Self:
+        self._handle = handle
+        self._maps: dict[str, NDArray[Any]] = {}
+        geometry = _abi.Geometry()
+        _library.call("detector_describe", handle, geometry)
+        for name in (*_TPC, *_SILICON):
+            value: Any = getattr(geometry, name)
+            if isinstance(value, ctypes._Pointer):
+                length = geometry.rows if name in _PER_ROW else geometry.layers
+                value = np.ctypeslib.as_array(value, (length,)).copy() if value else None
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+            setattr(self, name, value)
+        return self
+
+    def _set_map(
+        self, name: str, source: object, dtype: np.dtype[Any], shape: tuple[int, ...]
+    ) -> None:
+        if source is None:
+            _library.call(f"detector_set_{name}", self._handle, None, 0)
+            self._maps.pop(name, None)
+            return
+        if isinstance(source, str | os.PathLike):
+            source = _files.read_array(Path(source))
+        values = _numbers(source, dtype, name)
+        if values.shape != shape:
+            raise DataError(f"{name} has the shape {values.shape}, not {shape}")
+        _library.call(f"detector_set_{name}", self._handle, values.ctypes.data, values.size)
+        self._maps[name] = values.copy()
+
+    def _keys(self, *names: str) -> dict[str, Any]:
+        values = {name: np.asarray(getattr(self, name)).tolist() for name in names}
+        return {name: value for name, value in values.items() if value}
+
+    def _has_geometry_of(self, other: "Detector") -> bool:
+        return self._keys(*_TPC, *_SILICON) == other._keys(*_TPC, *_SILICON)
+
+    def _json(self) -> bytes:
+        keys = self._keys(*_TPC, *_SILICON)
+        if "field_map" in self._maps:
+            keys["field_map"] = self._maps["field_map"].tolist()
+        return json.dumps(keys).encode() + b"\n"

@@ -1,0 +1,67 @@
+"""Handles that destroy themselves, while only one thread at a time uses their context."""
+
+import ctypes
+import os
+import threading
+from collections import deque
+
+from . import _library
+from ._errors import ArgumentError
+
+
+class Gate:
+    """Lets the calls on one context through, one at a time.
+
+    Python may drop a handle on any thread and at any moment, even inside the log callback. So a
+    destruction never waits: if the gate is taken, whoever holds it does that on leaving.
+    """
+
+    _current_process = staticmethod(os.getpid)  # also while the interpreter shuts down
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._dropped: deque[tuple[str, ctypes.c_void_p, object]] = deque()
+        self._process = os.getpid()
+        self._functions = _library.functions
+
+    def call(self, name: str, *arguments: object) -> None:
+        if self._process != os.getpid():
+            raise ArgumentError("a context does not survive a fork: make a new one in the child")
+        try:
+            with self._lock:
+                _library.call(name, *arguments)
+        finally:
+            self._sweep()
+
+    def drop(self, kind: str, pointer: ctypes.c_void_p, borrowed: object) -> None:
+        if self._process == self._current_process():
+            self._dropped.append((kind, pointer, borrowed))
+            self._sweep()
+
+    def _sweep(self) -> None:
+        while self._dropped and self._lock.acquire(blocking=False):
+            try:
+                while self._dropped:
+                    kind, pointer, _borrowed = self._dropped.popleft()
+                    self._functions[f"{kind}_destroy"](pointer)
+            finally:
+                self._lock.release()
+
+
+class Handle:
+    """Owns what `function` creates. What the library borrows with it lives in `borrowed`."""
+
+    __slots__ = ("_as_parameter_", "_gate", "_kind", "borrowed")
+
+    def __init__(
+        self, gate: Gate, kind: str, function: str, *arguments: object, borrowed: object = None
+    ) -> None:
+        self._gate, self._kind, self.borrowed = gate, kind, borrowed
+        self._as_parameter_ = ctypes.c_void_p()
+        gate.call(function, *arguments, self._as_parameter_)
+
+    def __del__(self) -> None:
+        self._gate.drop(self._kind, self._as_parameter_, self.borrowed)
+
+    def __reduce__(self) -> str:
+        raise TypeError(f"a {self._kind} cannot be pickled or copied: make a new one")

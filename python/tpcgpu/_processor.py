@@ -1,0 +1,119 @@
+"""What all processors share: settings, the two halves of a call, and the buffers of its results."""
+
+import ctypes
+import numbers
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ._buffer import Array, Buffer, Output, Spares, memory_of, wrap
+from ._context import Context, Memory, shared_context
+from ._data_set import Arrays
+from ._detector import Detector
+from ._errors import ArgumentError, Error, SettingError
+from ._settings import settings_of
+
+Result = TypeVar("Result")
+
+
+def context_of(data: Arrays) -> Context:
+    first = data._first()
+    return first.context if isinstance(first, Buffer) else shared_context()
+
+
+class Job:
+    """Collects the buffers of one call, and keeps them until it is over."""
+
+    def __init__(self, processor: "Processor[Any]", data: Arrays) -> None:
+        self._processor = processor
+        self._memory = processor.memory or memory_of(data._first())
+        self.buffers: list[object] = []
+
+    def input(self, array: Array | None) -> ctypes.c_void_p | None:
+        if array is None:
+            return None
+        handle = wrap(self._processor.context, array)
+        self.buffers.append(handle)
+        return handle._as_parameter_
+
+    def output(self, name: str, dtype: np.dtype[Any]) -> Output:
+        spares = self._processor._spares[name, self._memory]
+        output = Output(self._processor.context, dtype, self._memory, spares)
+        self.buffers.append(output)
+        return output
+
+
+class Processor(Generic[Result]):
+    """Keeps its scratch memory, and the memory of dropped results, from call to call.
+
+    Results are in `memory`: "host", "pinned" or "device", or by default where the input is. The
+    other keywords are settings. `run` is `start` and then `wait`; in between, the input must stay
+    untouched. A processor serves one thread at a time.
+    """
+
+    _kind: str
+
+    def __init__(
+        self,
+        context: Context | None = None,
+        detector: Detector | None = None,
+        *,
+        memory: Memory | None = None,
+        **settings: float,
+    ) -> None:
+        self.context = context or shared_context()
+        self.detector = detector or Detector()
+        self.memory = memory
+        self._spares: dict[tuple[str, Memory], Spares] = defaultdict(Spares)
+        self._finish: Callable[[], Result] | None = None
+        self._is_started = threading.Lock()
+        detectors = [] if self._kind == "decompressor" else [self.detector._handle]
+        self._handle = self.context._create(self._kind, "create", *detectors)
+        self.set(**settings)
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """A copy of the values of all its settings."""
+        values = {}
+        for name, setting in settings_of(self._kind).items():
+            value = ctypes.c_double()
+            self._call("get", name.encode(), value)
+            values[name] = value.value if setting.type == "real" else int(value.value)
+        return values
+
+    def set(self, **settings: float) -> None:
+        """Changes settings for the calls that follow."""
+        for name, value in settings.items():
+            if not isinstance(value, numbers.Real | np.bool_):
+                raise SettingError(f"the setting {name} is {value!r}, which is not a number")
+            self._call("set", name.encode(), float(value))
+
+    def wait(self) -> Result:
+        """Waits for the call that was started, and returns its result."""
+        finish, self._finish = self._finish, None
+        if finish is None:
+            raise ArgumentError(f"the {self._kind} has not been started")
+        try:
+            self._call("wait")
+            return finish()
+        finally:
+            self._handle.borrowed = self.context
+            self._is_started.release()
+
+    def _start(self, verb: str, job: Job, finish: Callable[[], Result], *arguments: object) -> None:
+        if not self._is_started.acquire(blocking=False):
+            raise ArgumentError(f"the {self._kind} has been started, and needs its wait first")
+        # The handle holds the buffers, since it waits for the work if it is dropped meanwhile.
+        self._handle.borrowed, self._finish = (self.context, job.buffers), finish
+        try:
+            self._call(verb, *arguments)
+        except Error:
+            self._handle.borrowed, self._finish = self.context, None
+            self._is_started.release()
+            raise
+
+    def _call(self, verb: str, *arguments: object) -> None:
+        self.context._call(f"{self._kind}_{verb}", self._handle, *arguments)

@@ -1,0 +1,38 @@
+"""The library's table of settings."""
+
+import functools
+from dataclasses import dataclass
+
+from . import _abi, _library
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A keyword argument of some processors. Its `type` is integer, boolean or real."""
+
+    name: str
+    type: str
+    default: float
+    minimum: float
+    maximum: float
+    help: str
+    processors: tuple[str, ...]
+
+
+@functools.cache
+def settings() -> tuple[Setting, ...]:
+    """Every setting. A name comes twice if its default differs between processors."""
+    types = {number: name for name, number in _abi.SETTING.items()}
+    table = []
+    for index in range(_library.functions["setting_count"]()):
+        info = _abi.SettingInfo()
+        _library.call("setting_describe", index, info)
+        limits = (info.default_value, info.minimum, info.maximum)
+        processors = tuple(name for name, bit in _abi.FOR.items() if info.processors & bit)
+        name, text = info.name.decode(), info.help.decode()
+        table.append(Setting(name, types[info.type], *limits, text, processors))
+    return tuple(table)
+
+
+def settings_of(processor: str) -> dict[str, Setting]:
+    return {setting.name: setting for setting in settings() if processor in setting.processors}
