@@ -127,6 +127,8 @@ ArchiveInfo = _struct(
     (c_int32, "find_tracks charge_bits width_bits reject last_time_bin"),
     (c_double, "reject_q_pt bz_kilogauss"),
 )
+ARCHIVE_PARTS = "time pad sigma_time sigma_pad q_max q_tot flags chains streams head"
+ArchiveBits = _struct("archive_bits", (c_double, ARCHIVE_PARTS))
 ChunkInfo = _struct(
     "chunk_info",
     (c_uint64, "offset_bytes bytes clusters"),
@@ -185,6 +187,7 @@ CALLS: dict[str, list[type]] = {
     "archive_measure_head": [c_void_p, POINTER(c_uint64)],
     "archive_describe": [_handle, POINTER(ArchiveInfo)],
     "archive_describe_chunk": [_handle, c_uint32, POINTER(ChunkInfo)],
+    "archive_estimate_bits": [_handle, POINTER(ArchiveBits)],
     "archive_create_detector": [_handle, _new_handle],
     "decompressor_report_chunk": [_handle, c_uint32, POINTER(ChunkInfo)],
     "o2_describe": [_handle, POINTER(O2Info)],

@@ -117,6 +117,13 @@ class Archive(Arrays):
             detector=read_detector(context, handle),
         )
 
+    def estimate_bits(self) -> dict[str, float]:
+        """An archive's bits by what they hold, estimated from its head. archive.h has the parts."""
+        context, handle = self._wrap()
+        bits = _abi.ArchiveBits()
+        context._call("archive_estimate_bits", handle, bits)
+        return {part: getattr(bits, part) for part in _abi.ARCHIVE_PARTS.split()}
+
     def describe_o2(self) -> O2Info:
         """Reads and checks the header of O2's flat buffer."""
         context, handle = self._wrap()
