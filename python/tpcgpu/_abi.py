@@ -55,9 +55,10 @@ class Struct(ctypes.Structure):
     def __init__(self, **members: object) -> None:
         super().__init__(ctypes.sizeof(self), **members)
 
-    def members(self, of: type) -> dict[str, Any]:
+    def members(self, of: type, **replaced: object) -> dict[str, Any]:
         """Those that are also fields of a dataclass."""
-        return {f.name: getattr(self, f.name) for f in fields(of) if hasattr(self, f.name)}
+        own = {f.name: getattr(self, f.name) for f in fields(of) if hasattr(self, f.name)}
+        return own | replaced
 
 
 def _struct(name: str, *groups: tuple[type, str]) -> type[Struct]:

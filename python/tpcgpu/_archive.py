@@ -71,7 +71,7 @@ def read_chunk(context: Context, function: str, handle: Handle, index: int) -> C
     info = _abi.ChunkInfo()
     context._call(function, handle, index, info)
     fault = _library.text("chunk_fault_name", info.fault)
-    return ChunkInfo(**info.members(ChunkInfo) | {"fault": fault})
+    return ChunkInfo(**info.members(ChunkInfo, fault=fault))
 
 
 def read_detector(context: Context, archive: Handle) -> Detector:
@@ -111,8 +111,7 @@ class Archive(Arrays):
             read_chunk(context, "archive_describe_chunk", handle, i) for i in range(info.chunks)
         ]
         return ArchiveInfo(
-            **info.members(ArchiveInfo)
-            | {"chunks": tuple(chunks), "had_tracks": bool(info.had_tracks)},
+            **info.members(ArchiveInfo, chunks=tuple(chunks), had_tracks=bool(info.had_tracks)),
             settings={name: getattr(info, name) for name in recorded},
             detector=read_detector(context, handle),
         )

@@ -85,6 +85,8 @@ class Buffer:
         own = _dlpack.stream_number(backend, self.context.stream)
         if isinstance(self._owner, Output) and _dlpack.stream_number(backend, stream or 0) != own:
             self._owner.is_reusable = False
+        if isinstance(self._owner, Lender):
+            self._owner.order_before(stream)
         plain = (
             self._as(_abi.BYTE, (*self.shape, self.dtype.itemsize)) if self.dtype.names else self
         )
@@ -98,16 +100,21 @@ class Buffer:
 Array: TypeAlias = NDArray[Any] | Buffer
 
 
-class Spares(list[Handle]):
+class Spares:
     """Buffers whose results have been dropped. A loop takes them again, and allocates nothing."""
 
     MOST = 2
+
+    def __init__(self) -> None:
+        self.free: list[Handle] = []
+        self.lent: set[Handle] = set()  # or they would be finalized with a result in a cycle
 
 
 class Output:
     """A buffer of the library's, for one result."""
 
-    is_reusable = False
+    is_reusable = True
+    _spares: weakref.ref[Spares] | None = None
 
     def __init__(
         self, context: Context, dtype: np.dtype[Any], memory: Memory, spares: Spares | None = None
@@ -115,20 +122,22 @@ class Output:
         if memory not in _abi.MEMORY:
             raise ArgumentError(f"memory is {memory!r}, not one of {', '.join(_abi.MEMORY)}")
         self._context, self._dtype, self._memory = context, dtype, memory
-        if spares:
-            self.handle = spares.pop()
+        if spares and spares.free:
+            self.handle = spares.free.pop()
         else:
             self.handle = context._create(
                 "buffer", "create", _abi.RECORD[dtype], _abi.MEMORY[memory]
             )
         self.pointer = self.handle._as_parameter_
-        if spares is not None:
-            self._spares, self.is_reusable = weakref.ref(spares), True
+        if spares:
+            spares.lent.add(self.handle)
+            self._spares = weakref.ref(spares)
 
     def __del__(self) -> None:
-        spares = self._spares() if self.is_reusable else None
-        if spares is not None and len(spares) < spares.MOST:
-            spares.append(self.handle)
+        if self._spares and (spares := self._spares()):
+            spares.lent.remove(self.handle)
+            if self.is_reusable and len(spares.free) < spares.MOST:
+                spares.free.append(self.handle)
 
     def array(self, shape: Shape | None = None) -> Array:
         info = _abi.BufferInfo()
@@ -162,9 +171,9 @@ class Lender:
     def __init__(self, source: Any, capsule: object) -> None:
         self._source, self._capsule = source, capsule
 
-    def order_before(self, context: Context) -> None:
-        """Makes the context's stream wait for what the lender's current stream has queued."""
-        self._source.__dlpack__(stream=_dlpack.stream_number(context.backend, context.stream))
+    def order_before(self, stream: int | None) -> None:
+        """Makes a stream wait for what the lender's current stream has queued."""
+        self._source.__dlpack__(stream=stream)
 
 
 def borrow(source: Any, what: str) -> Array:
@@ -190,7 +199,7 @@ def wrap(context: Context, array: Array) -> Handle:
                 'move it with .to("host")'
             )
         if isinstance(array._owner, Lender):
-            array._owner.order_before(context)
+            array._owner.order_before(_dlpack.stream_number(context.backend, context.stream))
         address = array._address
     else:
         address = array.ctypes.data

@@ -1,5 +1,7 @@
 """The processors that write and read compressed clusters, in either format."""
 
+import contextlib
+
 from . import _abi
 from ._archive import Archive, ChunkInfo, Format, check_format, read_chunk, read_detector
 from ._arguments import clusters_input, clusters_output, expect, tracks_input
@@ -7,7 +9,7 @@ from ._buffer import wrap
 from ._clusters import Clusters
 from ._context import Context, Memory
 from ._detector import Detector
-from ._errors import ArgumentError
+from ._errors import ArgumentError, DataError
 from ._processor import Job, Processor, Result
 from ._tracks import Tracks
 
@@ -60,7 +62,8 @@ class Decompressor(_Coder[Clusters]):
             raise ArgumentError(f"the format is {archive.format!r}, and this reads {self.format!r}")
         job, detector = Job(self, archive), self.detector
         if self.format == "archive":
-            detector = read_detector(self.context, wrap(self.context, archive.data))
+            with contextlib.suppress(DataError):  # the start reports a bad head
+                detector = read_detector(self.context, wrap(self.context, archive.data))
         output, finish = clusters_output(job, detector)
         self._start("start", job, finish, job.input(archive.data), output)
 

@@ -14,10 +14,12 @@ from ._handles import Gate, Handle
 Memory = Literal["host", "pinned", "device"]
 
 
-@_abi.Log
 def _log(_user: int, level: int, message: bytes) -> None:
     severity = logging.WARNING if level == _abi.LOG_WARNING else logging.INFO
     logging.getLogger("tpcgpu").log(severity, "%s", message.decode(errors="replace"))
+
+
+_LOG = _abi.Log(_log)
 
 
 def _stream_address(stream: object) -> int:
@@ -41,15 +43,15 @@ class Context:
     ) -> None:
         if not 0 <= operator.index(threads) < 2**32:
             raise ArgumentError(f"threads is {threads}, which is no number of threads")
-        options = _abi.ContextOptions(threads=threads, log=_log)
+        options = _abi.ContextOptions(threads=threads, log=_LOG)
         if backend is not None:
             options.backend = backend.encode()
         if stream is not None:
             options.stream = _stream_address(stream)
             options.flags = 0 if options.stream else _abi.CONTEXT_NULL_STREAM
-        self._gate = Gate()
+        self._gate = Gate(stream)
         self._call = self._gate.call
-        self._handle = Handle(self._gate, "context", "context_create", options, borrowed=stream)
+        self._handle = Handle(self._gate, "context", "context_create", options)
         info = self._describe()
         self.backend: str = info.backend.decode()
         self.device: int = info.device
@@ -76,8 +78,8 @@ class Context:
         return info
 
     def _create(self, kind: str, verb: str, *arguments: object, borrowed: object = None) -> Handle:
-        function, kept = f"{kind}_{verb}", (self._handle, borrowed)
-        return Handle(self._gate, kind, function, self._handle, *arguments, borrowed=kept)
+        function = f"{kind}_{verb}"
+        return Handle(self._gate, kind, function, self._handle, *arguments, borrowed=borrowed)
 
 
 @functools.cache

@@ -1,11 +1,13 @@
 """Turns what people have into the library's arrays. A value that would change is an error."""
 
+import sys
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _abi, records
+from . import _abi, _dlpack, records
 from ._buffer import Array, Buffer, borrow, view
 from ._errors import DataError
 
@@ -66,7 +68,7 @@ def as_numbers(source: object, dtype: np.dtype[Any], what: str) -> Array:
             raise DataError(f"{what}: on a GPU the type must be {dtype}, not {array.dtype}")
         return array
     check_values(array, dtype, what, "the value")
-    return np.require(array, dtype, "CA")
+    return np.require(array, dtype, ["C", "A"])
 
 
 def _column_names(source: object) -> list[Any] | None:
@@ -76,31 +78,70 @@ def _column_names(source: object) -> list[Any] | None:
     return list(source.keys()) if hasattr(source, "keys") else None
 
 
-def _find_columns(
-    table: Any, names: list[Any], dtype: np.dtype[Any], what: str
-) -> dict[str, Array]:
+def _find_columns(table: Any, names: list[Any], dtype: np.dtype[Any], what: str) -> dict[str, Any]:
     columns = {}
     for field in dtype.names or ():
         matches = [name for name in names if str(name).lower() == field]
         if len(matches) > 1:
             raise DataError(f"{what}: the columns {matches} could each be {field}")
         if matches:
-            columns[field] = as_array(table[matches[0]], f"{what}: {field}")
+            columns[field] = table[matches[0]]
         elif field in _NEEDED.get(dtype, (field,)):
             raise DataError(f"{what}: the column {field} is missing among {names}")
     return columns
 
 
-def _pack(columns: dict[str, Array], dtype: np.dtype[Any], what: str) -> NDArray[Any]:
+def _gpu_library_of(array: object) -> ModuleType | None:
+    name = type(array).__module__.partition(".")[0]
+    return sys.modules[name] if name in ("cupy", "torch") else None
+
+
+def _pack_on_gpu(columns: dict[str, Any], dtype: np.dtype[Any]) -> Any:
+    """Rows of bytes, by the operations that CuPy and PyTorch share. None leaves it to the host."""
+    first = next(iter(columns.values()))
+    if not (xp := _gpu_library_of(first)) or len(columns) != len(dtype.names or ()):
+        return None
+    if first.__dlpack_device__()[0] not in _dlpack.GPU.values() or not first.ndim:
+        return None
+    parts = []
+    for field, column in columns.items():
+        kind = dtype[field].base
+        is_alike = type(column) is type(first) and column.device == first.device
+        if not is_alike or column.shape != (len(first), *dtype[field].shape):
+            return None
+        if "complex" in str(column.dtype):
+            return None
+        wide = xp.asarray(column, dtype=xp.float64).reshape(-1, 1)
+        exact = xp.asarray(wide, dtype=xp.float32 if kind.kind == "f" else xp.int64)
+        if kind.kind == "f":
+            fits = xp.isfinite(exact) | ~xp.isfinite(wide)
+        else:
+            fits = (wide == exact) & (wide >= np.iinfo(kind).min) & (wide <= np.iinfo(kind).max)
+        if not fits.all():
+            return None
+        low_bytes = exact.view(xp.uint8)[:, : kind.itemsize]
+        parts.append(low_bytes.reshape(len(first), dtype[field].itemsize))
+    return xp.concatenate(parts, axis=1)
+
+
+def _on_host(column: Any, what: str) -> NDArray[Any]:
+    if (xp := _gpu_library_of(column)) and column.ndim:
+        column = xp.concatenate([column.reshape(-1)]).reshape(column.shape)  # to be contiguous
+    return np.asarray(as_array(column, what))
+
+
+def _pack(sources: dict[str, Any], dtype: np.dtype[Any], what: str) -> Array:
+    if (rows := _pack_on_gpu(sources, dtype)) is not None:
+        return view(borrow(rows, what), dtype, (len(rows),))
+    columns = {field: _on_host(source, f"{what}: {field}") for field, source in sources.items()}
     length = max((len(column) for column in columns.values() if column.shape), default=1)
     packed = np.zeros(length, dtype)
     for field, column in columns.items():
         shape = packed[field].shape
         if column.shape not in ((), shape):
             raise DataError(f"{what}: the column {field} has the shape {column.shape}, not {shape}")
-        values = np.asarray(column)
-        check_values(values, dtype[field].base, what, field)
-        packed[field] = values
+        check_values(column, dtype[field].base, what, field)
+        packed[field] = column
     return packed
 
 

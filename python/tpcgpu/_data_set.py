@@ -22,6 +22,7 @@ class Arrays:
     """Arrays that travel as one argument. The first gives the length and the place."""
 
     _ARRAYS: ClassVar[tuple[str, ...]]
+    detector: Detector | None = None
 
     def to(self, memory: Memory, context: Context | None = None) -> Self:
         """The same in "host", "pinned" or "device" memory. What is there already is shared."""
@@ -57,7 +58,6 @@ class DataSet(Arrays):
 
     _FILES: ClassVar[Mapping[str, str]]  # by attribute
     _NEEDED: ClassVar[int]  # of the first files
-    detector: Detector | None = None
 
     def __init_subclass__(cls) -> None:
         cls._ARRAYS = tuple(cls._FILES)
@@ -74,14 +74,15 @@ class DataSet(Arrays):
         return cls(**parts, detector=detector or detector_in(directory))  # type: ignore[call-arg]
 
     def save(self, path: PathLike) -> None:
-        """Writes the files to a directory, with detector.json unless the geometry is ALICE's."""
+        """Writes the files to a directory, with detector.json unless that would be ALICE's."""
         directory = Path(path)
         files: dict[Path, Any] = {directory / file: array for file, array in self._stored().items()}
-        if self.detector is not None and not self.detector._has_geometry_of(Detector()):
-            files[directory / DETECTOR_FILE] = self.detector._json()
+        detector = self.detector
+        if detector and (not detector._is_alice or "field_map" in detector._maps):
+            files[directory / DETECTOR_FILE] = detector._json()
         directory.mkdir(parents=True, exist_ok=True)
         _files.write(files)
-        for file in self._FILES.values():
+        for file in (*self._FILES.values(), DETECTOR_FILE):
             if directory / file not in files and (directory / file).exists():
                 warnings.warn(f"{directory / file} stays, and may no longer match", stacklevel=2)
 

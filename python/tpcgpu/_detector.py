@@ -54,6 +54,13 @@ def _put_lists(geometry: _abi.Struct, counter: str, count: int | None, **lists: 
         setattr(geometry, name, np.ctypeslib.as_ctypes(np.full(count, array)))
 
 
+def _read_list(pointer: "ctypes._Pointer[Any]", length: int) -> NDArray[Any] | None:
+    if not pointer:
+        return None
+    dtype = np.dtype(pointer._type_._type_)
+    return np.frombuffer(ctypes.string_at(pointer, length * dtype.itemsize), dtype)
+
+
 class Detector:
     """A TPC and a silicon tracker. A part that is left out is ALICE's.
 
@@ -134,20 +141,17 @@ class Detector:
         return f"<Detector of {self.sectors} sectors, {self.rows} rows and {self.layers} layers>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(Detector, **self._keys(*_TPC, *_SILICON), **self._maps), ()
+        return functools.partial(Detector, **self._geometry | self._maps), ()
 
     def _adopt(self, handle: Handle) -> Self:
         self._handle = handle
-        self._maps: dict[str, NDArray[Any]] = {}
+        self._maps: dict[str, Any] = {}
         geometry = _abi.Geometry()
         _library.call("detector_describe", handle, geometry)
         for name in (*_TPC, *_SILICON):
             value: Any = getattr(geometry, name)
             if isinstance(value, ctypes._Pointer):
-                length = geometry.rows if name in _PER_ROW else geometry.layers
-                value = np.ctypeslib.as_array(value, (length,)).copy() if value else None
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+                value = _read_list(value, geometry.rows if name in _PER_ROW else geometry.layers)
             setattr(self, name, value)
         return self
 
@@ -166,15 +170,17 @@ class Detector:
         _library.call(f"detector_set_{name}", self._handle, values.ctypes.data, values.size)
         self._maps[name] = values.copy()
 
-    def _keys(self, *names: str) -> dict[str, Any]:
-        values = {name: np.asarray(getattr(self, name)).tolist() for name in names}
+    @functools.cached_property
+    def _geometry(self) -> dict[str, Any]:
+        values = {name: np.asarray(getattr(self, name)).tolist() for name in (*_TPC, *_SILICON)}
         return {name: value for name, value in values.items() if value}
 
-    def _has_geometry_of(self, other: "Detector") -> bool:
-        return self._keys(*_TPC, *_SILICON) == other._keys(*_TPC, *_SILICON)
+    @functools.cached_property
+    def _is_alice(self) -> bool:
+        return self._geometry == Detector()._geometry
 
     def _json(self) -> bytes:
-        keys = self._keys(*_TPC, *_SILICON)
+        keys = dict(self._geometry)
         if "field_map" in self._maps:
             keys["field_map"] = self._maps["field_map"].tolist()
         return json.dumps(keys).encode() + b"\n"

@@ -30,7 +30,7 @@ class _PageReader(Processor[Result]):
         self._call("report_pages", report)
         counts = enumerate(report.skipped)
         skipped = {_library.text("page_fault_name", fault): n for fault, n in counts if n}
-        return PageReport(**report.members(PageReport) | {"skipped": skipped})
+        return PageReport(**report.members(PageReport, skipped=skipped))
 
 
 class Decoder(_PageReader[Digits]):

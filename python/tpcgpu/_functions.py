@@ -38,8 +38,8 @@ def decode(
     **settings: float,
 ) -> Digits:
     """Turns raw pages into sorted digits."""
-    place = _place(expect(pages, Pages), context, detector)
-    return Decoder(*place, memory=memory, **settings).run(pages)
+    context, detector = _place(expect(pages, Pages), context, detector)
+    return Decoder(context, detector, memory=memory, **settings).run(pages)
 
 
 def clusterize(
@@ -52,8 +52,8 @@ def clusterize(
 ) -> Clusters:
     """Finds the clusters of Digits or what they take, of Pages, or of the path of either."""
     frame = as_frame(frame)
-    place = _place(frame, context, detector)
-    return Clusterizer(*place, memory=memory, **settings).run(frame)
+    context, detector = _place(frame, context, detector)
+    return Clusterizer(context, detector, memory=memory, **settings).run(frame)
 
 
 def track(
@@ -65,8 +65,8 @@ def track(
     **settings: float,
 ) -> Tracks:
     """Finds the tracks among clusters, and fits them."""
-    place = _place(expect(clusters, Clusters), context, detector)
-    return Tracker(*place, memory=memory, **settings).run(clusters)
+    context, detector = _place(expect(clusters, Clusters), context, detector)
+    return Tracker(context, detector, memory=memory, **settings).run(clusters)
 
 
 def fit_tpc(
@@ -79,8 +79,8 @@ def fit_tpc(
     **settings: float,
 ) -> Tracks:
     """Fits the caller's own lists of clusters."""
-    place = _place(expect(clusters, Clusters), context, detector)
-    return TpcFitter(*place, memory=memory, **settings).run(clusters, candidates)
+    context, detector = _place(expect(clusters, Clusters), context, detector)
+    return TpcFitter(context, detector, memory=memory, **settings).run(clusters, candidates)
 
 
 def fit_its(
@@ -92,8 +92,8 @@ def fit_its(
     **settings: float,
 ) -> Array:
     """Fits silicon roads. The result has a records.ITS_TRACK for each."""
-    place = _place(expect(roads, Roads), context, detector)
-    return ItsFitter(*place, memory=memory, **settings).run(roads)
+    context, detector = _place(expect(roads, Roads), context, detector)
+    return ItsFitter(context, detector, memory=memory, **settings).run(roads)
 
 
 def compress(
@@ -107,8 +107,10 @@ def compress(
     **settings: float,
 ) -> Archive:
     """Writes an archive, or with format="o2" O2's flat buffer. By default it is lossless."""
-    place = _place(expect(clusters, Clusters), context, detector)
-    return Compressor(*place, format=format, memory=memory, **settings).run(clusters, tracks)
+    context, detector = _place(expect(clusters, Clusters), context, detector)
+    return Compressor(context, detector, format=format, memory=memory, **settings).run(
+        clusters, tracks
+    )
 
 
 def decompress(
@@ -140,5 +142,5 @@ def reconstruct(
 ) -> Archive:
     """Turns what `clusterize` takes into an archive. The clusters stay on the device."""
     frame = as_frame(frame)
-    place = _place(frame, context, detector)
-    return Reconstructor(*place, track=track, memory=memory, **settings).run(frame)
+    context, detector = _place(frame, context, detector)
+    return Reconstructor(context, detector, track=track, memory=memory, **settings).run(frame)

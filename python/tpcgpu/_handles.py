@@ -4,6 +4,7 @@ import ctypes
 import os
 import threading
 from collections import deque
+from typing import ClassVar
 
 from . import _library
 from ._errors import ArgumentError
@@ -18,7 +19,8 @@ class Gate:
 
     _current_process = staticmethod(os.getpid)  # also while the interpreter shuts down
 
-    def __init__(self) -> None:
+    def __init__(self, stream: object = None) -> None:
+        self._stream = stream  # the caller's, which must outlive all the context's handles
         self._lock = threading.Lock()
         self._dropped: deque[tuple[str, ctypes.c_void_p, object]] = deque()
         self._process = os.getpid()
@@ -49,19 +51,26 @@ class Gate:
 
 
 class Handle:
-    """Owns what `function` creates. What the library borrows with it lives in `borrowed`."""
+    """Owns what `function` creates, and keeps alive what the library has `borrowed` with it."""
 
-    __slots__ = ("_as_parameter_", "_gate", "_kind", "borrowed")
+    __slots__ = ("_as_parameter_", "_gate", "_kind")
+
+    # Not in the handle itself: the collector of cycles finalizes objects in any order.
+    _borrowed: ClassVar[dict[int, object]] = {}
 
     def __init__(
         self, gate: Gate, kind: str, function: str, *arguments: object, borrowed: object = None
     ) -> None:
-        self._gate, self._kind, self.borrowed = gate, kind, borrowed
+        self._gate, self._kind = gate, kind
         self._as_parameter_ = ctypes.c_void_p()
+        self.keep(borrowed)
         gate.call(function, *arguments, self._as_parameter_)
 
+    def keep(self, borrowed: object) -> None:
+        self._borrowed[id(self)] = borrowed
+
     def __del__(self) -> None:
-        self._gate.drop(self._kind, self._as_parameter_, self.borrowed)
+        self._gate.drop(self._kind, self._as_parameter_, self._borrowed.pop(id(self), None))
 
     def __reduce__(self) -> str:
         raise TypeError(f"a {self._kind} cannot be pickled or copied: make a new one")

@@ -11,16 +11,16 @@ from ._errors import BY_STATUS, Error
 
 def _load() -> dict[str, Any]:
     carried = Path(__file__).parent / "lib" / f"libtpcgpu.so.{_abi.ABI_VERSION}"
-    try:
-        library = ctypes.CDLL(os.environ.get("TPCGPU_LIBRARY") or carried)
-    except OSError as error:
-        hint = "install the package with pip, or set TPCGPU_LIBRARY to a built libtpcgpu.so"
-        raise ImportError(f"{error}: {hint}") from None
     signatures = {name: [ctypes.c_int32, *types] for name, types in _abi.CALLS.items()}
     loaded = {}
-    for name, (result, *parameters) in (signatures | _abi.QUERIES).items():
-        loaded[name] = function = library[f"tpcgpu_{name}"]
-        function.restype, function.argtypes = result, parameters
+    try:
+        library = ctypes.CDLL(os.environ.get("TPCGPU_LIBRARY") or str(carried))
+        for name, (result, *parameters) in (signatures | _abi.QUERIES).items():
+            loaded[name] = function = library[f"tpcgpu_{name}"]
+            function.restype, function.argtypes = result, parameters
+    except (OSError, AttributeError) as error:
+        hint = "install the package with pip, or set TPCGPU_LIBRARY to a libtpcgpu.so as new as it"
+        raise ImportError(f"{error}: {hint}") from None
     return loaded
 
 

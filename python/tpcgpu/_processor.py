@@ -28,6 +28,11 @@ class Job:
     """Collects the buffers of one call, and keeps them until it is over."""
 
     def __init__(self, processor: "Processor[Any]", data: Arrays) -> None:
+        if processor._assumes_alice and data.detector and not data.detector._is_alice:
+            raise ArgumentError(
+                f"the input is from {data.detector}, but the {processor._kind} was made without a "
+                "detector, and so for ALICE"
+            )
         self._processor = processor
         self._memory = processor.memory or memory_of(data._first())
         self.buffers: list[object] = []
@@ -66,6 +71,7 @@ class Processor(Generic[Result]):
     ) -> None:
         self.context = context or shared_context()
         self.detector = detector or Detector()
+        self._assumes_alice = detector is None
         self.memory = memory
         self._spares: dict[tuple[str, Memory], Spares] = defaultdict(Spares)
         self._finish: Callable[[], Result] | None = None
@@ -100,18 +106,20 @@ class Processor(Generic[Result]):
             self._call("wait")
             return finish()
         finally:
-            self._handle.borrowed = self.context
+            self._handle.keep(None)
             self._is_started.release()
 
     def _start(self, verb: str, job: Job, finish: Callable[[], Result], *arguments: object) -> None:
         if not self._is_started.acquire(blocking=False):
             raise ArgumentError(f"the {self._kind} has been started, and needs its wait first")
         # The handle holds the buffers, since it waits for the work if it is dropped meanwhile.
-        self._handle.borrowed, self._finish = (self.context, job.buffers), finish
+        self._handle.keep(job.buffers)
+        self._finish = finish
         try:
             self._call(verb, *arguments)
         except Error:
-            self._handle.borrowed, self._finish = self.context, None
+            self._handle.keep(None)
+            self._finish = None
             self._is_started.release()
             raise
 

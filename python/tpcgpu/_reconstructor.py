@@ -61,7 +61,7 @@ class Reconstructor:
         """Takes what Clusterizer does."""
         frame = as_frame(frame)
         if isinstance(frame, Digits):
-            frame = Digits._of(records=frame.records)
+            frame = Digits._of(records=frame.records, detector=frame.detector)
         self.clusters = self.tracks = None
         self.clusters = self._clusterizer.run(frame)
         if self._tracker:

@@ -1,0 +1,177 @@
+"""What people have goes in, and what is wrong with it is named."""
+
+import pickle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tpcgpu
+from tpcgpu import DataError, Detector, Digits
+from tpcgpu.records import CLUSTER, CLUSTER_EDGE, DIGIT
+
+COLUMNS: dict[str, Any] = {
+    "sector": [1, 1, 35],
+    "row": [2, 2, 151],
+    "pad": [10, 11, 137],
+    "time": [7, 7, 70000],
+    "charge": [50, 25.5, 9],
+}
+EXPECTED = np.array([(7, 50, 1, 2, 10), (7, 25.5, 1, 2, 11), (70000, 9, 35, 151, 137)], DIGIT)
+FOREIGN = np.dtype(
+    [
+        ("PAD", ">i8"),
+        ("Row", "f2"),
+        ("sector", "i1"),
+        ("charge", ">f8"),
+        ("time", "u8"),
+        ("x", "S3"),
+    ],
+    align=True,
+)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        COLUMNS,
+        pd.DataFrame(COLUMNS, index=[5, 3, 9]),
+        pd.DataFrame(COLUMNS).convert_dtypes(),
+        np.array(
+            [(d["pad"], d["row"], d["sector"], d["charge"], d["time"], "") for d in EXPECTED],
+            FOREIGN,
+        ),
+        EXPECTED.view(np.recarray),
+        EXPECTED.repeat(2)[::2],
+        np.frombuffer(b" " + EXPECTED.tobytes(), DIGIT, offset=1),
+        EXPECTED.view("u1").reshape(3, 12),
+    ],
+)
+def test_layouts(source: object) -> None:
+    assert np.asarray(Digits(source).records).tobytes() == EXPECTED.tobytes()
+    assert len(tpcgpu.clusterize(source)) == 2
+
+
+def test_native_records_are_not_copied() -> None:
+    assert np.shares_memory(np.asarray(Digits(EXPECTED).records), EXPECTED)
+
+
+def test_one_number_fills_a_column() -> None:
+    assert np.asarray(Digits(COLUMNS | {"sector": 4}).records)["sector"].tolist() == [4, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (COLUMNS | {"pad": [1, -1, 2]}, "pad at index 1 is -1"),
+        (COLUMNS | {"pad": [1, 2, 2.5]}, "pad at index 2 is 2.5"),
+        (COLUMNS | {"row": [256, 2, 2]}, "row at index 0 is 256"),
+        (COLUMNS | {"time": np.array([1, 2**32, 2], "f4")}, "time at index 1"),
+        (COLUMNS | {"time": np.array([1, 2**64 - 1, 2], "u8")}, "time at index 1"),
+        (COLUMNS | {"time": [1, np.nan, 2]}, "time at index 1 is nan"),
+        (COLUMNS | {"charge": [1, 1e300, 2]}, "charge at index 1"),
+        (COLUMNS | {"charge": [1, 1j, 2]}, "charge has the type complex"),
+        (COLUMNS | {"row": ["1", "2", "3"]}, "row has the type"),
+        (COLUMNS | {"row": np.ma.array([1, 2, 3], mask=[False, True, False])}, "row: has masked"),
+        (COLUMNS | {"row": [1]}, r"row has the shape \(1,\)"),
+        (COLUMNS | {"Pad": [1, 2, 3]}, "could each be pad"),
+        (pd.DataFrame(COLUMNS).drop(columns="time"), "time is missing"),
+        (pd.DataFrame(COLUMNS | {"row": pd.array([1, None, 3], "Int64")}), "row"),
+        (np.zeros((4, 5)), "ambiguous"),
+        (np.zeros((4, 3), "i4"), "ambiguous"),
+        (EXPECTED.reshape(3, 1), "ambiguous"),
+        (None, "ambiguous"),
+        (COLUMNS | {"pad": [1, 2, 138]}, "digit 2.*pad"),
+        (COLUMNS | {"pad": [1, 1, 3]}, "duplicate"),
+    ],
+)
+def test_bad_digits(source: object, cause: str) -> None:
+    with pytest.raises(DataError, match=cause):
+        tpcgpu.clusterize(source)
+
+
+def test_dense_frame_with_pedestals() -> None:
+    pedestal = np.random.default_rng(2).integers(60, 80, (16, 192, 1), "u2")
+    frame = np.repeat(pedestal - 1, 249, axis=2)
+    frame[5, 100, 30:33] += np.array([21, 61, 21], "u2")
+    frame[9, 9, 9] += 4
+    digits = Digits.from_dense(frame, axes=("row", "pad", "time"), pedestal=pedestal, threshold=3)
+    assert np.asarray(digits.records).tolist() == [
+        (30, 20, 0, 5, 100),
+        (31, 60, 0, 5, 100),
+        (32, 20, 0, 5, 100),
+    ]
+    clusters = tpcgpu.clusterize(digits)
+    assert clusters.counts.shape == (1, 16)
+    assert clusters.unpack()[["row", "pad", "time", "q_tot"]].tolist() == [(5, 100, 31, 100)]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"axes": ("row", "pad")}, "name each dimension"),
+        ({"axes": ("row", "pad", "z")}, "name each dimension"),
+        ({"pedestal": np.zeros(4)}, "ambiguous"),
+        ({"threshold": -1}, "negative"),
+    ],
+)
+def test_bad_dense_frames(change: dict[str, Any], cause: str) -> None:
+    keywords: dict[str, Any] = {"axes": ("row", "pad", "time"), **change}
+    with pytest.raises(DataError, match=cause):
+        Digits.from_dense(np.ones((4, 4, 4), "u2"), **keywords)
+
+
+def test_unpack_is_exact(module: Detector) -> None:
+    packed = np.array([(CLUSTER_EDGE << 24 | 0xFFFFFF, 65, 48, 8, 30, 90)], CLUSTER)
+    clusters = tpcgpu.Clusters(packed, [[0, 0, 0, 0], [0, 0, 1, 0]], detector=module)
+    assert pd.DataFrame(clusters.unpack()).to_dict("records") == [
+        {"pad": 65 / 64, "time": 2**18 - 1 / 64, "sigma_pad": 0.25, "sigma_time": 1.5}
+        | {"q_max": 30, "q_tot": 90, "sector": 1, "row": 2, "flags": CLUSTER_EDGE}
+    ]
+    with pytest.raises(DataError, match="2 sectors of 4 rows"):
+        tpcgpu.Clusters(packed, np.zeros((4, 2)), detector=module)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"peek_cut": 1}, {"peak_cut": 256}, {"peak_cut": 1.5}, {"peak_cut": "3"}, {"reject": 1}],
+)
+def test_bad_settings(settings: dict[str, Any]) -> None:
+    with pytest.raises(tpcgpu.SettingError, match=next(iter(settings))):
+        tpcgpu.Clusterizer(**settings)
+
+
+def test_settings_have_the_tables_defaults() -> None:
+    table = {s.name: s.default for s in tpcgpu.settings() if "o2_compressor" in s.processors}
+    assert tpcgpu.Compressor(format="o2").settings == pytest.approx(table)
+    assert table["find_tracks"] == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"pads_per_row": 8}, "rows is needed"),
+        ({"rows": 3, "pads_per_row": [8, 8]}, "for 3 rows"),
+        ({"pads_per_row": [8, 2**16 + 8]}, "index 1 is 65544"),
+        ({"pads_per_row": [8], "sectors": 0}, "sectors"),
+        ({"pads_per_row": [2000]}, "2000"),
+        ({"gain": np.ones((14560, 36))}, r"not \(36, 14560\)"),
+    ],
+)
+def test_bad_detectors(keys: dict[str, Any], cause: str) -> None:
+    with pytest.raises(tpcgpu.Error, match=cause):
+        Detector(**keys)
+
+
+def test_pickles_keep_the_calibration(module: Detector, module_digits: Digits) -> None:
+    plain = tpcgpu.reconstruct(module_digits)
+    module.set_gain(np.full((2, 4 * 48), 1.5))
+    copied = pickle.loads(pickle.dumps(module_digits))
+    assert tpcgpu.reconstruct(copied) == tpcgpu.reconstruct(module_digits) != plain
+
+
+def test_unknown_back_end() -> None:
+    assert tpcgpu.backends() == ["cuda", "hip", "cpu"]
+    with pytest.raises(tpcgpu.BackendError, match="abacus"):
+        tpcgpu.Context("abacus")
