@@ -4,9 +4,10 @@ import contextlib
 import gc
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -32,7 +33,7 @@ def statuses(outcomes: list[batch.Outcome]) -> str:
     return " ".join(outcome.status for outcome in outcomes)
 
 
-def assert_as_in_a_serial_run(outcomes: list[batch.Outcome], **keywords: Any) -> None:  # noqa: ANN401
+def assert_as_in_a_serial_run(outcomes: list[batch.Outcome], **keywords: Any) -> None:
     for outcome in outcomes:
         serial = tpcgpu.reconstruct(outcome.frame, **keywords)
         assert serial.describe().clusters > 100
@@ -81,8 +82,13 @@ def scheduler() -> Iterator[str]:
         yield cluster.scheduler_address
 
 
-def test_workers_keep_one_context_for_all_calls(tmp_path: Path, scheduler: str) -> None:
-    frames = make_frames(tmp_path, 6)
+def test_workers_keep_one_context_for_all_kinds_of_frames(
+    tmp_path: Path, scheduler: str, command: Callable[..., None]
+) -> None:
+    frames = make_frames(tmp_path, 5)
+    command("encode", frames[0], tmp_path / "pages", "--page-version", 2)
+    np.load(tmp_path / "pages/zs_pages.npy").tofile(tmp_path / "pages.raw")
+    frames += [tmp_path / "pages", tmp_path / "pages.raw"]
     frames[1] = make_frame(tmp_path / "own", 1, tpcgpu.Detector(sectors=2, pads_per_row=[40] * 20))
     frames[2] = (frames[2] / "digits.npy").rename(tmp_path / "plain.npy")
     for bits in (0, 3):
@@ -104,6 +110,19 @@ def test_a_killed_worker_loses_nothing(tmp_path: Path, scheduler: str) -> None:
     assert_as_in_a_serial_run(outcomes)
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert names == {".receipts", *(f"{frame.name}.tpc" for frame in frames)}
+
+
+def test_a_worker_whose_device_fails_is_replaced(tmp_path: Path, scheduler: str) -> None:
+    def break_device() -> None:
+        error = tpcgpu.DeviceError("an illegal memory access")
+        mock.patch.object(tpcgpu.Reconstructor, "run", side_effect=error).start()
+
+    with Client(scheduler) as client:
+        client.wait_for_workers(2)
+        client.run(break_device)
+    outcomes = batch.reconstruct(make_frames(tmp_path, 3), tmp_path, scheduler=scheduler)
+    assert statuses(outcomes) == "written written written"
+    assert_as_in_a_serial_run(outcomes)
 
 
 def test_bad_frames_do_not_stop_a_local_cluster(

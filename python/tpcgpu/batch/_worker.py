@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import logging
 import os
 import pickle
 import queue
@@ -102,7 +103,11 @@ def _take_device(recipe: Recipe) -> Iterator[_Device]:
     device = _idle_devices[recipe.backend].get()
     try:
         yield device
-    except (DeviceError, OutOfMemoryError):
+    except (DeviceError, OutOfMemoryError) as error:
+        if isinstance(error, DeviceError) and get_worker().nanny:
+            # A GPU's fault can last as long as its process, and would fail every further frame.
+            logging.getLogger("tpcgpu").error("the worker restarts after this: %s", error)
+            os._exit(1)
         device.forget()
         raise
     finally:
@@ -122,5 +127,5 @@ def process(frame: Path, archive: Path, pickled: bytes) -> Outcome:
         receipt.fulfil(result)
     except Exception as error:
         cause = str(error) if isinstance(error, Error | OSError) else repr(error)
-        return Outcome(frame, archive, "failed", cause)
+        return Outcome(frame, archive, "failed", cause.removeprefix(f"{frame}: "))
     return Outcome(frame, archive, "written")
