@@ -23,17 +23,19 @@ def main_array(result: tpcgpu.Archive | tpcgpu.Clusters | tpcgpu.Tracks) -> np.n
     return np.asarray(array).view("u1")
 
 
-def median_ms(call: Callable[[], Any], expected: np.ndarray[Any, Any], runs: int) -> float:
-    """Dropping a result is timed too, apart from the check between."""
+def median_ms(
+    call: Callable[[], Any], expected: np.ndarray[Any, Any], runs: int, in_a_loop: bool
+) -> float:
+    """The check of a run empties the host's caches. In a loop, a call follows another instead."""
     times = []
     for _ in range(1 + runs):
-        start = time.perf_counter()
-        result = call()
-        seconds = time.perf_counter() - start
-        require(np.array_equal(main_array(result), expected), "Python gave other bytes")
+        result = call() if in_a_loop else None
         start = time.perf_counter()
         del result
-        times.append(1000 * (seconds + time.perf_counter() - start))
+        result = call()
+        times.append(1000 * (time.perf_counter() - start))
+        require(np.array_equal(main_array(result), expected), "Python gave other bytes")
+        del result
     return statistics.median(times[1:])
 
 
@@ -51,15 +53,16 @@ def compare(command: Tpcgpu, preset: str, runs: int, work: Path) -> None:
         ("decompress", file, tpcgpu.Decompressor, archive, tpcgpu.Clusters.load(decoded)),
         ("reconstruct", frame, tpcgpu.Reconstructor, digits, archive),
     ]
-    print(
-        f"{context.device_name}\n\n| step | memory | C, ms | Python, ms | |\n|---|---|--:|--:|--:|"
-    )
+    print(f"{context.device_name}, in ms\n")
+    print("| step | memory | C | Python in a loop | with cold caches |\n|---|---|--:|--:|--:|")
     for step, path, processor, source, result in steps:
         summary = command("bench", step, path, "--runs", runs)
         for key, memory in PLACEMENTS.items():
             call = partial(processor(context).run, source.to(memory, context))
-            c, python = summary[f"{key}_ms"], median_ms(call, main_array(result), runs)
-            print(f"| {step} | {memory} | {c:.2f} | {python:.2f} | {python / c - 1:+.1%} |")
+            c = summary[f"{key}_ms"]
+            times = [median_ms(call, main_array(result), runs, loop) for loop in (True, False)]
+            cells = " | ".join(f"{ms:.2f} ({ms / c - 1:+.1%})" for ms in times)
+            print(f"| {step} | {memory} | {c:.2f} | {cells} |")
 
 
 if __name__ == "__main__":

@@ -191,15 +191,18 @@ def borrow(source: Any, what: str) -> Array:
 
 
 def wrap(context: Context, array: Array) -> Handle:
-    """A buffer over an array's own memory."""
+    """A buffer over an array's own memory, for as long as the array lives."""
     if isinstance(array, Buffer):
+        owner = array._owner
+        if isinstance(owner, Output) and owner._context is context and owner._dtype is array.dtype:
+            return owner.handle
         if (array.context.backend, array.context.device) != (context.backend, context.device):
             raise ArgumentError(
                 f"the input is in the memory of {array.context}, and the call runs on {context}: "
                 'move it with .to("host")'
             )
-        if isinstance(array._owner, Lender):
-            array._owner.order_before(_dlpack.stream_number(context.backend, context.stream))
+        if isinstance(owner, Lender):
+            owner.order_before(_dlpack.stream_number(context.backend, context.stream))
         address = array._address
     else:
         address = array.ctypes.data

@@ -41,7 +41,7 @@ class Job:
         if array is None:
             return None
         handle = wrap(self._processor.context, array)
-        self.buffers.append(handle)
+        self.buffers.append((handle, array))
         return handle._as_parameter_
 
     def output(self, name: str, dtype: np.dtype[Any]) -> Output:
