@@ -28,7 +28,8 @@ def as_array(source: object, what: str) -> Array:
     if hasattr(source, "__dlpack_device__") and not isinstance(source, np.ndarray):
         return borrow(source, what)
     try:
-        return np.asarray(source)
+        array = np.asarray(source)
+        return np.array(array.tolist()) if array.dtype == object else array
     except ValueError as error:
         raise DataError(f"{what}: {error}") from None
 

@@ -1,5 +1,6 @@
 """The command's files: .npy arrays, plain files of pages, and outputs that are never partial."""
 
+import contextlib
 import os
 import struct
 import uuid
@@ -15,6 +16,7 @@ from ._errors import DataError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 PAGE_BYTES = records.PAGE.itemsize
+_PARSE_RETRIES = 10
 _HEADER_BYTES = 64
 _DISTANCE_AND_SIZE = struct.Struct("<8xHH")
 
@@ -27,6 +29,11 @@ def is_npy(path: Path) -> bool:
 def read_array(path: Path) -> NDArray[Any]:
     """Maps the file. Writing to the array does not change it."""
     try:
+        # NumPy parses the header with `ast`, which early releases of Python 3.11 and 3.12 fail
+        # if another thread parses meanwhile.
+        for _ in range(_PARSE_RETRIES):
+            with contextlib.suppress(SystemError):
+                return np.asarray(np.lib.format.open_memmap(path, "c"))
         return np.asarray(np.lib.format.open_memmap(path, "c"))
     except (ValueError, EOFError) as error:
         raise DataError(f"{path}: is not a whole .npy file of numbers: {error}") from None

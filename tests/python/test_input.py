@@ -38,6 +38,7 @@ FOREIGN = np.dtype(
         COLUMNS,
         pd.DataFrame(COLUMNS, index=[5, 3, 9]),
         pd.DataFrame(COLUMNS).convert_dtypes(),
+        pd.DataFrame(COLUMNS).astype(object),
         np.array(
             [(d["pad"], d["row"], d["sector"], d["charge"], d["time"], "") for d in EXPECTED],
             FOREIGN,

@@ -4,7 +4,9 @@ import gc
 import os
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -137,6 +139,29 @@ def test_a_forked_child_gets_an_error_and_not_a_hang(module_digits: Digits) -> N
 def test_dlpack_of_host_memory(module_digits: Digits) -> None:
     class Tensor:
         rows = np.asarray(module_digits.records).view("u1").reshape(-1, 12)
-        __dlpack__, __dlpack_device__ = rows.__dlpack__, rows.__dlpack_device__
+
+        def __dlpack__(self, stream: None = None) -> object:
+            return self.rows.__dlpack__()
+
+        def __dlpack_device__(self) -> object:
+            return self.rows.__dlpack_device__()
 
     assert np.shares_memory(np.asarray(Digits(Tensor()).records), Tensor.rows)
+
+
+def test_threads_load_while_the_collector_runs(module_digits: Digits, tmp_path: Path) -> None:
+    """A collection may hand the GIL over in the middle of the parsing of a file's header."""
+
+    def load(depth: int) -> int:
+        return load(depth - 1) if depth else len(Digits.load(tmp_path / "digits.npy"))
+
+    module_digits.save(tmp_path)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50, 10**6)
+    gc.callbacks.append(lambda *_: time.sleep(1e-3))
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(load, [0, 3, 7] * 50)) == {len(module_digits)}
+    finally:
+        gc.callbacks.pop()
+        gc.set_threshold(*thresholds)
