@@ -114,8 +114,8 @@ START_TEST(a_damaged_archive_is_reported_and_recovered_on_request)
     assert_printed("--recover");
 
     FAILS("damaged in 2 of 3 chunks", "truncate -s -1 a && tpcgpu verify a --json");
-    assert_printed(
-        "\"lost_sectors\": {\"0\": \"checksum\", \"35\": \"cut_off\"}, \"whole\": false");
+    assert_printed("\"lost_sectors\": {\"0\": \"checksum\", \"35\": \"cut_off\"}");
+    assert_printed("\"whole\": false");
     FAILS("chunk 2 (sector 35,", "tpcgpu decompress a out --sectors 7-35");
     SUCCEEDS("test ! -e out && tpcgpu decompress a out --recover --json");
     assert_printed("INCOMPLETE");
