@@ -303,8 +303,12 @@ ROWS = [
     against_bench("pages", "gpu", "raw pages to clusters, time", "pages", 1.5, device_time),
     against_bench("labels", "gpu", "clusterize with labels, time", "labels", 3, device_time),
     on_gpu("compress", "to O2's columns, on the device", "compress", "device_ms", 2.5, 14.9, 0.2),
-    on_gpu("decompress", "from O2's columns, on the device", "decompress", "device_ms", 2.5, None, 0.2),
-    on_gpu("decompress-host", "from O2's columns, host to host", "decompress", "host_ms", 7, 14.0, None),
+    on_gpu(
+        "decompress", "from O2's columns, on the device", "decompress", "device_ms", 2.5, None, 0.2
+    ),
+    on_gpu(
+        "decompress-host", "from O2's columns, host to host", "decompress", "host_ms", 7, 14.0, None
+    ),
     on_gpu("fit-its", "fit-its, on the device", "fit-its", "device_ms", 1.4, 17.9, 0.57),
     *ARCHIVE_ROWS,
     *TRACK_ROWS,
