@@ -98,8 +98,8 @@ class Archive(Arrays):
         return cls(b"" if is_empty else np.memmap(path, _abi.BYTE, "c"), format=format)
 
     def save(self, path: PathLike) -> None:
-        """Writes a file, which gets its name only when it is complete."""
-        _files.write({Path(path): np.asarray(self.data).data})
+        """Writes a file, which gets its name only when it is complete. It follows a link."""
+        _files.write({Path(path).resolve(): np.asarray(self.data).data})
 
     def describe(self) -> ArchiveInfo:
         """Reads and checks the head of an archive."""

@@ -192,6 +192,12 @@ def borrow(source: Any, what: str) -> Array:
 
 def wrap(context: Context, array: Array) -> Handle:
     """A buffer over an array's own memory, for as long as the array lives."""
+    # The caller may have assigned anything to a data set's attribute.
+    if not isinstance(array, np.ndarray | Buffer) or array.dtype not in _abi.RECORD:
+        raise ArgumentError(
+            f"an array was replaced by one of the type {getattr(array, 'dtype', type(array))}: "
+            "pass it to the class, which converts it"
+        )
     if isinstance(array, Buffer):
         owner = array._owner
         if isinstance(owner, Output) and owner._context is context and owner._dtype is array.dtype:
@@ -205,6 +211,7 @@ def wrap(context: Context, array: Array) -> Handle:
             owner.order_before(_dlpack.stream_number(context.backend, context.stream))
         address = array._address
     else:
+        array = np.ascontiguousarray(array)
         address = array.ctypes.data
     record, memory, length = _abi.RECORD[array.dtype], _abi.MEMORY[memory_of(array)], array.size
     return context._create(

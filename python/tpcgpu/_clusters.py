@@ -53,6 +53,11 @@ class Clusters(DataSet):
         self.labels, self.label_offsets = as_labels(labels, label_offsets, "clusters")
         self.detector = detector or Detector()
         self._check_shape(self.detector)
+        if self.label_offsets is not None and len(self.label_offsets) != len(self) + 1:
+            raise DataError(
+                f"there are {len(self.label_offsets)} label_offsets for {len(self)} clusters, not "
+                "one more: the labels are those of other clusters"
+            )
 
     def unpack(self) -> NDArray[Any]:
         """Records on the host, in pads, time bins and ADC counts. Nothing is rounded.

@@ -43,6 +43,8 @@ class Context:
     ) -> None:
         if not 0 <= operator.index(threads) < 2**32:
             raise ArgumentError(f"threads is {threads}, which is no number of threads")
+        if not isinstance(backend, str | None):
+            raise ArgumentError(f'backend is {backend!r}, not a name such as "cuda:0"')
         options = _abi.ContextOptions(threads=threads, log=_LOG)
         if backend is not None:
             options.backend = backend.encode()

@@ -1,5 +1,6 @@
 """Turns what people have into the library's arrays. A value that would change is an error."""
 
+import reprlib
 import sys
 from types import ModuleType
 from typing import Any
@@ -16,6 +17,17 @@ _NEEDED = {
     records.TRACK: ("first_hit", "n_hits", "ok", "merged_looper", "q_pt"),
     records.ITS_HIT: ("alpha", "x", "y", "z", "cov"),
 }
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlist = 30
+
+
+def _from_list(values: Any) -> NDArray[Any]:
+    """NumPy makes floats of integers that are partly unsigned, which would round labels."""
+    array = np.asarray(values)
+    is_rounded = array.dtype.kind == "f" and array.ndim == 1 and len(array)
+    if is_rounded and all(isinstance(value, int | np.integer) and value >= 0 for value in values):
+        return np.array(values, _abi.U64)
+    return array
 
 
 def as_array(source: object, what: str) -> Array:
@@ -28,8 +40,8 @@ def as_array(source: object, what: str) -> Array:
     if hasattr(source, "__dlpack_device__") and not isinstance(source, np.ndarray):
         return borrow(source, what)
     try:
-        array = np.asarray(source)
-        return np.array(array.tolist()) if array.dtype == object else array
+        array = _from_list(source) if isinstance(source, list | tuple) else np.asarray(source)
+        return _from_list(array.tolist()) if array.dtype == object else array
     except ValueError as error:
         raise DataError(f"{what}: {error}") from None
 
@@ -88,7 +100,7 @@ def _find_columns(table: Any, names: list[Any], dtype: np.dtype[Any], what: str)
         if matches:
             columns[field] = table[matches[0]]
         elif field in _NEEDED.get(dtype, (field,)):
-            raise DataError(f"{what}: the column {field} is missing among {names}")
+            raise DataError(f"{what}: the column {field} is missing among {_BRIEF.repr(names)}")
     return columns
 
 
@@ -154,10 +166,12 @@ def as_records(source: object, dtype: np.dtype[Any], what: str) -> Array:
     if array.dtype == _abi.BYTE and array.shape[1:] == (dtype.itemsize,):
         array = view(array, dtype, array.shape[:1])
     if not array.dtype.names or len(array.shape) != 1:
+        is_dense = dtype == records.DIGIT and len(array.shape) > 2
         raise DataError(
             f"{what}: the layout of an array of {array.dtype} with the shape {array.shape} is "
-            f"ambiguous; give a list of records or columns named {', '.join(dtype.names or ())}, "
+            f"ambiguous; give a record array or columns named {', '.join(dtype.names or ())}, "
             f"or uint8 with the shape (n, {dtype.itemsize})"
+            + ("; Digits.from_dense takes a dense frame" if is_dense else "")
         )
     if array.dtype != dtype:
         columns = _find_columns(np.asarray(array), list(array.dtype.names), dtype, what)

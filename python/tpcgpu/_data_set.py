@@ -80,7 +80,6 @@ class DataSet(Arrays):
         detector = self.detector
         if detector and (not detector._is_alice or "field_map" in detector._maps):
             files[directory / DETECTOR_FILE] = detector._json()
-        directory.mkdir(parents=True, exist_ok=True)
         _files.write(files)
         for file in (*self._FILES.values(), DETECTOR_FILE):
             if directory / file not in files and (directory / file).exists():

@@ -65,6 +65,10 @@ def read_plain_pages(path: Path) -> NDArray[np.uint8]:
 
 def write(files: Mapping[Path, NDArray[Any] | memoryview | bytes]) -> None:
     """Arrays become .npy files. The files get their names only when all are complete."""
+    for path in files:
+        if path.exists() and not path.is_file():
+            raise FileExistsError(f"cannot write {path}: it is not a regular file")
+        path.parent.mkdir(parents=True, exist_ok=True)
     drafts = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex}") for path in files}
     try:
         for path, content in files.items():

@@ -61,6 +61,7 @@ class Clusterizer(_PageReader[Clusters]):
     """
 
     _kind = "clusterizer"
+    _maps_read: tuple[str, ...] = ("gain",)
 
     def start(self, frame: object) -> None:
         frame = as_frame(frame)

@@ -14,6 +14,7 @@ class Tracker(Processor[Tracks]):
     """Finds the tracks among clusters, and fits them."""
 
     _kind = "tracker"
+    _maps_read = ("field_map",)
 
     def start(self, clusters: Clusters) -> None:
         job = Job(self, expect(clusters, Clusters))
@@ -29,6 +30,7 @@ class TpcFitter(Processor[Tracks]):
     """Fits the caller's own lists of clusters."""
 
     _kind = "tpc_fitter"
+    _maps_read = ("field_map",)
 
     def start(self, clusters: Clusters, candidates: Tracks) -> None:
         job = Job(self, expect(clusters, Clusters))

@@ -1,5 +1,6 @@
 """What all processors share: settings, the two halves of a call, and the buffers of its results."""
 
+import contextlib
 import ctypes
 import numbers
 import threading
@@ -28,11 +29,8 @@ class Job:
     """Collects the buffers of one call, and keeps them until it is over."""
 
     def __init__(self, processor: "Processor[Any]", data: Arrays) -> None:
-        if processor._assumes_alice and data.detector and not data.detector._is_alice:
-            raise ArgumentError(
-                f"the input is from {data.detector}, but the {processor._kind} was made without a "
-                "detector, and so for ALICE"
-            )
+        if processor._assumes_alice and data.detector:
+            processor._check_assumption(data.detector)
         self._processor = processor
         self._memory = processor.memory or memory_of(data._first())
         self.buffers: list[object] = []
@@ -60,6 +58,7 @@ class Processor(Generic[Result]):
     """
 
     _kind: str
+    _maps_read: tuple[str, ...] = ()  # of the detector's
 
     def __init__(
         self,
@@ -69,6 +68,10 @@ class Processor(Generic[Result]):
         memory: Memory | None = None,
         **settings: float,
     ) -> None:
+        if not isinstance(context, Context | None):
+            raise ArgumentError(f"context is {context!r}, not a tpcgpu.Context")
+        if not isinstance(detector, Detector | None):
+            raise ArgumentError(f"detector is {detector!r}, not a tpcgpu.Detector")
         self.context = context or shared_context()
         self.detector = detector or Detector()
         self._assumes_alice = detector is None
@@ -109,6 +112,15 @@ class Processor(Generic[Result]):
             self._handle.keep(None)
             self._is_started.release()
 
+    def _check_assumption(self, theirs: Detector) -> None:
+        """What the input's detector says must not be lost for want of an argument."""
+        made = f"but the {self._kind} was made without a detector"
+        if not theirs._is_alice:
+            raise ArgumentError(f"the input is from {theirs}, {made}, and so for ALICE")
+        for name in self._maps_read:
+            if name in theirs._maps and name not in self.detector._maps:
+                raise ArgumentError(f"the input's detector has a {name}, {made}, and so has none")
+
     def _start(self, verb: str, job: Job, finish: Callable[[], Result], *arguments: object) -> None:
         if not self._is_started.acquire(blocking=False):
             raise ArgumentError(f"the {self._kind} has been started, and needs its wait first")
@@ -121,6 +133,10 @@ class Processor(Generic[Result]):
             self._handle.keep(None)
             self._finish = None
             self._is_started.release()
+            raise
+        except BaseException:  # such as Ctrl-C, which arrives when the call has returned
+            with contextlib.suppress(Error):
+                self.wait()
             raise
 
     def _call(self, verb: str, *arguments: object) -> None:

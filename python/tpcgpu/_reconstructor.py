@@ -38,6 +38,8 @@ class Reconstructor:
         self.clusters: Clusters | None = None
         self.tracks: Tracks | None = None
         self._tracker = Tracker(self.context, self.detector) if track else None
+        if self._tracker:  # which never sees the frame's detector
+            self._clusterizer._maps_read += self._tracker._maps_read
         self._compressor = Compressor(self.context, self.detector)
         steps = (self._clusterizer, self._tracker, self._compressor)
         self._steps: list[Processor[Any]] = [step for step in steps if step]

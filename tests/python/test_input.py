@@ -83,6 +83,8 @@ def test_one_number_fills_a_column() -> None:
         (np.zeros((4, 3), "i4"), "ambiguous"),
         (EXPECTED.reshape(3, 1), "ambiguous"),
         (None, "ambiguous"),
+        (np.zeros((4, 4, 4), "u2"), "from_dense"),
+        (pd.Series(range(1000)), r"29, \.\.\.\]$"),
         (COLUMNS | {"pad": [1, 2, 138]}, "digit 2.*pad"),
         (COLUMNS | {"pad": [1, 1, 3]}, "duplicate"),
     ],
@@ -176,3 +178,52 @@ def test_unknown_back_end() -> None:
     assert tpcgpu.backends() == ["cuda", "hip", "cpu"]
     with pytest.raises(tpcgpu.BackendError, match="abacus"):
         tpcgpu.Context("abacus")
+
+
+def test_replaced_arrays(module_digits: Digits) -> None:
+    half = np.asarray(module_digits.records)[::2]
+    expected = tpcgpu.clusterize(half.copy(), detector=module_digits.detector)
+    module_digits.records = half
+    clusters = tpcgpu.clusterize(module_digits)
+    assert np.array_equal(clusters.records, expected.records)
+    clusters.counts = np.asfortranarray(clusters.counts)
+    assert tpcgpu.compress(clusters) == tpcgpu.compress(expected)
+    clusters.counts = clusters.counts.astype("i8")
+    with pytest.raises(tpcgpu.ArgumentError, match=r"replaced .* int64"):
+        tpcgpu.compress(clusters)
+
+
+@pytest.mark.parametrize("labels", [[1, 2**63 + 1, 2**64 - 2], [1, 2, np.uint64(2**53 + 1)]])
+def test_labels_keep_their_bits(labels: list[Any]) -> None:
+    for source in (labels, np.array(labels, object)):
+        digits = Digits(EXPECTED, labels=source, label_offsets=[0, 1, 2, 3])
+        assert np.asarray(digits.labels).tolist() == list(map(int, labels))
+
+
+def test_labels_of_other_clusters() -> None:
+    found = tpcgpu.clusterize(EXPECTED)
+    with pytest.raises(DataError, match="2 label_offsets for 2 clusters"):
+        tpcgpu.Clusters(found.records, found.counts, labels=[7], label_offsets=[0, 1])
+
+
+def test_calibration_is_not_dropped() -> None:
+    digits = Digits(EXPECTED, detector=Detector(gain=np.full((36, 14560), 1.5)))
+    with pytest.raises(tpcgpu.ArgumentError, match="has a gain"):
+        tpcgpu.Clusterizer().run(digits)
+    assert tpcgpu.Compressor().run(tpcgpu.clusterize(digits)) == tpcgpu.reconstruct(digits)
+    digits = Digits(EXPECTED, detector=Detector(field_map=np.ones((3, 10))))
+    with pytest.raises(tpcgpu.ArgumentError, match="has a field_map"):
+        tpcgpu.Tracker().run(tpcgpu.clusterize(digits))
+    with pytest.raises(tpcgpu.ArgumentError, match="has a field_map"):
+        tpcgpu.Reconstructor(track=True).run(digits)
+
+
+@pytest.mark.parametrize("keywords", [{"context": "cpu"}, {"detector": "detector.json"}])
+def test_a_name_for_an_object(keywords: dict[str, Any]) -> None:
+    with pytest.raises(tpcgpu.ArgumentError, match=f"{next(iter(keywords))} is '.*', not a tpcgpu"):
+        tpcgpu.clusterize(EXPECTED, **keywords)
+
+
+def test_a_number_for_a_back_end() -> None:
+    with pytest.raises(tpcgpu.ArgumentError, match="backend is 0"):
+        tpcgpu.Context(0)  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """Every job gives the command's bytes."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -215,3 +216,21 @@ def test_stale_files_get_a_warning(data_set: Path, tmp_path: Path) -> None:
     shutil.copy(data_set / "cluster_labels.npy", tmp_path)
     with pytest.warns(UserWarning, match="cluster_labels.npy stays"):
         tpcgpu.clusterize(data_set / "digits.npy").save(tmp_path)
+
+
+def test_only_regular_files_are_replaced(module_digits: Digits, tmp_path: Path) -> None:
+    clusters = tpcgpu.clusterize(module_digits)
+    os.mkfifo(pipe := tmp_path / "cluster_counts.npy")
+    with pytest.raises(FileExistsError, match="not a regular file"):
+        clusters.save(tmp_path)
+    with pytest.raises(FileExistsError, match="not a regular file"):
+        tpcgpu.compress(clusters).save(pipe)
+    assert pipe.is_fifo()
+    assert list(tmp_path.iterdir()) == [pipe]
+
+
+def test_an_archive_gets_its_directory_and_follows_a_link(tmp_path: Path) -> None:
+    Archive(b"old").save(target := tmp_path / "new/archive")
+    (link := tmp_path / "link").symlink_to(target)
+    Archive(b"new").save(link)
+    assert target.read_bytes() == b"new"

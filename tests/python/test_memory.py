@@ -88,6 +88,24 @@ def test_start_and_wait(module_digits: Digits) -> None:
     assert np.array_equal(clusterizer.wait().records, on_cpu(module_digits).records)
 
 
+def test_an_interrupted_run_leaves_the_processor_usable(
+    module_digits: Digits, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    reconstructor = tpcgpu.Reconstructor(Context(), module_digits.detector)
+    call = reconstructor.context._call
+
+    def interrupted(name: str, *arguments: object) -> None:
+        call(name, *arguments)
+        if name == "clusterizer_start":
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reconstructor.context, "_call", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            reconstructor.run(module_digits)
+    assert reconstructor.run(module_digits) == tpcgpu.reconstruct(module_digits)
+
+
 def test_threads_share_the_default_context(module_digits: Digits) -> None:
     cuts = range(10, 90, 10)
     with ThreadPoolExecutor(4) as pool:
