@@ -192,3 +192,22 @@ def test_bad_arguments_start_nothing(tmp_path: Path) -> None:
             batch.reconstruct(**{"frames": ["a"], "out": tmp_path, **keywords})
     assert batch.reconstruct([], tmp_path) == []
     assert not any(tmp_path.iterdir())
+
+
+def test_lost_pages_and_empty_files_are_reported(
+    tmp_path: Path, scheduler: str, command: Callable[..., None], caplog: pytest.LogCaptureFixture
+) -> None:
+    command("encode", make_frame(tmp_path / "tf", 0), tmp_path / "pages", "--page-version", 2)
+    pages = np.load(tmp_path / "pages/zs_pages.npy")
+    pages[0, 64] = 99  # its version
+    np.save(tmp_path / "pages/zs_pages.npy", pages)
+    (tmp_path / "empty.raw").touch()
+    frames = [tmp_path / "pages", tmp_path / "empty.raw"]
+    for expected in ("written failed", "skipped failed"):
+        outcomes = batch.reconstruct(
+            frames, tmp_path / "out", scheduler=scheduler, skip_bad_pages=1
+        )
+        assert statuses(outcomes) == expected
+        assert [outcome.skipped_pages for outcome in outcomes] == [1, 0]
+        assert outcomes[1].error == "the file is empty"
+    assert "pages: bad pages left out: 1" in caplog.text

@@ -61,9 +61,10 @@ def reconstruct(
     ):
         for outcome in _outcomes(client, archives, pickle.dumps(recipe)):
             outcomes[outcome.frame] = outcome
-            if outcome.error:
+            if outcome.error or outcome.skipped_pages:
+                remark = outcome.error or f"bad pages left out: {outcome.skipped_pages}"
                 with bar.external_write_mode(sys.stderr):
-                    logging.getLogger("tpcgpu").warning("%s: %s", outcome.frame, outcome.error)
+                    logging.getLogger("tpcgpu").warning("%s: %s", outcome.frame, remark)
             bar.update()
     return [outcomes[frame] for frame in archives]
 

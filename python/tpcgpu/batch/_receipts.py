@@ -33,6 +33,7 @@ class Receipt:
         self._folder = archive.parent / ".receipts" / archive.name  # also has its drafts
         self._file = self._folder / "receipt.json"
         self._order = {"frame": str(frame.resolve()), "files": _stamps(frame), "recipe": recipe}
+        self.skipped_pages = 0
 
     def is_fulfilled(self) -> bool:
         """If the archive is there, whole and up to date. Another frame's is an error."""
@@ -41,6 +42,7 @@ class Receipt:
         try:
             stored: dict[str, Any] = json.loads(self._file.read_bytes())
             frame, checksum = stored["frame"], stored.pop("sha256")
+            self.skipped_pages = stored.pop("skipped_pages")
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             return False
         if frame != self._order["frame"]:
@@ -54,6 +56,6 @@ class Receipt:
             left.unlink(missing_ok=True)
         draft = self._folder / "draft"
         archive.save(draft)
-        receipt = self._order | {"sha256": _checksum(draft)}
+        receipt = self._order | {"sha256": _checksum(draft), "skipped_pages": self.skipped_pages}
         _files.write({self._file: json.dumps(receipt).encode() + b"\n"})
         draft.replace(self._archive)

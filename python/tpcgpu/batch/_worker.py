@@ -18,7 +18,7 @@ from distributed import get_worker
 from .._context import Context
 from .._detector import Detector
 from .._digits import load
-from .._errors import DeviceError, Error, OutOfMemoryError
+from .._errors import DataError, DeviceError, Error, OutOfMemoryError
 from .._reconstructor import Reconstructor
 from ._receipts import Receipt
 
@@ -31,6 +31,7 @@ class Outcome:
     archive: Path
     status: Literal["written", "skipped", "failed"]
     error: str | None = None
+    skipped_pages: int = 0  # that the archive lacks, with skip_bad_pages
 
 
 @dataclass(frozen=True)
@@ -120,12 +121,16 @@ def process(frame: Path, archive: Path, pickled: bytes) -> Outcome:
         recipe: Recipe = pickle.loads(pickled)
         receipt = Receipt(frame, archive, recipe.digest(recipe.detector))
         if receipt.is_fulfilled():
-            return Outcome(frame, archive, "skipped")
+            return Outcome(frame, archive, "skipped", skipped_pages=receipt.skipped_pages)
+        if frame.is_file() and not frame.stat().st_size:
+            raise DataError("the file is empty")
         data = load(frame, recipe.detector)
         with _take_device(recipe) as device:
-            result = device.reconstructor(recipe, data.detector).run(data)
+            reconstructor = device.reconstructor(recipe, data.detector)
+            result = reconstructor.run(data)
+            receipt.skipped_pages = reconstructor.report_pages().skipped_pages
         receipt.fulfil(result)
     except Exception as error:
         cause = str(error) if isinstance(error, Error | OSError) else repr(error)
         return Outcome(frame, archive, "failed", cause.removeprefix(f"{frame}: "))
-    return Outcome(frame, archive, "written")
+    return Outcome(frame, archive, "written", skipped_pages=receipt.skipped_pages)
