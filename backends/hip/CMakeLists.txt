@@ -23,7 +23,9 @@ enable_language(CXX)
 
 list(TRANSFORM TPCGPU_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
 separate_arguments(user_flags UNIX_COMMAND "${TPCGPU_HIP_FLAGS}")
+# Left to itself, the compiler moves private arrays to shared memory, which launches do not allow for.
 set(flags -x hip -std=c++17 -O3 -fPIC -fvisibility=hidden -fno-strict-aliasing ${architectures}
+  -mllvm -disable-promote-alloca-to-lds
   -ffp-contract=off -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero
   -Wall -Wextra -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/backends
   -I${CMAKE_CURRENT_SOURCE_DIR} -idirafter ${TPCGPU_ROCPRIM_DIRECTORY} ${user_flags})

@@ -38,7 +38,7 @@ static const Trial TRIALS[] = {
     {"unsorted_digits",   &CLUSTERIZE,        make_reversed_digits, 0x67edd502ba4c877d, {{0}}},
     {"clusterize",        &CLUSTERIZE,        make_digits,          0x67edd502ba4c877d, {{0}}},
     {"track",             &TRACK,             NULL,                 0x248719f8403644dd, {{0}}},
-    {"fit_tpc",           &FIT_TPC,           make_tracks,          0xa072d82cc45994b4,
+    {"fit_tpc",           &FIT_TPC,           make_tracks,          0x6d96aa872fc0441f,
      {{"bz_kilogauss", 5}}},
     {"compress",          &COMPRESS_O2,       NULL,                 0x59a51d66f995a130, {{0}}},
     {"decompress",        &DECOMPRESS_O2,     NULL,                 0x1db82776c6d63019, {{0}}},

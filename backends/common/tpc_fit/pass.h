@@ -34,7 +34,7 @@ MATHS void forget_pass(Course *course)
 {
     const vfloat q = course->state.par[PAR_Q];
     const vfloat widest[PARAMETERS] = {v_float(4), v_float(4), v_float(0.1f), v_float(1),
-                                       v_fma(q, q, v_float(400))};
+                                       q * q + 400.f};
     UNROLL
     for (int i = 0; i < PARAMETERS; i++) {
         UNROLL
