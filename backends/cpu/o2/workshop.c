@@ -4,11 +4,7 @@
 
 tpcgpu_status o2_workshop_create(tpcgpu_device *device, void **state)
 {
-    O2Workshop *shop = calloc(1, sizeof *shop);
-    if (!shop) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
-    shop->device = device;
-    *state = shop;
-    return TPCGPU_OK;
+    return create_state(device, sizeof(O2Workshop), state);
 }
 
 void o2_workshop_destroy(void *state)
