@@ -63,27 +63,17 @@ Flat reference_archive(const tpcgpu_geometry *tpc, const Frame *frame, const Set
     return archive;
 }
 
-static void assert_holds(const tpcgpu_buffer *buffer, tpcgpu_record record, const void *records,
-                         uint64_t length)
-{
-    tpcgpu_buffer *expected =
-        filled_buffer(reference_context, record, TPCGPU_MEMORY_HOST, records, length);
-    assert_same_bytes(buffer, expected);
-    tpcgpu_buffer_destroy(expected);
-}
-
 void assert_output_is(const tpcgpu_clusters *output, const Frame *expected, uint32_t rows)
 {
-    assert_holds(output->counts, TPCGPU_RECORD_U32, expected->counts, rows);
-    assert_holds(output->clusters, TPCGPU_RECORD_CLUSTER, expected->clusters,
-                 expected->cluster_count);
+    assert_holds(output->counts, expected->counts, rows);
+    assert_holds(output->clusters, expected->clusters, expected->cluster_count);
 }
 
 tpcgpu_archive_info check_archiver(Archiver *archiver, const Frame *frame)
 {
     const Flat reference = reference_archive(archiver->tpc, frame, archiver->settings);
     ASSERT_OK(write_archive(archiver, frame));
-    assert_holds(archiver->archive, TPCGPU_RECORD_BYTE, reference.bytes, reference.length);
+    assert_holds(archiver->archive, reference.bytes, reference.length);
 
     Frame expected = expected_frame(archiver, frame);
     ASSERT_OK(

@@ -117,9 +117,7 @@ START_TEST(many_threads_keep_the_decompressors_memory_limit)
     tpcgpu_context *context = open_context(test_backend, 128);
     Archiver archiver = open_archiver(context, TPCGPU_MEMORY_DEVICE, NULL, NULL);
     ASSERT_OK(read_archive(&archiver, archive));
-    tpcgpu_context_info info = {.struct_size = sizeof info};
-    ASSERT_OK(tpcgpu_context_describe(context, &info));
-    ck_assert_uint_le(info.bytes[0] + info.bytes[1] + info.bytes[2],
+    ck_assert_uint_le(bytes_held(context),
                       (16 << 20) + (12 + 64) * CLUSTERS + (1 + 16) * archive.length);
     close_archiver(&archiver);
     tpcgpu_context_destroy(context);

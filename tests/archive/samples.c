@@ -134,14 +134,6 @@ Frame simulated_frame(TpcSimulation simulation)
     return frame;
 }
 
-void forget_tracks(Frame *frame)
-{
-    free(frame->tracks);
-    free(frame->hits);
-    free(frame->words);
-    *frame = (Frame){frame->clusters, frame->counts, .cluster_count = frame->cluster_count};
-}
-
 Flat sample_archive(uint32_t index)
 {
     enum Content { LINES, TRACKS, NOISE, ZEROS };

@@ -42,8 +42,6 @@ uint16_t critical_charge(Random *random);
 /* The cluster finder's output, without tracks. */
 Frame simulated_frame(TpcSimulation simulation);
 
-void forget_tracks(Frame *frame);
-
 /* Small archives of every mode, written by the reference context. */
 enum { SAMPLE_ARCHIVES = 8 };
 Flat sample_archive(uint32_t index);

@@ -42,11 +42,11 @@ END_TEST
 static const struct {
     TpcShape shape;
     uint32_t sectors, lines;
-} DETECTORS[] = {{{1, 1, 1, true}, 1, 600},     {{256, 256, 1024, true}, 2, 3},
-                 {{3, 7, 1024, false}, 3, 30},  {{1, 1, 1, false}, 1, 600},
-                 {{256, 256, 1, true}, 256, 1}, {{256, 256, 1024, false}, 256, 2},
-                 {{256, 1, 2, true}, 256, 3},   {{1, 256, 1024, true}, 1, 100},
-                 {{5, 2, 65, true}, 4, 700},    {{2, 255, 129, true}, 2, 9}};
+} DETECTORS[] = {
+    {{1, 1, 1, true}, 1, 600},      {{256, 4, 1024, true}, 2, 3},      {{3, 7, 1024, false}, 3, 30},
+    {{2, 256, 1024, true}, 2, 3},   {{256, 256, 1024, true}, 2, 3},    {{1, 1, 1, false}, 1, 600},
+    {{256, 256, 1, true}, 256, 1},  {{256, 256, 1024, false}, 256, 2}, {{256, 1, 2, true}, 256, 3},
+    {{1, 256, 1024, true}, 1, 100}, {{5, 2, 65, true}, 4, 700},        {{2, 255, 129, true}, 2, 9}};
 
 START_TEST(tracks_are_chains_wherever_pads_have_places)
 {
@@ -106,8 +106,8 @@ void add_shape_tests(Suite *suite)
     add_shared_test(large, one_cluster_in_the_last_row_or_the_first, 2, 4);
     add_shared_test(tests, sectors_end_around_a_streams_end, 0, 2);
     add_shared_test(large, sectors_end_around_a_streams_end, 2, 4);
-    add_shared_test(tests, tracks_are_chains_wherever_pads_have_places, 0, 3);
-    add_shared_test(large, tracks_are_chains_wherever_pads_have_places, 3, COUNT(DETECTORS));
+    add_shared_test(tests, tracks_are_chains_wherever_pads_have_places, 0, 4);
+    add_shared_test(large, tracks_are_chains_wherever_pads_have_places, 4, COUNT(DETECTORS));
     add_shared_test(large, any_detector_takes_any_clusters, 0, COUNT(DETECTORS));
     add_shared_test(tests, pads_may_have_any_size, 0, 2);
     add_shared_test(large, pads_may_have_any_size, 2, 48);

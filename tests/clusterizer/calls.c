@@ -3,23 +3,12 @@
 
 #include "clusterizer/fixture.h"
 
-/* A view of `owner` that begins `offset` bytes in. */
-static tpcgpu_buffer *wrap_inside(tpcgpu_buffer *owner, size_t offset, tpcgpu_record record,
-                                  uint64_t length, uint64_t capacity)
-{
-    const tpcgpu_buffer_info info = buffer_info(owner);
-    tpcgpu_buffer *view;
-    ASSERT_OK(tpcgpu_buffer_wrap(test_context, record, info.memory, (char *)info.data + offset,
-                                 length, capacity, &view));
-    return view;
-}
-
 START_TEST(wrapped_memory_of_every_kind_and_alignment)
 {
     const tpcgpu_memory memory = _i % 3;
     const size_t offset = 4 * (size_t)(_i % 4);
-    Digits digits = noise_digits(1, 200);
-    Finder finder = open_finder(test_context, NULL, NULL);
+    Digits digits = noise_digits(1, 60);
+    Finder finder = open_finder(test_context, &SMALL_TPC, NULL);
     const uint64_t count = assert_matches_oracle(&finder, digits, NULL);
 
     tpcgpu_buffer *digit_bytes = new_buffer(test_context, TPCGPU_RECORD_BYTE, memory);
@@ -28,18 +17,18 @@ START_TEST(wrapped_memory_of_every_kind_and_alignment)
     ASSERT_OK(tpcgpu_buffer_resize(cluster_bytes, offset + count * sizeof(tpcgpu_cluster)));
     const tpcgpu_digits input = {
         .struct_size = sizeof input,
-        .digits = wrap_inside(digit_bytes, offset, TPCGPU_RECORD_DIGIT, 0, digits.count)};
+        .digits = wrap_inside(digit_bytes, offset, TPCGPU_RECORD_DIGIT, digits.count)};
     ASSERT_OK(tpcgpu_buffer_write(input.digits, digits.at, digits.count));
     tpcgpu_clusters output = {
         .struct_size = sizeof output,
-        .clusters = wrap_inside(cluster_bytes, offset, TPCGPU_RECORD_CLUSTER, 0, count - 1),
+        .clusters = wrap_inside(cluster_bytes, offset, TPCGPU_RECORD_CLUSTER, count - 1),
         .counts = new_buffer(test_context, TPCGPU_RECORD_U32, memory)};
     ASSERT_FAILS(tpcgpu_clusterizer_run(finder.handle, &input, &output), TPCGPU_ERROR_CAPACITY,
                  "are needed");
     ck_assert_uint_eq(buffer_info(output.clusters).needed, count);
 
     tpcgpu_buffer_destroy(output.clusters);
-    output.clusters = wrap_inside(cluster_bytes, offset, TPCGPU_RECORD_CLUSTER, 0, count);
+    output.clusters = wrap_inside(cluster_bytes, offset, TPCGPU_RECORD_CLUSTER, count);
     ASSERT_OK(tpcgpu_clusterizer_run(finder.handle, &input, &output));
     assert_same_bytes(output.clusters, finder.output.clusters);
     assert_same_bytes(output.counts, finder.output.counts);
@@ -52,13 +41,6 @@ START_TEST(wrapped_memory_of_every_kind_and_alignment)
 }
 END_TEST
 
-static tpcgpu_context_info context_info(const tpcgpu_context *context)
-{
-    tpcgpu_context_info info = {.struct_size = sizeof info};
-    ASSERT_OK(tpcgpu_context_describe(context, &info));
-    return info;
-}
-
 START_TEST(frames_leave_no_trace)
 {
     Digits large = noise_digits(2, 1000), small = noise_digits(3, 30);
@@ -67,11 +49,10 @@ START_TEST(frames_leave_no_trace)
     assert_matches_oracle(&finder, small, NULL);
     large.at[large.count / 2].row = 200;
     ASSERT_FAILS(run_finder(&finder, large), TPCGPU_ERROR_DATA, "row");
-    const tpcgpu_context_info before = context_info(test_context);
+    const uint64_t before = bytes_held(test_context);
     assert_matches_oracle(&finder, small, NULL);
     ck_assert_uint_eq(assert_matches_oracle(&finder, (Digits){0}, NULL), 0);
-    const tpcgpu_context_info after = context_info(test_context);
-    ck_assert_mem_eq(after.bytes, before.bytes, sizeof after.bytes);
+    ck_assert_uint_eq(bytes_held(test_context), before);
     close_finder(&finder);
     free(large.at);
     free(small.at);

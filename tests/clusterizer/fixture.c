@@ -40,6 +40,11 @@ void shuffle_digits(Digits *digits, Random *random)
     }
 }
 
+const tpcgpu_geometry SMALL_TPC = {.struct_size = sizeof SMALL_TPC,
+                                   .sectors = 2,
+                                   .rows = 3,
+                                   .pads_per_row = (const uint16_t[]){66, 66, 66}};
+
 Digits noise_digits(uint64_t seed, uint32_t bins)
 {
     Random random = {seed};
@@ -59,10 +64,7 @@ Finder open_finder(tpcgpu_context *context, const tpcgpu_geometry *geometry,
     ASSERT_OK(tpcgpu_clusterizer_create(context, finder.detector, &finder.handle));
     for (; settings && settings->name; settings++)
         ASSERT_OK(tpcgpu_clusterizer_set(finder.handle, settings->name, settings->value));
-    finder.output = (tpcgpu_clusters){
-        .struct_size = sizeof finder.output,
-        .clusters = new_buffer(context, TPCGPU_RECORD_CLUSTER, TPCGPU_MEMORY_DEVICE),
-        .counts = new_buffer(context, TPCGPU_RECORD_U32, TPCGPU_MEMORY_DEVICE)};
+    finder.output = empty_clusters(context, TPCGPU_MEMORY_DEVICE);
     return finder;
 }
 
@@ -85,14 +87,6 @@ tpcgpu_status run_finder(Finder *finder, Digits digits)
     const tpcgpu_status status = tpcgpu_clusterizer_run(finder->handle, &input, &finder->output);
     ASSERT_OK(tpcgpu_buffer_destroy(input.digits));
     return status;
-}
-
-void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length)
-{
-    tpcgpu_buffer *expected = filled_buffer(reference_context, buffer_info(buffer).record,
-                                            TPCGPU_MEMORY_HOST, records, length);
-    assert_same_bytes(buffer, expected);
-    ASSERT_OK(tpcgpu_buffer_destroy(expected));
 }
 
 uint64_t assert_matches_oracle(Finder *finder, Digits digits, const float *gain)

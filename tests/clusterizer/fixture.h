@@ -6,11 +6,6 @@
 
 enum { ALICE_SECTORS = 36, ALICE_ROWS = 152, ALICE_PADS = 14560 };
 
-typedef struct Setting {
-    const char *name;
-    double value;
-} Setting;
-
 /* Grows as digits are added. Starts zeroed. */
 typedef struct Digits {
     tpcgpu_digit *at;
@@ -35,7 +30,6 @@ Finder open_finder(tpcgpu_context *context, const tpcgpu_geometry *geometry,
                    const Setting *settings);
 void close_finder(Finder *finder);
 tpcgpu_status run_finder(Finder *finder, Digits digits);
-void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length);
 
 /* Runs the finder, and demands the oracle's clusters in the oracle's order. Returns their number.
  */
@@ -56,6 +50,9 @@ RandomFrame random_frame(uint64_t seed);
 
 /* A quarter of the cells of 3 rows in 2 sectors. */
 Digits noise_digits(uint64_t seed, uint32_t bins);
+
+/* Just those rows. An emulator's time goes with the detector's size. */
+extern const tpcgpu_geometry SMALL_TPC;
 
 void add_reference_tests(Suite *suite);
 void add_rule_tests(Suite *suite);

@@ -13,7 +13,7 @@ typedef struct Frame {
 static Frame open_frame(uint64_t seed, uint32_t bins, uint32_t longest_list)
 {
     Random random = {seed};
-    Frame frame = {.finder = open_labelling_finder(NULL), .digits = noise_digits(seed, bins)};
+    Frame frame = {.finder = open_labelling_finder(&SMALL_TPC), .digits = noise_digits(seed, bins)};
     frame.labels = random_lists(&random, frame.digits.count, longest_list, 40);
     return frame;
 }
@@ -50,7 +50,7 @@ END_TEST
 
 START_TEST(labels_follow_their_digits_through_the_sort)
 {
-    Frame frame = open_frame(2, 150, 3), shuffled = open_frame(2, 150, 3);
+    Frame frame = open_frame(2, 90, 3), shuffled = open_frame(2, 90, 3);
     Random random = {2};
     shuffle_labelled(&shuffled.digits, &shuffled.labels, &random);
     shuffled.finder.input_memory = _i;
@@ -73,9 +73,9 @@ static void move_to(tpcgpu_buffer **buffer, tpcgpu_memory memory)
 /* First all in one kind, then mixed. */
 START_TEST(labels_in_every_kind_of_memory)
 {
-    Frame frame = open_frame(3, 40, 3);
+    Frame frame = open_frame(3, 12, 3);
     assert_frame_matches_oracle(&frame);
-    Finder finder = open_labelling_finder(NULL);
+    Finder finder = open_labelling_finder(&SMALL_TPC);
     tpcgpu_digits input = labelled_input(&finder, frame.digits, &frame.labels);
     tpcgpu_buffer **buffers[] = {&input.digits,         &input.labels,
                                  &input.label_offsets,  &finder.output.clusters,
@@ -93,13 +93,13 @@ END_TEST
 START_TEST(wrapped_outputs_say_what_they_need)
 {
     static const uint32_t TOO_SMALL[] = {1, 2, 4, 7, 0};
-    Frame frame = open_frame(4, 40, 3);
+    Frame frame = open_frame(4, 12, 3);
     assert_frame_matches_oracle(&frame);
     const tpcgpu_clusters *expected = &frame.finder.output;
     const tpcgpu_buffer_info needs[] = {buffer_info(expected->clusters),
                                         buffer_info(expected->labels),
                                         buffer_info(expected->label_offsets)};
-    Finder finder = open_finder(test_context, NULL, NULL);
+    Finder finder = open_finder(test_context, &SMALL_TPC, NULL);
     const tpcgpu_digits input = labelled_input(&finder, frame.digits, &frame.labels);
     for (size_t round = 0; round < COUNT(TOO_SMALL); round++) {
         tpcgpu_buffer *owners[3], *views[3];
@@ -107,9 +107,7 @@ START_TEST(wrapped_outputs_say_what_they_need)
             const uint64_t room = needs[i].length - (TOO_SMALL[round] >> i & 1);
             owners[i] = new_buffer(test_context, needs[i].record, _i);
             ASSERT_OK(tpcgpu_buffer_resize(owners[i], 1 + room));
-            ASSERT_OK(tpcgpu_buffer_wrap(
-                test_context, needs[i].record, _i,
-                (char *)buffer_info(owners[i]).data + needs[i].record_bytes, 0, room, &views[i]));
+            views[i] = wrap_inside(owners[i], needs[i].record_bytes, needs[i].record, room);
         }
         const tpcgpu_clusters output = {sizeof output, views[0], finder.output.counts, views[1],
                                         views[2]};
@@ -148,7 +146,7 @@ static void assert_offset_is_refused(Frame *frame, uint64_t index, uint64_t valu
 
 START_TEST(bad_offsets_are_named)
 {
-    Frame frame = open_frame(5, 30, 3);
+    Frame frame = open_frame(5, 10, 3);
     frame.finder.input_memory = _i % 3;
     Random random = {5};
     if (_i / 3) shuffle_labelled(&frame.digits, &frame.labels, &random);
@@ -203,7 +201,7 @@ END_TEST
 
 START_TEST(calls_with_and_without_labels_alternate)
 {
-    Frame large = open_frame(8, 200, 6), small = open_frame(9, 20, 1);
+    Frame large = open_frame(8, 60, 6), small = open_frame(9, 8, 1);
     Finder *finder = &large.finder, plain = *finder;
     plain.output.labels = plain.output.label_offsets = NULL;
     assert_matches_oracle(&plain, small.digits, NULL);

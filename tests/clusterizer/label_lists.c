@@ -90,15 +90,18 @@ START_TEST(long_and_short_lists_alternate)
 }
 END_TEST
 
-/* Digits in host memory go up in pieces of whole sectors, and their labels with them. */
+/* Digits in host memory go up in pieces of whole sectors, and their labels with them. The CPU's
+ * pieces are smaller, and all memory is the same to it. */
 START_TEST(labels_cross_the_seams_of_pieces)
 {
-    enum { SECTORS = 3, ROWS = 100, PADS = 100, SECTOR_DIGITS = 4400000 };
+    enum { SECTORS = 3, ROWS = 100, PADS = 100 };
+    const bool is_cpu = !strcmp(test_backend, "cpu");
+    const uint32_t sector_digits = is_cpu ? 1100000 : 4400000;
     const tpcgpu_geometry geometry = even_geometry(SECTORS, ROWS, PADS);
     Random random = {3};
     Digits digits = {0};
     for (uint32_t sector = 0; sector < SECTORS; sector++)
-        for (uint32_t i = 0; i < SECTOR_DIGITS; i++) {
+        for (uint32_t i = 0; i < sector_digits; i++) {
             const uint32_t cell = 4 * i + random_below(&random, 4);
             add_digit(&digits, sector, cell / PADS % ROWS, cell % PADS, cell / (ROWS * PADS),
                       (float)random_below(&random, 60));
@@ -108,13 +111,13 @@ START_TEST(labels_cross_the_seams_of_pieces)
            reference = open_finder(reference_context, &geometry, NULL);
     ask_for_labels(&reference);
     ASSERT_OK(run_labelled(&reference, digits, &labels));
-    ck_assert_uint_gt(buffer_info(reference.output.labels).length, SECTOR_DIGITS / 10);
+    ck_assert_uint_gt(buffer_info(reference.output.labels).length, sector_digits / 10);
 
     finder.input_memory = TPCGPU_MEMORY_DEVICE;
     const tpcgpu_digits on_device = labelled_input(&finder, digits, &labels);
     finder.input_memory = TPCGPU_MEMORY_PINNED;
     const tpcgpu_digits pinned = labelled_input(&finder, digits, &labels);
-    for (int mix = 0; mix < 4; mix++) {
+    for (int mix = 0; mix < (is_cpu ? 1 : 4); mix++) {
         tpcgpu_digits input = pinned;
         if (mix & 1) input.labels = on_device.labels;
         if (mix & 2) input.label_offsets = on_device.label_offsets;
@@ -125,7 +128,7 @@ START_TEST(labels_cross_the_seams_of_pieces)
 
     uint64_t *offsets = buffer_info(pinned.label_offsets).data;
     for (uint64_t fault = 0; fault < 6; fault++) {
-        const uint64_t index = SECTOR_DIGITS - 1 + fault / 2, is_high = fault % 2;
+        const uint64_t index = sector_digits - 1 + fault / 2, is_high = fault % 2;
         char text[40];
         snprintf(text, sizeof text, "label offset %" PRIu64 " is", index + is_high);
         offsets[index] = is_high ? UINT64_MAX : 0;

@@ -1,8 +1,6 @@
 /* Small images whose clusters are known without the oracle. */
 #include "clusterizer/fixture.h"
 
-#define SETTINGS(...) ((const Setting[]){__VA_ARGS__, {NULL, 0}})
-
 static void assert_cluster(tpcgpu_cluster actual, tpcgpu_cluster expected)
 {
     ck_assert_mem_eq(&actual, &expected, sizeof actual);

@@ -56,12 +56,6 @@ QUANTITY(their_pull, (c->theirs->par[i] - c->truth->par[i]) / sigma(c->theirs, i
 QUANTITY(our_miss, (c->ours->par[i] - c->truth->par[i]) / sigma(c->theirs, i))
 QUANTITY(signed_q_pull, copysign(1, c->truth->par[Q_PT]) * our_pull(c, Q_PT, 0))
 
-static int compare_doubles(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static double percentile(Cases set, double percent, Quantity *quantity, int i, int j)
 {
     ck_assert_uint_gt(set.count, 1000);
@@ -272,10 +266,11 @@ END_TEST
 
 void add_acceptance_tests(Suite *suite)
 {
-    TCase *tests = add_case(suite, "acceptance", "");
-    tcase_add_test(tests, the_plain_fit_gives_o2s_results);
+    TCase *tests = add_case(suite, "acceptance", ""),
+          *large = add_case(suite, "more acceptance", "large");
+    tcase_add_test(large, the_plain_fit_gives_o2s_results);
     tcase_add_test(tests, as_good_as_o2);
-    tcase_add_loop_test(tests, as_good_as_the_plain_fit, 0, COUNT(FIELDS));
-    tcase_add_test(tests, energy_loss_leaves_no_bias);
-    tcase_add_loop_test(tests, errors_are_honest_at_the_extremes, 0, COUNT(EXTREMES));
+    tcase_add_loop_test(large, as_good_as_the_plain_fit, 0, COUNT(FIELDS));
+    tcase_add_test(large, energy_loss_leaves_no_bias);
+    add_shared_test(tests, errors_are_honest_at_the_extremes, 0, COUNT(EXTREMES));
 }

@@ -5,14 +5,6 @@
 
 #define FINDING(...) SETTINGS({"find_tracks", 1}, __VA_ARGS__)
 
-static Frame without_tracks(Frame frame)
-{
-    free(frame.tracks);
-    frame.tracks = NULL;
-    frame.track_count = 0;
-    return frame;
-}
-
 static void assert_same_flats(Flat a, Flat b)
 {
     ck_assert(a.length == b.length && !memcmp(a.bytes, b.bytes, a.length));
@@ -56,7 +48,8 @@ END_TEST
 
 START_TEST(most_of_pb_pb_is_attached_whatever_its_order)
 {
-    Frame frame = without_tracks(pbpb_frame());
+    Frame frame = pbpb_frame();
+    forget_tracks(&frame);
     const Setting *settings = FINDING({"bz_kilogauss", _i ? 0 : -5.00668});
     ck_assert_uint_gt(round_trip(&frame, settings).attached, frame.cluster_count * 2 / 5);
     const Flat flat = compress_frame(&frame, settings);
@@ -68,7 +61,8 @@ END_TEST
 
 START_TEST(any_clusters_are_kept_and_rounded_once)
 {
-    Frame frame = without_tracks(random_frame(&(Random){21}, _i ? 300 : 4, 300));
+    Frame frame = random_frame(&(Random){21}, _i ? 300 : 4, 300);
+    forget_tracks(&frame);
     frame.clusters[0].q_tot = 25600;
     const Flat plain = compress_frame(&frame, SETTINGS({"charge_bits", 4}, {"width_bits", 3}));
     const Flat found = compress_frame(&frame, FINDING({"charge_bits", 4}, {"width_bits", 3}));

@@ -1,6 +1,6 @@
 #include "o2/frames.h"
 
-#include "npy/reader.h"
+#include "support/inputs.h"
 
 void free_frame(Frame *frame)
 {
@@ -11,22 +11,22 @@ void free_frame(Frame *frame)
     free(frame->words);
 }
 
-static void *load(const char *name, const NpyType *type, uint64_t *length)
+void forget_tracks(Frame *frame)
 {
-    void *records = npy_load(data_path(name), type, length);
-    ck_assert_msg(records, "cannot read %s", name);
-    return records;
+    free(frame->tracks);
+    free(frame->hits);
+    free(frame->words);
+    *frame = (Frame){frame->clusters, frame->counts, .cluster_count = frame->cluster_count};
 }
 
 Frame pbpb_frame(void)
 {
     Frame frame;
-    uint64_t unused;
-    frame.clusters = load("o2/clusters.npy", &NPY_CLUSTER, &frame.cluster_count);
-    frame.counts = load("o2/cluster_counts.npy", &NPY_U32, &unused);
-    frame.tracks = load("o2/tracks.npy", &NPY_TRACK, &frame.track_count);
-    frame.hits = load("o2/track_hits.npy", &NPY_TRACK_HIT, &frame.hit_count);
-    frame.words = load("o2/cluster_attachment.npy", &NPY_U32, &unused);
+    frame.clusters = load_records(data_path("o2/clusters.npy"), &NPY_CLUSTER, &frame.cluster_count);
+    frame.counts = load_records(data_path("o2/cluster_counts.npy"), &NPY_U32, NULL);
+    frame.tracks = load_records(data_path("o2/tracks.npy"), &NPY_TRACK, &frame.track_count);
+    frame.hits = load_records(data_path("o2/track_hits.npy"), &NPY_TRACK_HIT, &frame.hit_count);
+    frame.words = load_records(data_path("o2/cluster_attachment.npy"), &NPY_U32, NULL);
     return frame;
 }
 

@@ -15,6 +15,7 @@ typedef struct Frame {
 } Frame;
 
 void free_frame(Frame *frame);
+void forget_tracks(Frame *frame);
 
 /* Two sectors of Pb-Pb, with O2's tracks and words. */
 Frame pbpb_frame(void);
@@ -56,13 +57,6 @@ tpcgpu_tracks upload_frame(const Frame *frame, uint32_t rows, tpcgpu_clusters in
 enum { FRAME_BUFFERS = 7 };
 void misalign_buffers(const Frame *frame, tpcgpu_clusters *input, tpcgpu_clusters *output,
                       tpcgpu_tracks *tracks, tpcgpu_buffer **owners);
-
-/* Lists end with a NULL name. */
-typedef struct Setting {
-    const char *name;
-    double value;
-} Setting;
-#define SETTINGS(...) ((const Setting[]){__VA_ARGS__, {NULL, 0}})
 
 typedef struct Flat {
     uint8_t *bytes;

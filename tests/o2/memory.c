@@ -117,8 +117,7 @@ START_TEST(the_input_is_read_in_stream_order)
     Codec codec = open_codec(test_context, TPCGPU_MEMORY_PINNED, NULL);
     ASSERT_OK(run_compressor(&codec, &old));
     const tpcgpu_buffer_info info = buffer_info(codec.flat);
-    ASSERT_OK(tpcgpu_buffer_write(codec.input.clusters, frame.clusters, frame.cluster_count));
-    ASSERT_OK(tpcgpu_buffer_write(codec.input.counts, frame.counts, O2_ROWS));
+    load_codec(&codec, &frame);
     tpcgpu_buffer *view;
     ASSERT_OK(tpcgpu_buffer_wrap(test_context, TPCGPU_RECORD_BYTE, info.memory, info.data,
                                  info.length, info.length, &view));

@@ -11,15 +11,6 @@ static Frame specimens(uint32_t count)
     return frame;
 }
 
-static tpcgpu_buffer *wrap_start(tpcgpu_buffer *owner, tpcgpu_record record, uint64_t capacity)
-{
-    const tpcgpu_buffer_info info = buffer_info(owner);
-    tpcgpu_buffer *view;
-    ASSERT_OK(tpcgpu_buffer_wrap(test_context, record, info.memory, (char *)info.data + 4, 0,
-                                 capacity, &view));
-    return view;
-}
-
 /* Runs the decoder or the cluster finder, whichever writes that record. */
 static tpcgpu_status run_into(const tpcgpu_pages *pages, tpcgpu_buffer *output)
 {
@@ -52,8 +43,8 @@ START_TEST(a_wrapped_output_is_one_too_small)
     const tpcgpu_buffer_info info = buffer_info(expected);
     tpcgpu_buffer *bytes = new_buffer(test_context, TPCGPU_RECORD_BYTE, _i % 3);
     ASSERT_OK(tpcgpu_buffer_resize(bytes, 4 + info.length * info.record_bytes));
-    tpcgpu_buffer *small = wrap_start(bytes, info.record, info.length - 1);
-    tpcgpu_buffer *exact = wrap_start(bytes, info.record, info.length);
+    tpcgpu_buffer *small = wrap_inside(bytes, 4, info.record, info.length - 1);
+    tpcgpu_buffer *exact = wrap_inside(bytes, 4, info.record, info.length);
     tpcgpu_pages pages = upload_frame(test_context, &frame);
     prepare_reader(&alice->tested, &frame, true);
 
@@ -126,7 +117,7 @@ START_TEST(wrong_arguments_are_named)
                  "first_orbit");
     ASSERT_FAILS(tpcgpu_decoder_set(decoder, "peak_cut", 1), TPCGPU_ERROR_SETTING, "peak_cut");
 
-    tpcgpu_buffer *in_place = wrap_start(pages.buffers[1], TPCGPU_RECORD_DIGIT, 100);
+    tpcgpu_buffer *in_place = wrap_inside(pages.buffers[1], 4, TPCGPU_RECORD_DIGIT, 100);
     ASSERT_FAILS(run_into(&pages, in_place), error, "overlaps");
     tpcgpu_buffer *const second[] = {NULL, foreign.buffers[1], in_place};
     for (size_t i = 0; i < COUNT(second); i++) {

@@ -115,10 +115,8 @@ START_TEST(empty_buffers_and_wrapped_ones_at_any_alignment)
     tpcgpu_buffer *bytes = new_buffer(test_context, TPCGPU_RECORD_BYTE, memory), *buffers[4];
     ASSERT_OK(tpcgpu_buffer_resize(bytes, 2 * PAGE_BYTES + 12));
     for (size_t i = 0; i < 2; i++) {
-        char *start = (char *)buffer_info(bytes).data + (i ? 4 : PAGE_BYTES + 12);
         buffers[2 * i + 1] = new_buffer(test_context, TPCGPU_RECORD_PAGE, memory);
-        ASSERT_OK(tpcgpu_buffer_wrap(test_context, TPCGPU_RECORD_PAGE, memory, start, 0, 1,
-                                     &buffers[2 * i]));
+        buffers[2 * i] = wrap_inside(bytes, i ? 4 : PAGE_BYTES + 12, TPCGPU_RECORD_PAGE, 1);
         ASSERT_OK(tpcgpu_buffer_write(buffers[2 * i], &frame.pages[i], 1));
     }
     prepare_reader(&alice->tested, &frame, false);

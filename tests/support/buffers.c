@@ -37,12 +37,30 @@ void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expecte
     ck_assert_uint_eq(buffer_info(actual).length, info.length);
     uint8_t *a = buffer_records(actual, NULL), *b = buffer_records(expected, NULL);
     const size_t bytes = info.length * info.record_bytes;
-    size_t same = 0;
+    size_t same = memcmp(a, b, bytes) ? 0 : bytes;
     while (same < bytes && a[same] == b[same]) same++;
     free(a);
     free(b);
     ck_assert_msg(same == bytes, "record %zu differs in byte %zu", same / info.record_bytes,
                   same % info.record_bytes);
+}
+
+void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length)
+{
+    tpcgpu_buffer *expected = filled_buffer(reference_context, buffer_info(buffer).record,
+                                            TPCGPU_MEMORY_HOST, records, length);
+    assert_same_bytes(buffer, expected);
+    ASSERT_OK(tpcgpu_buffer_destroy(expected));
+}
+
+tpcgpu_buffer *wrap_inside(const tpcgpu_buffer *owner, uint64_t offset, tpcgpu_record record,
+                           uint64_t capacity)
+{
+    const tpcgpu_buffer_info info = buffer_info(owner);
+    tpcgpu_buffer *view;
+    ASSERT_OK(tpcgpu_buffer_wrap(test_context, record, info.memory, (char *)info.data + offset, 0,
+                                 capacity, &view));
+    return view;
 }
 
 tpcgpu_buffer *rewrap(tpcgpu_buffer **buffer, uint64_t offset, uint64_t capacity)
@@ -51,8 +69,7 @@ tpcgpu_buffer *rewrap(tpcgpu_buffer **buffer, uint64_t offset, uint64_t capacity
     tpcgpu_buffer *owner = new_buffer(test_context, TPCGPU_RECORD_BYTE, info.memory);
     ASSERT_OK(tpcgpu_buffer_resize(owner, offset + capacity * info.record_bytes));
     tpcgpu_buffer_destroy(*buffer);
-    ASSERT_OK(tpcgpu_buffer_wrap(test_context, info.record, info.memory,
-                                 (char *)buffer_info(owner).data + offset, 0, capacity, buffer));
+    *buffer = wrap_inside(owner, offset, info.record, capacity);
     return owner;
 }
 

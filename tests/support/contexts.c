@@ -27,3 +27,10 @@ tpcgpu_context *open_context(const char *backend, uint32_t threads)
     tpcgpu_context_create(&options, &context);
     return context;
 }
+
+uint64_t bytes_held(const tpcgpu_context *context)
+{
+    tpcgpu_context_info info = {.struct_size = sizeof info};
+    ASSERT_OK(tpcgpu_context_describe(context, &info));
+    return info.bytes[0] + info.bytes[1] + info.bytes[2];
+}

@@ -30,6 +30,12 @@ void assert_sha256(const void *data, size_t bytes, const char *hex)
     ck_assert_msg(*hex && !strncmp(text, hex, strlen(hex)), "SHA-256 is %s, not %s", text, hex);
 }
 
+int compare_doubles(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
 int compare_canonically(const void *left, const void *right)
 {
     const tpcgpu_cluster *c[2] = {left, right};

@@ -34,6 +34,16 @@ extern tpcgpu_context *reference_context;
 /* A context whose memory starts out as garbage. `threads` may be 0. */
 tpcgpu_context *open_context(const char *backend, uint32_t threads);
 
+/* Of all kinds of memory. */
+uint64_t bytes_held(const tpcgpu_context *context);
+
+/* Lists end with a NULL name. */
+typedef struct Setting {
+    const char *name;
+    double value;
+} Setting;
+#define SETTINGS(...) ((const Setting[]){__VA_ARGS__, {NULL, 0}})
+
 #define ASSERT_OK(call)                                                                  \
     do {                                                                                 \
         const tpcgpu_status assert_status = (call);                                      \
@@ -59,6 +69,11 @@ tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer);
 /* A copy of the records, to be freed. `length` may be NULL. */
 void *buffer_records(const tpcgpu_buffer *buffer, uint64_t *length);
 void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expected);
+void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length);
+
+/* An empty buffer in the memory of `owner`, from that byte on. */
+tpcgpu_buffer *wrap_inside(const tpcgpu_buffer *owner, uint64_t offset, tpcgpu_record record,
+                           uint64_t capacity);
 
 /* Puts in the place of `*buffer` one that wraps memory at that offset in the result, which is to be
  * destroyed. */
@@ -79,6 +94,8 @@ const char *data_path(const char *name);
 
 /* `hex` is the start of the SHA-256, or all of it. */
 void assert_sha256(const void *data, size_t bytes, const char *hex);
+
+int compare_doubles(const void *left, const void *right);
 
 /* O2's canonical order, of two clusters and within each row. */
 int compare_canonically(const void *left, const void *right);

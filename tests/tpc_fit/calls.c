@@ -60,13 +60,6 @@ START_TEST(nothing_gives_nothing)
 }
 END_TEST
 
-static uint64_t bytes_held(void)
-{
-    tpcgpu_context_info info = {.struct_size = sizeof info};
-    ASSERT_OK(tpcgpu_context_describe(test_context, &info));
-    return info.bytes[0] + info.bytes[1] + info.bytes[2];
-}
-
 START_TEST(host_memory_and_no_extras_change_nothing)
 {
     Sample sample = small_sample();
@@ -76,12 +69,12 @@ START_TEST(host_memory_and_no_extras_change_nothing)
     ASSERT_OK(run_call(&call));
     assert_same_bytes(call.output.extras, full.output.extras);
 
-    const uint64_t warm = bytes_held();
+    const uint64_t warm = bytes_held(test_context);
     tpcgpu_tracks output = call.output;
     output.extras = NULL;
     ASSERT_OK(tpcgpu_tpc_fitter_start(call.fitter, &call.clusters, &call.candidates, &output));
     ASSERT_OK(tpcgpu_tpc_fitter_wait(call.fitter));
-    ck_assert_uint_eq(bytes_held(), warm);
+    ck_assert_uint_eq(bytes_held(test_context), warm);
     assert_same_bytes(call.output.tracks, full.output.tracks);
     assert_same_bytes(call.output.hits, full.output.hits);
     close_call(&call);
@@ -101,7 +94,6 @@ START_TEST(bad_arguments)
         TPCGPU_ERROR_ARGUMENT, "overlaps");
     call.output.attachment = new_buffer(test_context, TPCGPU_RECORD_U32, TPCGPU_MEMORY_HOST);
     ASSERT_FAILS(run_call(&call), TPCGPU_ERROR_ARGUMENT, "attachment must be NULL");
-    tpcgpu_buffer_destroy(call.output.attachment);
     close_call(&call);
     free_sample(&sample);
 

@@ -31,11 +31,9 @@ tpcgpu_status run_call(const Call *call)
 
 void close_call(Call *call)
 {
-    tpcgpu_buffer *buffers[] = {call->clusters.clusters, call->clusters.counts,
-                                call->candidates.tracks, call->candidates.hits,
-                                call->output.tracks,     call->output.hits,
-                                call->output.extras};
-    for (size_t i = 0; i < COUNT(buffers); i++) tpcgpu_buffer_destroy(buffers[i]);
+    destroy_clusters(call->clusters);
+    destroy_tracks(call->candidates);
+    destroy_tracks(call->output);
     tpcgpu_tpc_fitter_destroy(call->fitter);
 }
 

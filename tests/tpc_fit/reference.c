@@ -1,16 +1,15 @@
 /* O2's tracks in central Pb-Pb collisions, fitted again. */
-#include "npy/reader.h"
+#include "support/inputs.h"
 #include "tpc_fit/sample.h"
 
 static Sample o2_sample(void)
 {
     Sample sample = {.geometry = {.sectors = 36, .rows = 152}};
-    uint64_t rows;
-    sample.clusters = npy_load(data_path("o2/clusters.npy"), &NPY_CLUSTER, &sample.cluster_count);
-    sample.counts = npy_load(data_path("o2/cluster_counts.npy"), &NPY_U32, &rows);
-    sample.tracks = npy_load(data_path("o2/tracks.npy"), &NPY_TRACK, &sample.track_count);
-    sample.hits = npy_load(data_path("o2/track_hits.npy"), &NPY_TRACK_HIT, &sample.hit_count);
-    ck_assert(sample.clusters && sample.counts && sample.tracks && sample.hits);
+    sample.clusters =
+        load_records(data_path("o2/clusters.npy"), &NPY_CLUSTER, &sample.cluster_count);
+    sample.counts = load_records(data_path("o2/cluster_counts.npy"), &NPY_U32, NULL);
+    sample.tracks = load_records(data_path("o2/tracks.npy"), &NPY_TRACK, &sample.track_count);
+    sample.hits = load_records(data_path("o2/track_hits.npy"), &NPY_TRACK_HIT, &sample.hit_count);
     return sample;
 }
 

@@ -10,11 +10,6 @@ void add_reference_tests(Suite *suite);
 void add_hazard_tests(Suite *suite);
 void add_call_tests(Suite *suite);
 
-typedef struct Setting {
-    const char *name;
-    double value;
-} Setting;
-
 /* It is built hit by hit along the flight, and then closed. */
 typedef struct Sample {
     tpcgpu_detector *detector;

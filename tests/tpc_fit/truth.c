@@ -214,11 +214,6 @@ START_TEST(wrong_clusters_are_rejected)
 }
 END_TEST
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Of the rows [first_row, end_row). */
 static double plain_dedx(const Sample *sample, const tpcgpu_track *track, bool is_by_q_tot,
                          uint32_t first_row, uint32_t end_row)

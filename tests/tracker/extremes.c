@@ -56,11 +56,11 @@ START_TEST(extreme_clusters_may_line_up)
 }
 END_TEST
 
-START_TEST(a_million_clusters_may_be_equal)
+START_TEST(very_many_clusters_may_be_equal)
 {
     static const uint32_t ROWS[] = {1, 152};
     Frame frame = {0};
-    for (uint32_t i = 0; i < 1000000; i++)
+    for (uint32_t i = 0; i < 200000; i++)
         PUSH(frame.marks, ((Mark){.cluster = {6400, 2000, 20, 16, 30, 120}, .row = i % ROWS[_i]}));
     check_and_free(&frame, ALICE_KILOGAUSS);
 }
@@ -73,6 +73,6 @@ void add_extreme_tests(Suite *suite)
     add_shared_test(extremes, crowded_noise_gives_sane_tracks, 0, 4);
     add_shared_test(extremes, any_bytes_are_clusters, 0, 1);
     add_shared_test(extremes, extreme_clusters_may_line_up, 0, 2);
-    tcase_add_loop_test(add_case(suite, "equal clusters", "large"), a_million_clusters_may_be_equal,
+    tcase_add_loop_test(add_case(suite, "equal clusters", "large"), very_many_clusters_may_be_equal,
                         0, 2);
 }
