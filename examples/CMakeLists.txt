@@ -6,7 +6,7 @@ project(tpcgpu_examples LANGUAGES C CXX)
 enable_testing()
 
 if(NOT TARGET tpcgpu::tpcgpu)
-  find_package(tpcgpu 0.1 REQUIRED)
+  find_package(tpcgpu 1.0 REQUIRED)
 endif()
 
 function(add_example source expected_output)

@@ -25,10 +25,14 @@ static tpcgpu_status check_magic(const uint8_t *start, uint64_t bytes)
     return BAD_DATA("this is not an archive, or its start is damaged: the magic number is wrong");
 }
 
-tpcgpu_status tpcgpu_archive_measure_head(const void *start, uint64_t *head_bytes)
+tpcgpu_status tpcgpu_archive_measure_head(const void *start, uint64_t start_bytes,
+                                          uint64_t *head_bytes)
 {
     REQUIRE_POINTER(start);
     REQUIRE_POINTER(head_bytes);
+    if (start_bytes < TPCGPU_ARCHIVE_START_BYTES)
+        return BAD_DATA("an archive's start has %d bytes, but there are only %" PRIu64,
+                        TPCGPU_ARCHIVE_START_BYTES, start_bytes);
     HeadFields fields = {0};
     memcpy(&fields, start, TPCGPU_ARCHIVE_START_BYTES);
     TRY(check_magic(start, TPCGPU_ARCHIVE_START_BYTES));
@@ -59,7 +63,8 @@ static tpcgpu_status fetch(const tpcgpu_buffer *archive, tpcgpu_buffer *staging)
     TRY(stage(archive, length < FIRST_COPY_BYTES ? length : FIRST_COPY_BYTES, staging));
     TRY(check_magic(staging->array.data, staging->array.length));
     uint64_t head_bytes = TPCGPU_ARCHIVE_START_BYTES;
-    if (length >= head_bytes) TRY(tpcgpu_archive_measure_head(staging->array.data, &head_bytes));
+    if (length >= head_bytes)
+        TRY(tpcgpu_archive_measure_head(staging->array.data, staging->array.length, &head_bytes));
     if (length < head_bytes)
         return BAD_DATA("the archive is cut off or damaged: it has %" PRIu64
                         " bytes, but its head alone needs %" PRIu64,

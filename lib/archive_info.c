@@ -31,6 +31,7 @@ static tpcgpu_status read_head_once(const tpcgpu_buffer *archive, Head *head)
 
 tpcgpu_status tpcgpu_archive_describe(const tpcgpu_buffer *archive, tpcgpu_archive_info *info)
 {
+    IN_DEFAULT_MODE;
     Head head;
     TRY(read_head_once(archive, &head));
     const HeadFields *fields = &head.fields;
@@ -62,7 +63,7 @@ tpcgpu_status head_describe_chunk(const Head *head, uint32_t index, tpcgpu_chunk
                     head->fields.chunks);
     const tpcgpu_chunk *chunk = &head->chunks[index];
     const tpcgpu_chunk_info ours = {.offset_bytes = chunk->offset,
-                                    .bytes = chunk->bytes,
+                                    .size_bytes = chunk->bytes,
                                     .clusters = chunk->clusters,
                                     .sector = chunk->sector,
                                     .fault = chunk->fault};
@@ -72,6 +73,7 @@ tpcgpu_status head_describe_chunk(const Head *head, uint32_t index, tpcgpu_chunk
 tpcgpu_status tpcgpu_archive_describe_chunk(const tpcgpu_buffer *archive, uint32_t index,
                                             tpcgpu_chunk_info *info)
 {
+    IN_DEFAULT_MODE;
     Head head;
     TRY(read_head_once(archive, &head));
     return head_describe_chunk(&head, index, info);
@@ -109,6 +111,7 @@ static tpcgpu_status share_out_bits(const tpcgpu_buffer *archive, tpcgpu_buffer 
 
 tpcgpu_status tpcgpu_archive_estimate_bits(const tpcgpu_buffer *archive, tpcgpu_archive_bits *bits)
 {
+    IN_DEFAULT_MODE;
     tpcgpu_buffer *staging;
     TRY(create_staging(archive, &staging));
     tpcgpu_archive_bits ours = {0};
@@ -121,6 +124,7 @@ tpcgpu_status tpcgpu_archive_estimate_bits(const tpcgpu_buffer *archive, tpcgpu_
 tpcgpu_status tpcgpu_archive_create_detector(const tpcgpu_buffer *archive,
                                              tpcgpu_detector **detector)
 {
+    IN_DEFAULT_MODE;
     REQUIRE_POINTER(detector);
     *detector = NULL;
     Head head;

@@ -30,6 +30,8 @@ _Static_assert(sizeof(tpcgpu_digit) == 12 && sizeof(tpcgpu_cluster) == 12 &&
                    sizeof(tpcgpu_its_hit) == 32 && sizeof(tpcgpu_its_track) == 184,
                "records have no padding");
 
+uint32_t record_bytes(tpcgpu_record record) { return RECORDS[record].bytes; }
+
 static void release_memory(tpcgpu_buffer *buffer)
 {
     tpcgpu_array *array = &buffer->array;
@@ -50,6 +52,8 @@ const HandleType BUFFER_TYPE = {"tpcgpu_buffer", finalize};
 static tpcgpu_status check_free(const tpcgpu_buffer *buffer, bool for_writing, const char *argument)
 {
     TRY(handle_check(buffer, &BUFFER_TYPE, argument));
+    if (for_writing && buffer->is_const)
+        return FAIL(TPCGPU_ERROR_ARGUMENT, "%s wraps const memory, and can only be read", argument);
     if (buffer->is_written || (for_writing && buffer->readers))
         return FAIL(TPCGPU_ERROR_ARGUMENT, "%s is in use by a started call; wait for it first",
                     argument);
@@ -109,8 +113,12 @@ static tpcgpu_status grow(tpcgpu_buffer *buffer, uint64_t length, uint64_t kept)
     if (length > MAX_BUFFER_BYTES / array->record_bytes)
         return FAIL(TPCGPU_ERROR_MEMORY, "no memory holds %" PRIu64 " records", length);
 
-    /* A buffer that grows a second time is in a loop, and the next frame may be larger still. */
-    const uint64_t capacity = array->capacity ? length + length / 8 : length;
+    const uint64_t capacity = array->capacity ? with_spare_room(length) : length;
+    if (buffer->is_written && !kept) { /* an output need not hold its memory twice */
+        release_memory(buffer);
+        array->data = NULL;
+        array->capacity = 0;
+    }
     void *data;
     TRY(context_allocate(buffer->context, array->memory, capacity * array->record_bytes, &data));
     const tpcgpu_status status = copy_records(buffer, data, array->data, kept);
@@ -145,8 +153,7 @@ tpcgpu_status tpcgpu_buffer_create(tpcgpu_context *context, tpcgpu_record record
     TRY(handle_check(context, &CONTEXT_TYPE, "context"));
     if (record < 1 || (size_t)record >= sizeof RECORDS / sizeof *RECORDS)
         return FAIL(TPCGPU_ERROR_ARGUMENT, "%d is not a TPCGPU_RECORD_* type", record);
-    if (memory < 0 || memory >= MEMORY_KINDS)
-        return FAIL(TPCGPU_ERROR_ARGUMENT, "%d is not a TPCGPU_MEMORY_* kind", memory);
+    TRY(check_memory_kind(memory));
     tpcgpu_buffer *created = handle_create(&BUFFER_TYPE, sizeof *created);
     if (!created) return TPCGPU_ERROR_MEMORY;
     created->context = handle_retain(context);
@@ -190,6 +197,15 @@ tpcgpu_status tpcgpu_buffer_wrap(tpcgpu_context *context, tpcgpu_record record,
         *buffer = NULL;
     }
     return status;
+}
+
+tpcgpu_status tpcgpu_buffer_wrap_const(tpcgpu_context *context, tpcgpu_record record,
+                                       tpcgpu_memory memory, const void *data, uint64_t length,
+                                       tpcgpu_buffer **buffer)
+{
+    TRY(tpcgpu_buffer_wrap(context, record, memory, (void *)data, length, length, buffer));
+    (*buffer)->is_const = true;
+    return TPCGPU_OK;
 }
 
 tpcgpu_status tpcgpu_buffer_destroy(tpcgpu_buffer *buffer)

@@ -14,9 +14,12 @@ struct tpcgpu_buffer {
     uint64_t needed;
     uint32_t readers; /* started calls that read it */
     bool is_written;  /* by a started call */
+    bool is_const;
 };
 
 extern const HandleType BUFFER_TYPE;
+
+uint32_t record_bytes(tpcgpu_record record);
 
 /* Checks that `buffer` is one of that context and record type, and free for that use. */
 tpcgpu_status buffer_check(const tpcgpu_buffer *buffer, const tpcgpu_context *context,

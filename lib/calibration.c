@@ -58,6 +58,7 @@ static tpcgpu_status check_gain(const tpcgpu_pad_plane *plane, const float *fact
 tpcgpu_status tpcgpu_detector_set_gain(tpcgpu_detector *detector, const float *factors,
                                        uint64_t length)
 {
+    IN_DEFAULT_MODE;
     TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
     if (factors || length) TRY(check_gain(&detector->plane, factors, length));
     return replace(detector, GAIN_FACTORS, factors, length * sizeof *factors);
@@ -80,6 +81,7 @@ static tpcgpu_status check_field_map(const float *coefficients, uint64_t length)
 tpcgpu_status tpcgpu_detector_set_field_map(tpcgpu_detector *detector, const float *coefficients,
                                             uint64_t length)
 {
+    IN_DEFAULT_MODE;
     TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
     if (coefficients || length) TRY(check_field_map(coefficients, length));
     return replace(detector, FIELD_MAP, coefficients, length * sizeof *coefficients);

@@ -1,6 +1,8 @@
 #include <inttypes.h>
 #include <tpcgpu/clusterizer.h>
 
+#include "budget.h"
+#include "clusters.h"
 #include "pages.h"
 
 struct tpcgpu_clusterizer {
@@ -9,9 +11,11 @@ struct tpcgpu_clusterizer {
     PageList pages;
 };
 
-static const ProcessorType TYPE = PROCESSOR_TYPE(tpcgpu_clusterizer, TPCGPU_PROCESSOR_CLUSTERIZER);
+static const ProcessorType TYPE = PROCESSOR_TYPE(
+    tpcgpu_clusterizer, TPCGPU_PROCESSOR_CLUSTERIZER,
+    .outputs = HAS(OUT_CLUSTERS) | HAS(OUT_COUNTS) | HAS(OUT_LABELS) | HAS(OUT_LABEL_OFFSETS));
 
-tpcgpu_status tpcgpu_clusterizer_create(tpcgpu_context *context, tpcgpu_detector *detector,
+tpcgpu_status tpcgpu_clusterizer_create(tpcgpu_context *context, const tpcgpu_detector *detector,
                                         tpcgpu_clusterizer **clusterizer)
 {
     return processor_create(&TYPE, context, detector, clusterizer);
@@ -34,10 +38,17 @@ tpcgpu_status tpcgpu_clusterizer_get(const tpcgpu_clusterizer *clusterizer, cons
     return processor_get(clusterizer, &TYPE, name, value);
 }
 
+tpcgpu_status tpcgpu_clusterizer_bound_memory(const tpcgpu_clusterizer *clusterizer,
+                                              const tpcgpu_call_size *size,
+                                              tpcgpu_memory_bound *bound)
+{
+    return budget_bound(clusterizer, &TYPE, size, bound);
+}
+
 static tpcgpu_status begin(tpcgpu_clusterizer *clusterizer)
 {
-    TRY(processor_begin(clusterizer, &TYPE));
-    const Calibration *gain = processor_calibration(&clusterizer->processor, GAIN_FACTORS);
+    TRY(call_begin(clusterizer, &TYPE));
+    const Calibration *gain = call_calibration(&clusterizer->processor, GAIN_FACTORS);
     clusterizer->job = (tpcgpu_clusterizer_job){.plane = &clusterizer->processor.detector->plane,
                                                 .gain = gain ? (const float *)gain->data : NULL,
                                                 .gain_version = gain ? gain->version : 0,
@@ -49,25 +60,24 @@ static tpcgpu_status start(tpcgpu_clusterizer *clusterizer, const tpcgpu_cluster
 {
     Processor *processor = &clusterizer->processor;
     tpcgpu_clusterizer_job *job = &clusterizer->job;
-    TRY(processor_output_clusters(processor, output, &job->clusters, &job->counts));
+    TRY(call_output_clusters(processor, output, &job->clusters, &job->counts));
     if (output->labels) {
-        TRY(processor_output(processor, output->labels, TPCGPU_RECORD_U64, "output->labels",
-                             &job->cluster_labels));
-        TRY(processor_output(processor, output->label_offsets, TPCGPU_RECORD_U64,
-                             "output->label_offsets", &job->cluster_label_offsets));
+        TRY(call_output(processor, output->labels, OUT_LABELS, &job->cluster_labels));
+        TRY(call_output(processor, output->label_offsets, OUT_LABEL_OFFSETS,
+                        &job->cluster_label_offsets));
     }
     clusterizer->pages.report = (tpcgpu_page_report){0};
-    return processor_start(processor);
+    return call_start(processor);
 }
 
 static tpcgpu_status take_labels(tpcgpu_clusterizer *clusterizer, const tpcgpu_digits *input)
 {
     Processor *processor = &clusterizer->processor;
     tpcgpu_clusterizer_job *job = &clusterizer->job;
-    TRY(processor_input(processor, input->labels, TPCGPU_RECORD_U64, "input->labels",
-                        &job->digit_labels));
-    TRY(processor_input(processor, input->label_offsets, TPCGPU_RECORD_U64, "input->label_offsets",
-                        &job->digit_label_offsets));
+    TRY(call_input(processor, input->labels, TPCGPU_RECORD_U64, "input->labels",
+                   &job->digit_labels));
+    TRY(call_input(processor, input->label_offsets, TPCGPU_RECORD_U64, "input->label_offsets",
+                   &job->digit_label_offsets));
     if (job->digit_label_offsets->length != job->digits->length + 1)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " label offsets, but %" PRIu64
@@ -84,8 +94,8 @@ tpcgpu_status tpcgpu_clusterizer_start(tpcgpu_clusterizer *clusterizer, const tp
     tpcgpu_clusters clusters;
     TRY(import_digits(&digits, input, true, "input"));
     TRY(import_clusters(&clusters, output, digits.labels, "output"));
-    TRY(processor_input(&clusterizer->processor, digits.digits, TPCGPU_RECORD_DIGIT,
-                        "input->digits", &clusterizer->job.digits));
+    TRY(call_input(&clusterizer->processor, digits.digits, TPCGPU_RECORD_DIGIT, "input->digits",
+                   &clusterizer->job.digits));
     clusterizer->job.first_index = digits.first_index;
     if (clusters.labels) TRY(take_labels(clusterizer, &digits));
     return start(clusterizer, &clusters);
@@ -105,7 +115,7 @@ tpcgpu_status tpcgpu_clusterizer_start_pages(tpcgpu_clusterizer *clusterizer,
 
 tpcgpu_status tpcgpu_clusterizer_wait(tpcgpu_clusterizer *clusterizer)
 {
-    return processor_wait(clusterizer, &TYPE);
+    return call_wait(clusterizer, &TYPE);
 }
 
 tpcgpu_status tpcgpu_clusterizer_run(tpcgpu_clusterizer *clusterizer, const tpcgpu_digits *input,

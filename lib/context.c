@@ -1,15 +1,15 @@
 #include "context.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "backend_choice.h"
 
-enum { ALLOCATION_ALIGNMENT = 256 };
-
-static const char *const MEMORY_NAMES[MEMORY_KINDS] = {"host", "pinned", "device"};
+/* The progress callback hears of every such step, and at least this often of none. */
+static const double PROGRESS_STEP = 0.001, PROGRESS_SECONDS = 0.05;
 
 static void finalize(void *object)
 {
@@ -18,46 +18,6 @@ static void finalize(void *object)
 }
 
 const HandleType CONTEXT_TYPE = {"tpcgpu_context", finalize};
-
-static void give_back(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes)
-{
-    const tpcgpu_context_options *options = &context->options;
-    if (options->release) options->release(options->user, memory, data, bytes);
-    else context->backend->release(context->device, memory, data);
-}
-
-tpcgpu_status context_allocate(tpcgpu_context *context, tpcgpu_memory memory, uint64_t bytes,
-                               void **data)
-{
-    const tpcgpu_context_options *options = &context->options;
-    *data = options->allocate ? options->allocate(options->user, memory, bytes)
-                              : context->backend->allocate(context->device, memory, bytes);
-    if (!*data)
-        return FAIL(TPCGPU_ERROR_MEMORY,
-                    "out of %s memory: cannot allocate %" PRIu64 " bytes beside the %" PRIu64
-                    " in use",
-                    MEMORY_NAMES[memory], bytes, context->bytes[memory]);
-    if ((uintptr_t)*data % ALLOCATION_ALIGNMENT) {
-        give_back(context, memory, *data, bytes);
-        *data = NULL;
-        return FAIL(TPCGPU_ERROR_ARGUMENT,
-                    "the allocator returned %s memory not aligned to %d bytes",
-                    MEMORY_NAMES[memory], ALLOCATION_ALIGNMENT);
-    }
-    context->bytes[memory] += bytes;
-    if (context->peak_bytes[memory] < context->bytes[memory])
-        context->peak_bytes[memory] = context->bytes[memory];
-    return TPCGPU_OK;
-}
-
-void context_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes)
-{
-    if (!data) return;
-    /* A caller's pool may hand the memory to another stream at once. */
-    context->backend->synchronize(context->device);
-    give_back(context, memory, data, bytes);
-    context->bytes[memory] -= bytes;
-}
 
 void context_log(tpcgpu_context *context, tpcgpu_log_level level, const char *format, ...)
 {
@@ -70,12 +30,36 @@ void context_log(tpcgpu_context *context, tpcgpu_log_level level, const char *fo
     context->options.log(context->options.user, level, message);
 }
 
+tpcgpu_status context_progress(tpcgpu_context *context, double fraction)
+{
+    Account *account = context->working;
+    if (!context->options.progress || !account) return TPCGPU_OK;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const double seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    fraction = fmin(fmax(fraction, account->reported_fraction), 1 - PROGRESS_STEP);
+    if (!account->is_cancelled && (fraction >= account->reported_fraction + PROGRESS_STEP ||
+                                   seconds >= account->reported_seconds + PROGRESS_SECONDS)) {
+        account->reported_fraction = fraction;
+        account->reported_seconds = seconds;
+        account->is_cancelled = context->options.progress(context->options.user, fraction) != 0;
+    }
+    if (!account->is_cancelled) return TPCGPU_OK;
+    return FAIL(TPCGPU_ERROR_CANCELLED, "the progress callback cancelled the call at %.1f %%",
+                100 * account->reported_fraction);
+}
+
+void context_report_success(tpcgpu_context *context)
+{
+    if (context->options.progress) context->options.progress(context->options.user, 1);
+}
+
 static tpcgpu_status import_options(tpcgpu_context_options *ours,
                                     const tpcgpu_context_options *theirs)
 {
     if (!theirs) return TPCGPU_OK;
-    TRY(struct_import(ours, sizeof *ours, theirs, SIZE_THROUGH(tpcgpu_context_options, user),
-                      "options"));
+    TRY(struct_import(ours, sizeof *ours, theirs,
+                      SIZE_THROUGH(tpcgpu_context_options, memory_limit_bytes), "options"));
     if (!ours->allocate != !ours->release)
         return FAIL(TPCGPU_ERROR_ARGUMENT,
                     "options must have both allocate and release, or neither");
@@ -89,6 +73,7 @@ static tpcgpu_status import_options(tpcgpu_context_options *ours,
 
 tpcgpu_status tpcgpu_context_create(const tpcgpu_context_options *options, tpcgpu_context **context)
 {
+    IN_DEFAULT_MODE;
     REQUIRE_POINTER(context);
     *context = NULL;
     tpcgpu_context *created = handle_create(&CONTEXT_TYPE, sizeof *created);
@@ -113,7 +98,7 @@ tpcgpu_status tpcgpu_context_describe(const tpcgpu_context *context, tpcgpu_cont
                                 .stream = context->device_info.stream,
                                 .device = context->device_index,
                                 .device_count = context->device_info.count};
-    memcpy(ours.bytes, context->bytes, sizeof ours.bytes);
+    memcpy(ours.held_bytes, context->held_bytes, sizeof ours.held_bytes);
     memcpy(ours.peak_bytes, context->peak_bytes, sizeof ours.peak_bytes);
     return struct_export(info, SIZE_THROUGH(tpcgpu_context_info, peak_bytes), &ours, sizeof ours,
                          "info");

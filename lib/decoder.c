@@ -1,5 +1,7 @@
 #include <tpcgpu/decoder.h>
 
+#include "budget.h"
+#include "clusters.h"
 #include "pages.h"
 
 struct tpcgpu_decoder {
@@ -8,9 +10,10 @@ struct tpcgpu_decoder {
     PageList pages;
 };
 
-static const ProcessorType TYPE = PROCESSOR_TYPE(tpcgpu_decoder, TPCGPU_PROCESSOR_DECODER);
+static const ProcessorType TYPE =
+    PROCESSOR_TYPE(tpcgpu_decoder, TPCGPU_PROCESSOR_DECODER, .outputs = HAS(OUT_DIGITS));
 
-tpcgpu_status tpcgpu_decoder_create(tpcgpu_context *context, tpcgpu_detector *detector,
+tpcgpu_status tpcgpu_decoder_create(tpcgpu_context *context, const tpcgpu_detector *detector,
                                     tpcgpu_decoder **decoder)
 {
     return processor_create(&TYPE, context, detector, decoder);
@@ -31,27 +34,29 @@ tpcgpu_status tpcgpu_decoder_get(const tpcgpu_decoder *decoder, const char *name
     return processor_get(decoder, &TYPE, name, value);
 }
 
+tpcgpu_status tpcgpu_decoder_bound_memory(const tpcgpu_decoder *decoder,
+                                          const tpcgpu_call_size *size, tpcgpu_memory_bound *bound)
+{
+    return budget_bound(decoder, &TYPE, size, bound);
+}
+
 tpcgpu_status tpcgpu_decoder_start(tpcgpu_decoder *decoder, const tpcgpu_pages *input,
                                    const tpcgpu_digits *output)
 {
-    TRY(processor_begin(decoder, &TYPE));
+    TRY(call_begin(decoder, &TYPE));
     Processor *processor = &decoder->processor;
     tpcgpu_decoder_job *job = &decoder->job;
     tpcgpu_digits digits;
     TRY(import_digits(&digits, output, false, "output"));
     TRY(page_list_fill(&decoder->pages, processor, input));
-    TRY(processor_output(processor, digits.digits, TPCGPU_RECORD_DIGIT, "output->digits",
-                         &job->digits));
+    TRY(call_output(processor, digits.digits, OUT_DIGITS, &job->digits));
     job->plane = &processor->detector->plane;
     job->raw = &decoder->pages.input;
     decoder->pages.report = (tpcgpu_page_report){0};
-    return processor_start(processor);
+    return call_start(processor);
 }
 
-tpcgpu_status tpcgpu_decoder_wait(tpcgpu_decoder *decoder)
-{
-    return processor_wait(decoder, &TYPE);
-}
+tpcgpu_status tpcgpu_decoder_wait(tpcgpu_decoder *decoder) { return call_wait(decoder, &TYPE); }
 
 tpcgpu_status tpcgpu_decoder_run(tpcgpu_decoder *decoder, const tpcgpu_pages *input,
                                  const tpcgpu_digits *output)

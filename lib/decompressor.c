@@ -3,12 +3,13 @@
 #include <stdio.h>
 
 #include "archive_head.h"
-#include "processor.h"
+#include "budget.h"
+#include "clusters.h"
 
 struct tpcgpu_decompressor {
     Processor processor;
     tpcgpu_decompressor_job job;
-    tpcgpu_buffer *archive;
+    const tpcgpu_buffer *archive;
     tpcgpu_clusters output;
     Head head; /* its chunks keep what became of them */
     tpcgpu_chunk chosen[TPCGPU_MAX_SECTORS];
@@ -113,6 +114,8 @@ static tpcgpu_status choose_chunks(tpcgpu_decompressor *decompressor)
     const tpcgpu_status room = buffer_check_room(decompressor->output.counts, rows);
     TRY(buffer_check_room(decompressor->output.clusters, clusters));
     TRY(room);
+    decompressor->processor.size.clusters = clusters;
+    TRY(budget_admit(&decompressor->processor));
     TRY(buffer_resize_array(job->counts, rows));
     return buffer_resize_array(job->clusters, clusters);
 }
@@ -155,12 +158,14 @@ static tpcgpu_status finish(void *object)
         TRY(take_verdicts(decompressor, &all_whole));
         if (all_whole) return TPCGPU_OK;
         TRY(choose_chunks(decompressor));
-        TRY(processor_run_again(&decompressor->processor));
+        TRY(call_run_again(&decompressor->processor));
     }
 }
 
 static const ProcessorType TYPE =
-    PROCESSOR_TYPE_WITH(tpcgpu_decompressor, TPCGPU_PROCESSOR_DECOMPRESSOR, prepare, finish);
+    PROCESSOR_TYPE(tpcgpu_decompressor, TPCGPU_PROCESSOR_DECOMPRESSOR,
+                   .outputs = HAS(OUT_CLUSTERS) | HAS(OUT_COUNTS), .prepare = prepare,
+                   .finish = finish, .staging_bytes = MAX_HEAD_BYTES);
 
 tpcgpu_status tpcgpu_decompressor_create(tpcgpu_context *context,
                                          tpcgpu_decompressor **decompressor)
@@ -185,30 +190,35 @@ tpcgpu_status tpcgpu_decompressor_get(const tpcgpu_decompressor *decompressor, c
     return processor_get(decompressor, &TYPE, name, value);
 }
 
-tpcgpu_status tpcgpu_decompressor_start(tpcgpu_decompressor *decompressor, tpcgpu_buffer *archive,
-                                        const tpcgpu_clusters *output)
+tpcgpu_status tpcgpu_decompressor_bound_memory(const tpcgpu_decompressor *decompressor,
+                                               const tpcgpu_call_size *size,
+                                               tpcgpu_memory_bound *bound)
 {
-    TRY(processor_begin(decompressor, &TYPE));
+    return budget_bound(decompressor, &TYPE, size, bound);
+}
+
+tpcgpu_status tpcgpu_decompressor_start(tpcgpu_decompressor *decompressor,
+                                        const tpcgpu_buffer *archive, const tpcgpu_clusters *output)
+{
+    TRY(call_begin(decompressor, &TYPE));
     Processor *processor = &decompressor->processor;
     tpcgpu_decompressor_job *job = &decompressor->job;
     decompressor->head.fields.chunks = 0;
     decompressor->archive = archive;
-    TRY(processor_input(processor, archive, TPCGPU_RECORD_BYTE, "archive", &job->archive));
+    TRY(call_input(processor, archive, TPCGPU_RECORD_BYTE, "archive", &job->archive));
     TRY(import_clusters(&decompressor->output, output, false, "output"));
-    TRY(processor_output(processor, decompressor->output.clusters, TPCGPU_RECORD_CLUSTER,
-                         "output->clusters", &job->clusters));
-    TRY(processor_output(processor, decompressor->output.counts, TPCGPU_RECORD_U32,
-                         "output->counts", &job->counts));
-    return processor_start(processor);
+    TRY(call_output(processor, decompressor->output.clusters, OUT_CLUSTERS, &job->clusters));
+    TRY(call_output(processor, decompressor->output.counts, OUT_COUNTS, &job->counts));
+    return call_start(processor);
 }
 
 tpcgpu_status tpcgpu_decompressor_wait(tpcgpu_decompressor *decompressor)
 {
-    return processor_wait(decompressor, &TYPE);
+    return call_wait(decompressor, &TYPE);
 }
 
-tpcgpu_status tpcgpu_decompressor_run(tpcgpu_decompressor *decompressor, tpcgpu_buffer *archive,
-                                      const tpcgpu_clusters *output)
+tpcgpu_status tpcgpu_decompressor_run(tpcgpu_decompressor *decompressor,
+                                      const tpcgpu_buffer *archive, const tpcgpu_clusters *output)
 {
     TRY(tpcgpu_decompressor_start(decompressor, archive, output));
     return tpcgpu_decompressor_wait(decompressor);

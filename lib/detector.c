@@ -134,6 +134,7 @@ static tpcgpu_status fill(tpcgpu_detector *detector, const tpcgpu_geometry *thei
 
 tpcgpu_status tpcgpu_detector_create(const tpcgpu_geometry *geometry, tpcgpu_detector **detector)
 {
+    IN_DEFAULT_MODE;
     REQUIRE_POINTER(detector);
     *detector = NULL;
     tpcgpu_detector *created = handle_create(&DETECTOR_TYPE, sizeof *created);
@@ -152,6 +153,7 @@ tpcgpu_status tpcgpu_detector_destroy(tpcgpu_detector *detector)
 
 tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detector, tpcgpu_geometry *geometry)
 {
+    IN_DEFAULT_MODE;
     TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
     const bool placed = detector->places.drift_length_cm != 0;
     tpcgpu_geometry ours = tpc_geometry(&detector->plane, placed ? &detector->places : NULL);

@@ -19,4 +19,20 @@ tpcgpu_status error_record(tpcgpu_status status, const char *format, ...)
 
 const char *tpcgpu_last_error(void) { return last_error; }
 
+const char *tpcgpu_status_name(tpcgpu_status status)
+{
+    static const char *const NAMES[] = {[TPCGPU_OK] = "ok",
+                                        [TPCGPU_ERROR_ARGUMENT] = "argument",
+                                        [TPCGPU_ERROR_SETTING] = "setting",
+                                        [TPCGPU_ERROR_DATA] = "data",
+                                        [TPCGPU_ERROR_CAPACITY] = "capacity",
+                                        [TPCGPU_ERROR_MEMORY] = "memory",
+                                        [TPCGPU_ERROR_BACKEND] = "backend",
+                                        [TPCGPU_ERROR_DEVICE] = "device",
+                                        [TPCGPU_ERROR_CANCELLED] = "cancelled"};
+    return (size_t)status < sizeof NAMES / sizeof *NAMES ? NAMES[status] : NULL;
+}
+
 const char *tpcgpu_version(void) { return TPCGPU_VERSION_TEXT; }
+
+uint32_t tpcgpu_version_number(void) { return TPCGPU_VERSION; }

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "error.h"
+#include "host_mode.h"
 
 typedef struct HandleType {
     const char *name;

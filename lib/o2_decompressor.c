@@ -1,3 +1,5 @@
+#include "budget.h"
+#include "clusters.h"
 #include "o2_format.h"
 
 struct tpcgpu_o2_decompressor {
@@ -6,9 +8,11 @@ struct tpcgpu_o2_decompressor {
 };
 
 static const ProcessorType TYPE =
-    PROCESSOR_TYPE(tpcgpu_o2_decompressor, TPCGPU_PROCESSOR_O2_DECOMPRESSOR);
+    PROCESSOR_TYPE(tpcgpu_o2_decompressor, TPCGPU_PROCESSOR_O2_DECOMPRESSOR,
+                   .outputs = HAS(OUT_CLUSTERS) | HAS(OUT_COUNTS));
 
-tpcgpu_status tpcgpu_o2_decompressor_create(tpcgpu_context *context, tpcgpu_detector *detector,
+tpcgpu_status tpcgpu_o2_decompressor_create(tpcgpu_context *context,
+                                            const tpcgpu_detector *detector,
                                             tpcgpu_o2_decompressor **decompressor)
 {
     return o2_processor_create(&TYPE, context, detector, decompressor);
@@ -31,27 +35,34 @@ tpcgpu_status tpcgpu_o2_decompressor_get(const tpcgpu_o2_decompressor *decompres
     return processor_get(decompressor, &TYPE, name, value);
 }
 
-tpcgpu_status tpcgpu_o2_decompressor_start(tpcgpu_o2_decompressor *decompressor,
-                                           tpcgpu_buffer *flat, const tpcgpu_clusters *output)
+tpcgpu_status tpcgpu_o2_decompressor_bound_memory(const tpcgpu_o2_decompressor *decompressor,
+                                                  const tpcgpu_call_size *size,
+                                                  tpcgpu_memory_bound *bound)
 {
-    TRY(processor_begin(decompressor, &TYPE));
+    return budget_bound(decompressor, &TYPE, size, bound);
+}
+
+tpcgpu_status tpcgpu_o2_decompressor_start(tpcgpu_o2_decompressor *decompressor,
+                                           const tpcgpu_buffer *flat, const tpcgpu_clusters *output)
+{
+    TRY(call_begin(decompressor, &TYPE));
     Processor *processor = &decompressor->processor;
     tpcgpu_o2_decompressor_job *job = &decompressor->job;
-    TRY(processor_input(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
+    TRY(call_input(processor, flat, TPCGPU_RECORD_BYTE, "flat", &job->flat));
     tpcgpu_clusters clusters;
     TRY(import_clusters(&clusters, output, false, "output"));
-    TRY(processor_output_clusters(processor, &clusters, &job->clusters, &job->counts));
+    TRY(call_output_clusters(processor, &clusters, &job->clusters, &job->counts));
     job->rows = o2_rows(processor);
-    return processor_start(processor);
+    return call_start(processor);
 }
 
 tpcgpu_status tpcgpu_o2_decompressor_wait(tpcgpu_o2_decompressor *decompressor)
 {
-    return processor_wait(decompressor, &TYPE);
+    return call_wait(decompressor, &TYPE);
 }
 
-tpcgpu_status tpcgpu_o2_decompressor_run(tpcgpu_o2_decompressor *decompressor, tpcgpu_buffer *flat,
-                                         const tpcgpu_clusters *output)
+tpcgpu_status tpcgpu_o2_decompressor_run(tpcgpu_o2_decompressor *decompressor,
+                                         const tpcgpu_buffer *flat, const tpcgpu_clusters *output)
 {
     TRY(tpcgpu_o2_decompressor_start(decompressor, flat, output));
     return tpcgpu_o2_decompressor_wait(decompressor);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 tpcgpu_status o2_processor_create(const ProcessorType *type, tpcgpu_context *context,
-                                  tpcgpu_detector *detector, void *result)
+                                  const tpcgpu_detector *detector, void *result)
 {
     if (result) memset(result, 0, sizeof(void *));
     if (detector) {
@@ -26,6 +26,7 @@ tpcgpu_o2_rows o2_rows(const Processor *processor)
 
 tpcgpu_status tpcgpu_o2_describe(const tpcgpu_buffer *flat, tpcgpu_o2_info *info)
 {
+    IN_DEFAULT_MODE;
     TRY(handle_check(flat, &BUFFER_TYPE, "flat"));
     TRY(buffer_check(flat, flat->context, TPCGPU_RECORD_BYTE, false, "flat"));
     tpcgpu_o2_header header;

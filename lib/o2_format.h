@@ -7,7 +7,7 @@
 
 /* processor_create, for ALICE's TPC only. */
 tpcgpu_status o2_processor_create(const ProcessorType *type, tpcgpu_context *context,
-                                  tpcgpu_detector *detector, void *result);
+                                  const tpcgpu_detector *detector, void *result);
 
 tpcgpu_o2_rows o2_rows(const Processor *processor);
 

@@ -22,7 +22,7 @@ static tpcgpu_status take_buffer(Processor *processor, const tpcgpu_pages *pages
 {
     tpcgpu_buffer *buffer = pages->buffers[index];
     const tpcgpu_status status =
-        processor_input(processor, buffer, TPCGPU_RECORD_PAGE, "one of input->buffers", array);
+        call_input(processor, buffer, TPCGPU_RECORD_PAGE, "one of input->buffers", array);
     if (status != TPCGPU_ERROR_ARGUMENT) return status;
     char argument[48];
     snprintf(argument, sizeof argument, "input->buffers[%" PRIu64 "]", index);
@@ -37,7 +37,7 @@ tpcgpu_status page_list_fill(PageList *list, Processor *processor, const tpcgpu_
                       "input"));
     if (input.buffer_count) REQUIRE_POINTER(input.buffers);
     TRY(make_room(processor, input.buffer_count));
-    const Calibration *wiring = processor_calibration(processor, WIRING);
+    const Calibration *wiring = call_calibration(processor, WIRING);
     tpcgpu_raw_input *raw = &list->input;
     *raw = (tpcgpu_raw_input){.arrays = processor->page_arrays,
                               .wiring = wiring ? (const tpcgpu_wiring *)wiring->data : NULL,

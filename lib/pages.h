@@ -2,7 +2,7 @@
 #ifndef TPCGPU_LIB_PAGES_H
 #define TPCGPU_LIB_PAGES_H
 
-#include "processor.h"
+#include "call.h"
 
 /* A call's pages, and the report on them. */
 typedef struct PageList {

@@ -1,6 +1,8 @@
 #include <inttypes.h>
 #include <tpcgpu/tracker.h>
 
+#include "budget.h"
+#include "clusters.h"
 #include "tracks.h"
 
 struct tpcgpu_tracker {
@@ -8,9 +10,11 @@ struct tpcgpu_tracker {
     tpcgpu_tracker_job job;
 };
 
-static const ProcessorType TYPE = PROCESSOR_TYPE(tpcgpu_tracker, TPCGPU_PROCESSOR_TRACKER);
+static const ProcessorType TYPE = PROCESSOR_TYPE(tpcgpu_tracker, TPCGPU_PROCESSOR_TRACKER,
+                                                 .outputs = HAS(OUT_TRACKS) | HAS(OUT_HITS) |
+                                                            HAS(OUT_ATTACHMENT) | HAS(OUT_EXTRAS));
 
-tpcgpu_status tpcgpu_tracker_create(tpcgpu_context *context, tpcgpu_detector *detector,
+tpcgpu_status tpcgpu_tracker_create(tpcgpu_context *context, const tpcgpu_detector *detector,
                                     tpcgpu_tracker **tracker)
 {
     return track_processor_create(&TYPE, context, detector, tracker);
@@ -31,30 +35,33 @@ tpcgpu_status tpcgpu_tracker_get(const tpcgpu_tracker *tracker, const char *name
     return processor_get(tracker, &TYPE, name, value);
 }
 
+tpcgpu_status tpcgpu_tracker_bound_memory(const tpcgpu_tracker *tracker,
+                                          const tpcgpu_call_size *size, tpcgpu_memory_bound *bound)
+{
+    return budget_bound(tracker, &TYPE, size, bound);
+}
+
 tpcgpu_status tpcgpu_tracker_start(tpcgpu_tracker *tracker, const tpcgpu_clusters *clusters,
                                    const tpcgpu_tracks *output)
 {
-    TRY(processor_begin(tracker, &TYPE));
+    TRY(call_begin(tracker, &TYPE));
     Processor *processor = &tracker->processor;
     tpcgpu_tracker_job *job = &tracker->job;
-    TRY(processor_input_clusters(processor, clusters, &job->clusters, &job->counts));
+    TRY(call_input_clusters(processor, clusters, &job->clusters, &job->counts));
     if (job->clusters->length > TPCGPU_MAX_ARCHIVE_CLUSTERS)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " clusters, but the tracker takes at most 2^31 - 1",
                     job->clusters->length);
-    TRY(processor_output_tracks(
+    TRY(call_output_tracks(
         processor, output,
         (TrackOutputs){&job->tracks, &job->hits, &job->attachment, &job->extras}));
     job->plane = &processor->detector->plane;
     job->places = &processor->detector->places;
-    job->field_map = processor_field_map(processor);
-    return processor_start(processor);
+    job->field_map = call_field_map(processor);
+    return call_start(processor);
 }
 
-tpcgpu_status tpcgpu_tracker_wait(tpcgpu_tracker *tracker)
-{
-    return processor_wait(tracker, &TYPE);
-}
+tpcgpu_status tpcgpu_tracker_wait(tpcgpu_tracker *tracker) { return call_wait(tracker, &TYPE); }
 
 tpcgpu_status tpcgpu_tracker_run(tpcgpu_tracker *tracker, const tpcgpu_clusters *clusters,
                                  const tpcgpu_tracks *output)

@@ -6,8 +6,7 @@
 static tpcgpu_status import_tracks(tpcgpu_tracks *ours, const tpcgpu_tracks *theirs,
                                    const char *argument)
 {
-    return struct_import(ours, sizeof *ours, theirs, SIZE_THROUGH(tpcgpu_tracks, attachment),
-                         argument);
+    return struct_import(ours, sizeof *ours, theirs, SIZE_THROUGH(tpcgpu_tracks, extras), argument);
 }
 
 static tpcgpu_status add_tracks(Processor *processor, const tpcgpu_tracks *theirs,
@@ -15,15 +14,15 @@ static tpcgpu_status add_tracks(Processor *processor, const tpcgpu_tracks *their
 {
     tpcgpu_tracks ours;
     TRY(import_tracks(&ours, theirs, "tracks"));
-    TRY(processor_input(processor, ours.tracks, TPCGPU_RECORD_TRACK, "tracks->tracks", job.tracks));
-    TRY(processor_input(processor, ours.hits, TPCGPU_RECORD_TRACK_HIT, "tracks->hits", job.hits));
+    TRY(call_input(processor, ours.tracks, TPCGPU_RECORD_TRACK, "tracks->tracks", job.tracks));
+    TRY(call_input(processor, ours.hits, TPCGPU_RECORD_TRACK_HIT, "tracks->hits", job.hits));
     if ((*job.tracks)->length > TPCGPU_ATTACH_OWNER + 1)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " tracks, but at most 2^26 can own clusters",
                     (*job.tracks)->length);
     if (!ours.attachment) return TPCGPU_OK;
-    TRY(processor_input(processor, ours.attachment, TPCGPU_RECORD_U32, "tracks->attachment",
-                        job.attachment));
+    TRY(call_input(processor, ours.attachment, TPCGPU_RECORD_U32, "tracks->attachment",
+                   job.attachment));
     if ((*job.attachment)->length != clusters)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " attachment words for %" PRIu64 " clusters",
@@ -31,8 +30,8 @@ static tpcgpu_status add_tracks(Processor *processor, const tpcgpu_tracks *their
     return TPCGPU_OK;
 }
 
-tpcgpu_status processor_input_tracks(Processor *processor, const tpcgpu_tracks *theirs,
-                                     uint64_t clusters, int32_t reject, TrackInputs job)
+tpcgpu_status call_input_tracks(Processor *processor, const tpcgpu_tracks *theirs,
+                                uint64_t clusters, int32_t reject, TrackInputs job)
 {
     *job.tracks = *job.hits = *job.attachment = NULL;
     if (!theirs && reject)
@@ -44,27 +43,24 @@ tpcgpu_status processor_input_tracks(Processor *processor, const tpcgpu_tracks *
     return TPCGPU_OK;
 }
 
-tpcgpu_status processor_output_tracks(Processor *processor, const tpcgpu_tracks *theirs,
-                                      TrackOutputs job)
+tpcgpu_status call_output_tracks(Processor *processor, const tpcgpu_tracks *theirs,
+                                 TrackOutputs job)
 {
     tpcgpu_tracks ours;
     TRY(import_tracks(&ours, theirs, "output"));
-    TRY(processor_output(processor, ours.tracks, TPCGPU_RECORD_TRACK, "output->tracks",
-                         job.tracks));
-    TRY(processor_output(processor, ours.hits, TPCGPU_RECORD_TRACK_HIT, "output->hits", job.hits));
+    TRY(call_output(processor, ours.tracks, OUT_TRACKS, job.tracks));
+    TRY(call_output(processor, ours.hits, OUT_HITS, job.hits));
     *job.attachment = *job.extras = NULL;
     if (ours.attachment)
-        TRY(processor_output(processor, ours.attachment, TPCGPU_RECORD_U32, "output->attachment",
-                             job.attachment));
-    if (ours.extras)
-        TRY(processor_output(processor, ours.extras, TPCGPU_RECORD_TRACK_EXTRA, "output->extras",
-                             job.extras));
+        TRY(call_output(processor, ours.attachment, OUT_ATTACHMENT, job.attachment));
+    if (ours.extras) TRY(call_output(processor, ours.extras, OUT_EXTRAS, job.extras));
     return TPCGPU_OK;
 }
 
 tpcgpu_status track_processor_create(const ProcessorType *type, tpcgpu_context *context,
-                                     tpcgpu_detector *detector, void *result)
+                                     const tpcgpu_detector *detector, void *result)
 {
+    IN_DEFAULT_MODE;
     if (result) memset(result, 0, sizeof(void *));
     if (detector) {
         TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
@@ -76,8 +72,8 @@ tpcgpu_status track_processor_create(const ProcessorType *type, tpcgpu_context *
     return processor_create(type, context, detector, result);
 }
 
-const float *processor_field_map(Processor *processor)
+const float *call_field_map(Processor *processor)
 {
-    const Calibration *map = processor_calibration(processor, FIELD_MAP);
+    const Calibration *map = call_calibration(processor, FIELD_MAP);
     return map ? (const float *)map->data : NULL;
 }

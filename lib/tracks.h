@@ -2,7 +2,7 @@
 #ifndef TPCGPU_LIB_TRACKS_H
 #define TPCGPU_LIB_TRACKS_H
 
-#include "processor.h"
+#include "call.h"
 
 /* The members of a job that receive the tracks; they get NULL for what is not there. */
 typedef struct TrackInputs {
@@ -10,22 +10,22 @@ typedef struct TrackInputs {
 } TrackInputs;
 
 /* `theirs` may be NULL, unless the setting `reject` needs tracks. */
-tpcgpu_status processor_input_tracks(Processor *processor, const tpcgpu_tracks *theirs,
-                                     uint64_t clusters, int32_t reject, TrackInputs job);
+tpcgpu_status call_input_tracks(Processor *processor, const tpcgpu_tracks *theirs,
+                                uint64_t clusters, int32_t reject, TrackInputs job);
 
 /* Likewise. The first two are always there. */
 typedef struct TrackOutputs {
     tpcgpu_array **tracks, **hits, **attachment, **extras;
 } TrackOutputs;
 
-tpcgpu_status processor_output_tracks(Processor *processor, const tpcgpu_tracks *theirs,
-                                      TrackOutputs job);
+tpcgpu_status call_output_tracks(Processor *processor, const tpcgpu_tracks *theirs,
+                                 TrackOutputs job);
 
 /* processor_create, for a processor that needs to know where the pads lie. */
 tpcgpu_status track_processor_create(const ProcessorType *type, tpcgpu_context *context,
-                                     tpcgpu_detector *detector, void *result);
+                                     const tpcgpu_detector *detector, void *result);
 
 /* The detector's coefficients for the time of the call, or NULL. */
-const float *processor_field_map(Processor *processor);
+const float *call_field_map(Processor *processor);
 
 #endif

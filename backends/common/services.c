@@ -18,7 +18,7 @@ const tpcgpu_backend *services_connect(const tpcgpu_backend *backend, uint32_t a
 tpcgpu_status scratch_reserve(tpcgpu_context *context, Scratch *scratch, uint64_t bytes)
 {
     if (bytes <= scratch->bytes) return TPCGPU_OK;
-    if (scratch->bytes) bytes += bytes / 8; /* frames vary, and each growth waits for the device */
+    if (scratch->bytes) bytes = with_spare_room(bytes); /* each growth waits for the device */
     scratch_release(context, scratch);
     TRY(services->allocate(context, scratch->memory, bytes, &scratch->data));
     scratch->bytes = bytes;

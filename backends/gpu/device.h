@@ -67,6 +67,12 @@ tpcgpu_status order(const Device &device, Stream earlier, Stream later);
 
 tpcgpu_status synchronize(Stream stream);
 
+/* Tells the caller how far the work has come. It fails if the caller cancels. */
+inline tpcgpu_status progress(const Device &device, double fraction)
+{
+    return services->progress(device.context, fraction);
+}
+
 /* Copies in the device's stream, and waits for it. */
 tpcgpu_status copy_now(const Device &device, void *to, const void *from, uint64_t bytes);
 

@@ -4,6 +4,8 @@
  *   explicit Class(const Device &device);
  *   tpcgpu_status start(const Job &job);
  *   tpcgpu_status wait(const Job &job);   synchronises the stream before it succeeds
+ *   static tpcgpu_status bound(const Device &, const tpcgpu_bound_request &, tpcgpu_memory_bound
+ * &);
  *
  * Its device is current in all of them, and a failure leaves nothing in flight.
  */
@@ -22,7 +24,7 @@ public:
     static const tpcgpu_processor_table *table()
     {
         static const tpcgpu_processor_table functions = {create, destroy, step<&Processor::start>,
-                                                         step<&Processor::wait>};
+                                                         step<&Processor::wait>, bound};
         return &functions;
     }
 
@@ -40,6 +42,27 @@ private:
         auto *self = static_cast<ProcessorAdapter *>(state);
         const CurrentDevice current(self->device_.index);
         delete self;
+    }
+
+    template <class P>
+    static auto find_bound(const Device &d, const tpcgpu_bound_request &r, tpcgpu_memory_bound &b,
+                           int) -> decltype(P::bound(d, r, b))
+    {
+        return P::bound(d, r, b);
+    }
+    template <class P>
+    static tpcgpu_status find_bound(const Device &, const tpcgpu_bound_request &,
+                                    tpcgpu_memory_bound &, long)
+    {
+        return FAIL(TPCGPU_ERROR_BACKEND, "no bound");
+    }
+
+    static tpcgpu_status bound(const Device *device, const tpcgpu_bound_request *request,
+                               tpcgpu_memory_bound *bound)
+    {
+        const CurrentDevice current(device->index);
+        TRY(current.status());
+        return find_bound<Processor>(*device, *request, *bound, 0);
     }
 
     template <auto STEP>

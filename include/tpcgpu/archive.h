@@ -5,6 +5,7 @@
 #ifndef TPCGPU_ARCHIVE_H
 #define TPCGPU_ARCHIVE_H
 
+#include "bound.h"
 #include "buffer.h"
 #include "detector.h"
 
@@ -13,7 +14,7 @@
 typedef struct tpcgpu_compressor tpcgpu_compressor;
 
 TPCGPU_API tpcgpu_status tpcgpu_compressor_create(tpcgpu_context *context,
-                                                  tpcgpu_detector *detector,
+                                                  const tpcgpu_detector *detector,
                                                   tpcgpu_compressor **compressor);
 TPCGPU_API tpcgpu_status tpcgpu_compressor_destroy(tpcgpu_compressor *compressor);
 
@@ -21,6 +22,11 @@ TPCGPU_API tpcgpu_status tpcgpu_compressor_set(tpcgpu_compressor *compressor, co
                                                double value);
 TPCGPU_API tpcgpu_status tpcgpu_compressor_get(const tpcgpu_compressor *compressor,
                                                const char *name, double *value);
+
+/* See bound.h. It reads clusters, tracks and track_hits. */
+TPCGPU_API tpcgpu_status tpcgpu_compressor_bound_memory(const tpcgpu_compressor *compressor,
+                                                        const tpcgpu_call_size *size,
+                                                        tpcgpu_memory_bound *bound);
 
 /* Writes an archive of up to 2^31 - 1 clusters. The default settings lose nothing but the order of
  * the clusters within a row, which may be any. Any 12 bytes are a cluster. Labels are not stored.
@@ -78,7 +84,7 @@ TPCGPU_API const char *tpcgpu_chunk_fault_name(tpcgpu_chunk_fault fault);
 
 typedef struct tpcgpu_chunk_info {
     uint64_t struct_size;
-    uint64_t offset_bytes, bytes; /* its place in the archive */
+    uint64_t offset_bytes, size_bytes; /* its place in the archive */
     uint64_t clusters;
     uint32_t sector;
     tpcgpu_chunk_fault fault;
@@ -95,10 +101,12 @@ typedef struct tpcgpu_archive_bits {
     double head;
 } tpcgpu_archive_bits;
 
-/* The length of the head, from an archive's first TPCGPU_ARCHIVE_START_BYTES in host memory. With
- * it and the index, a reader can fetch only the chunks that it wants. */
+/* The length of the head, from an archive's first bytes in host memory, of which it needs
+ * TPCGPU_ARCHIVE_START_BYTES. With it and the index, a reader can fetch only the chunks that it
+ * wants. */
 enum { TPCGPU_ARCHIVE_START_BYTES = 16 };
-TPCGPU_API tpcgpu_status tpcgpu_archive_measure_head(const void *start, uint64_t *head_bytes);
+TPCGPU_API tpcgpu_status tpcgpu_archive_measure_head(const void *start, uint64_t start_bytes,
+                                                     uint64_t *head_bytes);
 
 /* The next four read and check the head, and need nothing after it. They wait for the device. A
  * bad head is TPCGPU_ERROR_DATA. The caller sets the struct_size of `info` or `bits`. */
@@ -132,6 +140,11 @@ TPCGPU_API tpcgpu_status tpcgpu_decompressor_set(tpcgpu_decompressor *decompress
 TPCGPU_API tpcgpu_status tpcgpu_decompressor_get(const tpcgpu_decompressor *decompressor,
                                                  const char *name, double *value);
 
+/* See bound.h. It reads compressed_bytes and clusters. */
+TPCGPU_API tpcgpu_status tpcgpu_decompressor_bound_memory(const tpcgpu_decompressor *decompressor,
+                                                          const tpcgpu_call_size *size,
+                                                          tpcgpu_memory_bound *bound);
+
 /* Decodes the chunks from first_sector to last_sector. There is a count for every row of the
  * archive's detector, 0 in the other sectors. Within a row the clusters ascend by time, pad,
  * sigma_time, sigma_pad, q_max, q_tot and flags.
@@ -144,13 +157,13 @@ TPCGPU_API tpcgpu_status tpcgpu_decompressor_get(const tpcgpu_decompressor *deco
  * at most 128 for each byte of the chunks that are read; that is checked before it is allocated.
  * Scratch memory is 16 MiB, and more in proportion to the output and those chunks. */
 TPCGPU_API tpcgpu_status tpcgpu_decompressor_run(tpcgpu_decompressor *decompressor,
-                                                 tpcgpu_buffer *archive,
+                                                 const tpcgpu_buffer *archive,
                                                  const tpcgpu_clusters *output);
 
 /* The two halves of _run: see "Start and wait" in tpcgpu.h. This _start reads the head, so it waits
  * for what is already in the stream, and reports the head's faults. */
 TPCGPU_API tpcgpu_status tpcgpu_decompressor_start(tpcgpu_decompressor *decompressor,
-                                                   tpcgpu_buffer *archive,
+                                                   const tpcgpu_buffer *archive,
                                                    const tpcgpu_clusters *output);
 TPCGPU_API tpcgpu_status tpcgpu_decompressor_wait(tpcgpu_decompressor *decompressor);
 

@@ -8,12 +8,13 @@
 #define TPCGPU_BACKEND_H
 
 #include "archive.h"
+#include "bound.h"
 #include "context.h"
 #include "detector.h"
 #include "pages.h"
 #include "records.h"
 
-#define TPCGPU_BACKEND_ABI 8
+#define TPCGPU_BACKEND_ABI 9
 
 /* A buffer, as a plugin sees it. */
 typedef struct tpcgpu_array {
@@ -42,7 +43,14 @@ typedef struct tpcgpu_services {
     /* Sets an output's length, and grows it if need be, keeping the records within the old length.
      * An output's length is 0 when a job starts. */
     tpcgpu_status (*resize)(tpcgpu_array *output, uint64_t length);
+
+    /* Says how far the call has come, from 0 to 1. It is cheap, and a smaller fraction than before
+     * does no harm. Once the caller has cancelled, it fails every time, and so must the call. */
+    tpcgpu_status (*progress)(tpcgpu_context *context, double fraction);
 } tpcgpu_services;
+
+/* Memory that grows a second time is in a loop, and the next frame may be larger still. */
+static inline uint64_t with_spare_room(uint64_t length) { return length + length / 8; }
 
 /* ---- Jobs: all that one call of a processor needs. A job lives from start to wait. ---- */
 
@@ -305,6 +313,14 @@ typedef struct tpcgpu_device_info {
     void *stream;
 } tpcgpu_device_info;
 
+typedef struct tpcgpu_bound_request {
+    const void *settings;            /* the processor's own type */
+    const tpcgpu_pad_plane *plane;   /* ALICE's for the decompressor, whose archive may have any */
+    const tpcgpu_pad_places *places; /* likewise */
+    uint32_t layers;
+    tpcgpu_call_size size;
+} tpcgpu_bound_request;
+
 /* `job` is the processor's own job type. After a failed start, and after any wait, no work of the
  * job is left in flight. */
 typedef struct tpcgpu_processor_table {
@@ -312,6 +328,13 @@ typedef struct tpcgpu_processor_table {
     void (*destroy)(void *state);
     tpcgpu_status (*start)(void *state, const void *job); /* NULL if wait does all the work */
     tpcgpu_status (*wait)(void *state, const void *job);
+
+    /* Adds to `bound`, which is zero, the outputs' greatest lengths and the scratch_bytes: the sum,
+     * over every array that a call of at most that size may reserve, of its greatest size. An
+     * output that grows while it holds records is there twice, and its old memory counts as
+     * scratch. The library adds the spare room, and an archive's head with its model. */
+    tpcgpu_status (*bound)(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                           tpcgpu_memory_bound *bound);
 } tpcgpu_processor_table;
 
 typedef enum tpcgpu_processor_kind {

@@ -63,6 +63,11 @@ TPCGPU_API tpcgpu_status tpcgpu_buffer_wrap(tpcgpu_context *context, tpcgpu_reco
                                             tpcgpu_memory memory, void *data, uint64_t length,
                                             uint64_t capacity, tpcgpu_buffer **buffer);
 
+/* The same for memory that must not be written. The buffer can only be an input. */
+TPCGPU_API tpcgpu_status tpcgpu_buffer_wrap_const(tpcgpu_context *context, tpcgpu_record record,
+                                                  tpcgpu_memory memory, const void *data,
+                                                  uint64_t length, tpcgpu_buffer **buffer);
+
 TPCGPU_API tpcgpu_status tpcgpu_buffer_destroy(tpcgpu_buffer *buffer);
 
 /* Fills `info`, whose struct_size the caller has set. Does not wait for the device. */

@@ -2,13 +2,14 @@
 #ifndef TPCGPU_CLUSTERIZER_H
 #define TPCGPU_CLUSTERIZER_H
 
+#include "bound.h"
 #include "detector.h"
 #include "pages.h"
 
 typedef struct tpcgpu_clusterizer tpcgpu_clusterizer;
 
 TPCGPU_API tpcgpu_status tpcgpu_clusterizer_create(tpcgpu_context *context,
-                                                   tpcgpu_detector *detector,
+                                                   const tpcgpu_detector *detector,
                                                    tpcgpu_clusterizer **clusterizer);
 TPCGPU_API tpcgpu_status tpcgpu_clusterizer_destroy(tpcgpu_clusterizer *clusterizer);
 
@@ -16,6 +17,11 @@ TPCGPU_API tpcgpu_status tpcgpu_clusterizer_set(tpcgpu_clusterizer *clusterizer,
                                                 double value);
 TPCGPU_API tpcgpu_status tpcgpu_clusterizer_get(const tpcgpu_clusterizer *clusterizer,
                                                 const char *name, double *value);
+
+/* See bound.h. It reads digits, labels and pages. */
+TPCGPU_API tpcgpu_status tpcgpu_clusterizer_bound_memory(const tpcgpu_clusterizer *clusterizer,
+                                                         const tpcgpu_call_size *size,
+                                                         tpcgpu_memory_bound *bound);
 
 /* Finds the clusters of one time frame. Within a row they are in the order of their peaks: by time
  * bin, then pad. No input is too dense or too sparse.

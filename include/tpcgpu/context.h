@@ -11,7 +11,8 @@ typedef int32_t tpcgpu_memory;
 enum {
     TPCGPU_MEMORY_HOST = 0,
     TPCGPU_MEMORY_PINNED = 1, /* page-locked host memory, which the device copies at full speed */
-    TPCGPU_MEMORY_DEVICE = 2
+    TPCGPU_MEMORY_DEVICE = 2,
+    TPCGPU_MEMORY_KINDS = 3
 };
 
 typedef int32_t tpcgpu_log_level;
@@ -21,8 +22,9 @@ enum {
     TPCGPU_CONTEXT_NULL_STREAM = 1 /* work in the runtime's null stream */
 };
 
-/* Callbacks run on the thread that called the library, and must not use the context that calls
- * them. They and `stream` must stay valid until the context and all its handles are destroyed. */
+/* Callbacks run on the thread that called the library. They must return, without an exception, and
+ * must not use the context that calls them. They and `stream` must stay valid until the context and
+ * all its handles are destroyed. */
 typedef struct tpcgpu_context_options {
     uint64_t struct_size;
 
@@ -43,7 +45,19 @@ typedef struct tpcgpu_context_options {
     void (*release)(void *user, tpcgpu_memory memory, void *data, uint64_t bytes);
 
     void (*log)(void *user, tpcgpu_log_level level, const char *message);
+
+    /* Tells how far a processor's call has come, from 0 in its _start to 1 at its success, and
+     * never backwards. The CPU reports several times a second, a GPU whenever the host has waited
+     * for it. Any result but 0, before 1, cancels the call: it soon fails with
+     * TPCGPU_ERROR_CANCELLED, from _start or _wait. To cancel from another thread or a signal
+     * handler, return an atomic flag. */
+    int32_t (*progress)(void *user, double fraction);
+
     void *user; /* handed to the callbacks */
+
+    /* The most that buffers and scratch memory of all kinds may hold together, or 0: see bound.h.
+     */
+    uint64_t memory_limit_bytes;
 } tpcgpu_context_options;
 
 typedef struct tpcgpu_context_info {
@@ -52,9 +66,9 @@ typedef struct tpcgpu_context_info {
     const char *device_name; /* likewise */
     void *stream;            /* in which the work is queued; NULL on the CPU */
     uint32_t device;
-    uint32_t device_count;  /* of this back end */
-    uint64_t bytes[3];      /* held now in buffers and scratch memory, by tpcgpu_memory */
-    uint64_t peak_bytes[3]; /* the most ever held */
+    uint32_t device_count;                    /* of this back end */
+    uint64_t held_bytes[TPCGPU_MEMORY_KINDS]; /* in buffers and scratch, by tpcgpu_memory */
+    uint64_t peak_bytes[TPCGPU_MEMORY_KINDS]; /* the most ever held */
 } tpcgpu_context_info;
 
 /* Loads the back end and starts it. `options` may be NULL. No call into the library changes the

@@ -2,12 +2,14 @@
 #ifndef TPCGPU_DECODER_H
 #define TPCGPU_DECODER_H
 
+#include "bound.h"
 #include "detector.h"
 #include "pages.h"
 
 typedef struct tpcgpu_decoder tpcgpu_decoder;
 
-TPCGPU_API tpcgpu_status tpcgpu_decoder_create(tpcgpu_context *context, tpcgpu_detector *detector,
+TPCGPU_API tpcgpu_status tpcgpu_decoder_create(tpcgpu_context *context,
+                                               const tpcgpu_detector *detector,
                                                tpcgpu_decoder **decoder);
 TPCGPU_API tpcgpu_status tpcgpu_decoder_destroy(tpcgpu_decoder *decoder);
 
@@ -15,6 +17,11 @@ TPCGPU_API tpcgpu_status tpcgpu_decoder_set(tpcgpu_decoder *decoder, const char 
                                             double value);
 TPCGPU_API tpcgpu_status tpcgpu_decoder_get(const tpcgpu_decoder *decoder, const char *name,
                                             double *value);
+
+/* See bound.h. It reads pages. */
+TPCGPU_API tpcgpu_status tpcgpu_decoder_bound_memory(const tpcgpu_decoder *decoder,
+                                                     const tpcgpu_call_size *size,
+                                                     tpcgpu_memory_bound *bound);
 
 /* Writes the digits of one time frame, sorted by sector, time, row and pad. Time counts from the
  * setting first_orbit. Versions 1 and 2 need ALICE's pad plane; 3 and 4 need the detector's channel

@@ -2,6 +2,7 @@
 #ifndef TPCGPU_ITS_FITTER_H
 #define TPCGPU_ITS_FITTER_H
 
+#include "bound.h"
 #include "buffer.h"
 #include "detector.h"
 
@@ -15,7 +16,7 @@ typedef struct tpcgpu_its_roads {
 } tpcgpu_its_roads;
 
 TPCGPU_API tpcgpu_status tpcgpu_its_fitter_create(tpcgpu_context *context,
-                                                  tpcgpu_detector *detector,
+                                                  const tpcgpu_detector *detector,
                                                   tpcgpu_its_fitter **fitter);
 TPCGPU_API tpcgpu_status tpcgpu_its_fitter_destroy(tpcgpu_its_fitter *fitter);
 
@@ -23,6 +24,11 @@ TPCGPU_API tpcgpu_status tpcgpu_its_fitter_set(tpcgpu_its_fitter *fitter, const 
                                                double value);
 TPCGPU_API tpcgpu_status tpcgpu_its_fitter_get(const tpcgpu_its_fitter *fitter, const char *name,
                                                double *value);
+
+/* See bound.h. It reads its_hits and roads. */
+TPCGPU_API tpcgpu_status tpcgpu_its_fitter_bound_memory(const tpcgpu_its_fitter *fitter,
+                                                        const tpcgpu_call_size *size,
+                                                        tpcgpu_memory_bound *bound);
 
 /* Writes one record per road to `tracks` (TPCGPU_RECORD_ITS_TRACK), in the roads' order. A road
  * that cannot be fitted says why in its status, and is no error; neither is a hit that is not

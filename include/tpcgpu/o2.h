@@ -6,6 +6,7 @@
 #ifndef TPCGPU_O2_H
 #define TPCGPU_O2_H
 
+#include "bound.h"
 #include "buffer.h"
 #include "detector.h"
 
@@ -13,7 +14,7 @@ typedef struct tpcgpu_o2_compressor tpcgpu_o2_compressor;
 typedef struct tpcgpu_o2_decompressor tpcgpu_o2_decompressor;
 
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_create(tpcgpu_context *context,
-                                                     tpcgpu_detector *detector,
+                                                     const tpcgpu_detector *detector,
                                                      tpcgpu_o2_compressor **compressor);
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_destroy(tpcgpu_o2_compressor *compressor);
 
@@ -21,6 +22,11 @@ TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_set(tpcgpu_o2_compressor *compress
                                                   const char *name, double value);
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_get(const tpcgpu_o2_compressor *compressor,
                                                   const char *name, double *value);
+
+/* See bound.h. It reads clusters, tracks and track_hits. */
+TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_bound_memory(const tpcgpu_o2_compressor *compressor,
+                                                           const tpcgpu_call_size *size,
+                                                           tpcgpu_memory_bound *bound);
 
 /* Writes the flat buffer to `flat` (TPCGPU_RECORD_BYTE). `tracks` may be NULL, and then
  * find_tracks=1 finds some. Missing attachment words are derived from the tracks' lists. The
@@ -40,7 +46,7 @@ TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_start(tpcgpu_o2_compressor *compre
 TPCGPU_API tpcgpu_status tpcgpu_o2_compressor_wait(tpcgpu_o2_compressor *compressor);
 
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_create(tpcgpu_context *context,
-                                                       tpcgpu_detector *detector,
+                                                       const tpcgpu_detector *detector,
                                                        tpcgpu_o2_decompressor **decompressor);
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_destroy(tpcgpu_o2_decompressor *decompressor);
 
@@ -49,16 +55,21 @@ TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_set(tpcgpu_o2_decompressor *deco
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_get(const tpcgpu_o2_decompressor *decompressor,
                                                     const char *name, double *value);
 
+/* See bound.h. It reads compressed_bytes. */
+TPCGPU_API tpcgpu_status
+tpcgpu_o2_decompressor_bound_memory(const tpcgpu_o2_decompressor *decompressor,
+                                    const tpcgpu_call_size *size, tpcgpu_memory_bound *bound);
+
 /* Decodes a flat buffer, of which nothing is trusted; the output is never larger than the buffer.
  * Each row gets its attached clusters first, track by track and along each track as they are
  * stored, and then its unattached ones as they are stored. So a row is not sorted by time. */
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_run(tpcgpu_o2_decompressor *decompressor,
-                                                    tpcgpu_buffer *flat,
+                                                    const tpcgpu_buffer *flat,
                                                     const tpcgpu_clusters *output);
 
 /* The two halves of _run: see "Start and wait" in tpcgpu.h. */
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_start(tpcgpu_o2_decompressor *decompressor,
-                                                      tpcgpu_buffer *flat,
+                                                      const tpcgpu_buffer *flat,
                                                       const tpcgpu_clusters *output);
 TPCGPU_API tpcgpu_status tpcgpu_o2_decompressor_wait(tpcgpu_o2_decompressor *decompressor);
 

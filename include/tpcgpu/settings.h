@@ -6,6 +6,7 @@
 
 #include "status.h"
 
+typedef int32_t tpcgpu_setting_type;
 enum {
     TPCGPU_SETTING_INTEGER = 1,
     TPCGPU_SETTING_BOOLEAN = 2, /* 0 or 1 */
@@ -26,9 +27,9 @@ enum {
 
 typedef struct tpcgpu_setting_info {
     uint64_t struct_size;
-    const char *name;    /* in static storage */
-    const char *help;    /* one line, likewise */
-    int32_t type;        /* TPCGPU_SETTING_* */
+    const char *name; /* in static storage */
+    const char *help; /* one line, likewise */
+    tpcgpu_setting_type type;
     uint32_t processors; /* that have it: a sum of TPCGPU_FOR_* */
     double default_value;
     double minimum; /* inclusive */

@@ -4,9 +4,13 @@
 
 #include <stdint.h>
 
-#define TPCGPU_VERSION_MAJOR 0
-#define TPCGPU_VERSION_MINOR 1
+/* A program built against one release runs with every later one of the same major version. */
+#define TPCGPU_VERSION_MAJOR 1
+#define TPCGPU_VERSION_MINOR 0
 #define TPCGPU_VERSION_PATCH 0
+
+#define TPCGPU_VERSION \
+    (TPCGPU_VERSION_MAJOR * 10000 + TPCGPU_VERSION_MINOR * 100 + TPCGPU_VERSION_PATCH)
 
 #ifdef __cplusplus
 #define TPCGPU_API extern "C" __attribute__((visibility("default")))
@@ -22,15 +26,22 @@ enum {
     TPCGPU_ERROR_SETTING = 2,  /* an unknown setting, or a value out of range */
     TPCGPU_ERROR_DATA = 3,     /* a fault in the input's records */
     TPCGPU_ERROR_CAPACITY = 4, /* wrapped memory is too small: see tpcgpu_buffer_info.needed */
-    TPCGPU_ERROR_MEMORY = 5,   /* an allocation failed */
+    TPCGPU_ERROR_MEMORY = 5,   /* an allocation failed, or the memory limit forbids it */
     TPCGPU_ERROR_BACKEND = 6,  /* the back end is unknown, or cannot be loaded or started */
-    TPCGPU_ERROR_DEVICE = 7    /* the GPU runtime failed; the context may be beyond use */
+    TPCGPU_ERROR_DEVICE = 7,   /* the GPU runtime failed; the context may be beyond use */
+    TPCGPU_ERROR_CANCELLED = 8 /* by the context's progress callback */
 };
+
+/* A status as one word in lower case, in static storage; NULL for any other number. */
+TPCGPU_API const char *tpcgpu_status_name(tpcgpu_status status);
 
 /* The cause of this thread's latest failure, or "". Valid until the thread's next failing call. */
 TPCGPU_API const char *tpcgpu_last_error(void);
 
 /* The version of the library in use, as "MAJOR.MINOR.PATCH", in static storage. */
 TPCGPU_API const char *tpcgpu_version(void);
+
+/* The same, to compare with TPCGPU_VERSION. */
+TPCGPU_API uint32_t tpcgpu_version_number(void);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TPCGPU_TPC_FITTER_H
 #define TPCGPU_TPC_FITTER_H
 
+#include "bound.h"
 #include "buffer.h"
 #include "detector.h"
 
@@ -10,7 +11,7 @@ typedef struct tpcgpu_tpc_fitter tpcgpu_tpc_fitter;
 /* The detector must say where its pads lie. The first half of its sectors are on the side of
  * positive z and the others face them; each half is spread evenly around the axis. */
 TPCGPU_API tpcgpu_status tpcgpu_tpc_fitter_create(tpcgpu_context *context,
-                                                  tpcgpu_detector *detector,
+                                                  const tpcgpu_detector *detector,
                                                   tpcgpu_tpc_fitter **fitter);
 TPCGPU_API tpcgpu_status tpcgpu_tpc_fitter_destroy(tpcgpu_tpc_fitter *fitter);
 
@@ -18,6 +19,11 @@ TPCGPU_API tpcgpu_status tpcgpu_tpc_fitter_set(tpcgpu_tpc_fitter *fitter, const 
                                                double value);
 TPCGPU_API tpcgpu_status tpcgpu_tpc_fitter_get(const tpcgpu_tpc_fitter *fitter, const char *name,
                                                double *value);
+
+/* See bound.h. It reads clusters, tracks and track_hits. */
+TPCGPU_API tpcgpu_status tpcgpu_tpc_fitter_bound_memory(const tpcgpu_tpc_fitter *fitter,
+                                                        const tpcgpu_call_size *size,
+                                                        tpcgpu_memory_bound *bound);
 
 /* Writes a track for each candidate, in their order, and their lists one after the other with the
  * hits' new states. The output's extras may be NULL, and its attachment must be.

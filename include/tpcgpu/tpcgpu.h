@@ -6,6 +6,7 @@
  *   records.h      the layouts of digits, clusters, tracks and hits
  *   context.h      a back end and a device, with the caller's stream, allocator and log
  *   buffer.h       typed arrays in host, pinned or device memory
+ *   bound.h        how much memory a call needs at most, and a limit on it
  *   detector.h     geometry and calibration
  *   settings.h     the table of named settings
  *   pages.h        raw pages, and the report on them
@@ -37,7 +38,8 @@
  * A failed creation leaves NULL in the result.
  *
  * Threads. A context, with its buffers and processors, is used by one thread at a time. Different
- * contexts work independently. A detector may be shared by any number of threads.
+ * contexts work independently. A detector may be shared by any number of threads. A child of
+ * fork() must not use or destroy the contexts of its parent.
  *
  * Structs that begin with `struct_size` may grow at their end. Zero the struct, then set that
  * member to its sizeof; zero means the default in every other member. Pointers passed to a
@@ -56,12 +58,15 @@
  * Every buffer of a call belongs to the processor's context, and may be in any kind of memory.
  * An output must not overlap another buffer of the call.
  *
- * Results are the same bytes on every back end, with any number of threads, in every run.
+ * Results are the same bytes on every back end, with any number of threads, in every run. The
+ * thread's floating-point mode and locale do not change them: for the time of a call, and of its
+ * callbacks, the library may set the defaults, and it restores the caller's with their flags.
  */
 #ifndef TPCGPU_TPCGPU_H
 #define TPCGPU_TPCGPU_H
 
 #include "archive.h"
+#include "bound.h"
 #include "buffer.h"
 #include "clusterizer.h"
 #include "context.h"

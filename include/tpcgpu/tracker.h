@@ -2,13 +2,15 @@
 #ifndef TPCGPU_TRACKER_H
 #define TPCGPU_TRACKER_H
 
+#include "bound.h"
 #include "buffer.h"
 #include "detector.h"
 
 typedef struct tpcgpu_tracker tpcgpu_tracker;
 
 /* The detector must say where its pads lie. */
-TPCGPU_API tpcgpu_status tpcgpu_tracker_create(tpcgpu_context *context, tpcgpu_detector *detector,
+TPCGPU_API tpcgpu_status tpcgpu_tracker_create(tpcgpu_context *context,
+                                               const tpcgpu_detector *detector,
                                                tpcgpu_tracker **tracker);
 TPCGPU_API tpcgpu_status tpcgpu_tracker_destroy(tpcgpu_tracker *tracker);
 
@@ -17,6 +19,11 @@ TPCGPU_API tpcgpu_status tpcgpu_tracker_set(tpcgpu_tracker *tracker, const char 
                                             double value);
 TPCGPU_API tpcgpu_status tpcgpu_tracker_get(const tpcgpu_tracker *tracker, const char *name,
                                             double *value);
+
+/* See bound.h. It reads clusters. */
+TPCGPU_API tpcgpu_status tpcgpu_tracker_bound_memory(const tpcgpu_tracker *tracker,
+                                                     const tpcgpu_call_size *size,
+                                                     tpcgpu_memory_bound *bound);
 
 /* Replaces the contents of the buffers of `output`. Its attachment and extras may be NULL.
  * Both compressors take the result as it is.

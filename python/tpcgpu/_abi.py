@@ -74,7 +74,8 @@ ContextOptions = _struct(
     (c_uint32, "flags threads"),
     (c_void_p, "allocate release"),
     (Log, "log"),
-    (c_void_p, "user"),
+    (c_void_p, "progress user"),
+    (c_uint64, "memory_limit_bytes"),
 )
 ContextInfo = _struct(
     "context_info",

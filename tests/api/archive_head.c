@@ -197,7 +197,7 @@ START_TEST(the_head_alone_describes_the_archive)
 {
     const Bytes bytes = small_archive();
     uint64_t head_bytes;
-    ASSERT_OK(tpcgpu_archive_measure_head(bytes.data, &head_bytes));
+    ASSERT_OK(tpcgpu_archive_measure_head(bytes.data, bytes.length, &head_bytes));
     tpcgpu_buffer *head = uploaded((Bytes){bytes.data, head_bytes});
     tpcgpu_archive_info info = {.struct_size = sizeof info};
     ASSERT_OK(tpcgpu_archive_describe(head, &info));
@@ -207,7 +207,7 @@ START_TEST(the_head_alone_describes_the_archive)
     tpcgpu_chunk_info chunk = {.struct_size = sizeof chunk};
     ASSERT_OK(tpcgpu_archive_describe_chunk(head, CHUNKS - 1, &chunk));
     ck_assert(chunk.sector == 3 && chunk.clusters == CHUNK_CLUSTERS);
-    ck_assert_uint_eq(chunk.offset_bytes + chunk.bytes, bytes.length);
+    ck_assert_uint_eq(chunk.offset_bytes + chunk.size_bytes, bytes.length);
     ASSERT_FAILS(tpcgpu_archive_describe_chunk(head, CHUNKS, &chunk), TPCGPU_ERROR_ARGUMENT,
                  "no chunk 3");
 

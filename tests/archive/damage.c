@@ -101,7 +101,8 @@ START_TEST(a_flipped_bit_costs_one_chunk)
     Random random = {(uint64_t)_i};
     set_up(_i % 2);
     const tpcgpu_chunk_info chunk = chunk_info(_i % CHUNKS);
-    const uint64_t places[] = {0, chunk.bytes - 1, random_below(&random, (uint32_t)chunk.bytes)};
+    const uint64_t places[] = {0, chunk.size_bytes - 1,
+                               random_below(&random, (uint32_t)chunk.size_bytes)};
     archive.bytes[chunk.offset_bytes + places[_i % 3]] ^= 1 << random_below(&random, 8);
     assert_only_this_chunk_is_lost(_i % CHUNKS, TPCGPU_CHUNK_CHECKSUM);
 }

@@ -59,7 +59,7 @@ START_TEST(both_decoders_refuse_the_same_heads)
     const Flat archive = sample_archive((uint32_t)_i);
     Flat changed = {allocate_zeroed(archive.length, 1), archive.length};
     uint64_t head_bytes;
-    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, &head_bytes));
+    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, archive.length, &head_bytes));
     Archiver archiver = open_archiver(test_context, TPCGPU_MEMORY_DEVICE, NULL, NULL);
     for (uint64_t byte = 0; byte < head_bytes; byte += byte < 60 ? 1 : 7) {
         memcpy(changed.bytes, archive.bytes, archive.length);

@@ -19,7 +19,7 @@ START_TEST(the_parts_add_up_to_the_archive)
         _i < KINDS ? written_archive((Kind)_i, 0) : forged_archive((uint64_t)_i, 500);
     uint64_t head_bytes;
     tpcgpu_archive_bits bits;
-    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, &head_bytes));
+    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, archive.length, &head_bytes));
     ASSERT_OK(estimate(archive, head_bytes, &bits));
     const double parts[] = {bits.time,  bits.pad,   bits.sigma_time, bits.sigma_pad, bits.q_max,
                             bits.q_tot, bits.flags, bits.chains,     bits.streams,   bits.head};

@@ -5,7 +5,7 @@
 static uint32_t head_bytes_of(Flat archive)
 {
     uint64_t bytes;
-    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, &bytes));
+    ASSERT_OK(tpcgpu_archive_measure_head(archive.bytes, archive.length, &bytes));
     return (uint32_t)bytes;
 }
 

@@ -1,4 +1,8 @@
+#include <stdio.h>
+
 #include "support/support.h"
+
+unsigned broken_bounds;
 
 /* On the CPU the allocator is ours. The emulated GPUs poison their own memory, and on a real one
  * that is compute-sanitizer's job. */
@@ -15,10 +19,21 @@ static void release(void *user, tpcgpu_memory memory, void *data, uint64_t bytes
     free(data);
 }
 
+static void watch_bounds(void *user, tpcgpu_log_level level, const char *message)
+{
+    (void)user, (void)level;
+    if (!strstr(message, "beyond its bound")) return;
+    printf("%s: %s\n", tcase_name(), message);
+    broken_bounds++;
+}
+
 tpcgpu_context *open_context(const char *backend, uint32_t threads)
 {
-    tpcgpu_context_options options = {
-        .struct_size = sizeof options, .backend = backend, .threads = threads};
+    tpcgpu_context_options options = {.struct_size = sizeof options,
+                                      .backend = backend,
+                                      .threads = threads,
+                                      .log = watch_bounds,
+                                      .memory_limit_bytes = UINT64_C(1) << 62};
     if (!strcmp(backend, "cpu")) {
         options.allocate = allocate_poisoned;
         options.release = release;
@@ -32,5 +47,5 @@ uint64_t bytes_held(const tpcgpu_context *context)
 {
     tpcgpu_context_info info = {.struct_size = sizeof info};
     ASSERT_OK(tpcgpu_context_describe(context, &info));
-    return info.bytes[0] + info.bytes[1] + info.bytes[2];
+    return info.held_bytes[0] + info.held_bytes[1] + info.held_bytes[2];
 }

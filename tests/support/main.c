@@ -58,7 +58,8 @@ int main(int argc, char **argv)
     SRunner *runner = srunner_create(make_suite());
     srunner_set_fork_status(runner, CK_NOFORK); /* GPU runtimes and thread pools die in a fork */
     srunner_run_all(runner, CK_ENV);
-    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    const bool passed =
+        srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0 && broken_bounds == 0;
     srunner_free(runner);
     tpcgpu_context_destroy(test_context);
     tpcgpu_context_destroy(reference_context);

@@ -44,6 +44,10 @@ typedef struct Setting {
 } Setting;
 #define SETTINGS(...) ((const Setting[]){__VA_ARGS__, {NULL, 0}})
 
+/* Counts the calls on those contexts that took more memory than their bound. Any fails the suite,
+ * so a test whose tracks share hits puts the count back. */
+extern unsigned broken_bounds;
+
 #define ASSERT_OK(call)                                                                  \
     do {                                                                                 \
         const tpcgpu_status assert_status = (call);                                      \

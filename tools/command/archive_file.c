@@ -20,7 +20,7 @@ static bool read_head(const File *file, tpcgpu_buffer *archive, tpcgpu_archive_i
     uint64_t head_bytes;
     if (!read_part(file, 0, FIRST_READ_BYTES, archive)) return false;
     if (buffer.length >= TPCGPU_ARCHIVE_START_BYTES &&
-        tpcgpu_archive_measure_head(buffer.data, &head_bytes) == TPCGPU_OK &&
+        tpcgpu_archive_measure_head(buffer.data, buffer.length, &head_bytes) == TPCGPU_OK &&
         !read_part(file, 0, head_bytes, archive))
         return false;
     if (succeeded(tpcgpu_archive_describe(archive, info))) return true;
@@ -35,7 +35,7 @@ static bool read_chunks(const File *file, uint32_t chunks, SectorRange range,
         tpcgpu_chunk_info chunk = {.struct_size = sizeof chunk};
         if (!succeeded(tpcgpu_archive_describe_chunk(archive, i, &chunk))) return false;
         if (chunk.sector >= range.first && chunk.sector <= range.last &&
-            !read_part(file, chunk.offset_bytes, chunk.bytes, archive))
+            !read_part(file, chunk.offset_bytes, chunk.size_bytes, archive))
             return false;
     }
     return true;

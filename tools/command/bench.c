@@ -123,10 +123,10 @@ static void add_memory(const Bench *bench, const Arrays *arrays)
 {
     const tpcgpu_context_info context = context_info(bench->job.context);
     uint64_t peak = 0, held = 0, filled = 0, reserved = 0;
-    for (tpcgpu_memory memory = 0; memory < (tpcgpu_memory)COUNT(context.bytes); memory++) {
+    for (tpcgpu_memory memory = 0; memory < (tpcgpu_memory)COUNT(context.held_bytes); memory++) {
         if (!counts_as_memory(bench, memory)) continue;
         peak += context.peak_bytes[memory];
-        held += context.bytes[memory];
+        held += context.held_bytes[memory];
     }
     for (int i = 0; i < MAX_INPUTS + MAX_OUTPUTS; i++) {
         const tpcgpu_buffer_info info =

@@ -252,4 +252,5 @@ static tpcgpu_status compress_archive(void *state, const void *argument)
     return assemble(self);
 }
 
-const tpcgpu_processor_table CPU_COMPRESSOR = {create, destroy, NULL, compress_archive};
+const tpcgpu_processor_table CPU_COMPRESSOR = {
+    .create = create, .destroy = destroy, .wait = compress_archive};

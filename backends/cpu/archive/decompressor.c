@@ -128,4 +128,5 @@ static tpcgpu_status decompress_archive(void *state, const void *argument)
     return regroup(self->device, &self->regrouper, &loose, job->clusters->data, job->counts->data);
 }
 
-const tpcgpu_processor_table CPU_DECOMPRESSOR = {create, destroy, NULL, decompress_archive};
+const tpcgpu_processor_table CPU_DECOMPRESSOR = {
+    .create = create, .destroy = destroy, .wait = decompress_archive};

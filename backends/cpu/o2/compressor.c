@@ -126,5 +126,5 @@ static tpcgpu_status compress(void *state, const void *argument)
     return write_flat(&call, job->flat);
 }
 
-const tpcgpu_processor_table CPU_O2_COMPRESSOR = {o2_workshop_create, o2_workshop_destroy, NULL,
-                                                  compress};
+const tpcgpu_processor_table CPU_O2_COMPRESSOR = {
+    .create = o2_workshop_create, .destroy = o2_workshop_destroy, .wait = compress};

@@ -235,5 +235,5 @@ static tpcgpu_status decompress(void *state, const void *argument)
     return o2_explain_flat(&call.header, job->flat->length, call.shop->fault);
 }
 
-const tpcgpu_processor_table CPU_O2_DECOMPRESSOR = {o2_workshop_create, o2_workshop_destroy, NULL,
-                                                    decompress};
+const tpcgpu_processor_table CPU_O2_DECOMPRESSOR = {
+    .create = o2_workshop_create, .destroy = o2_workshop_destroy, .wait = decompress};

@@ -29,7 +29,7 @@ static uint64_t held_bytes(const tpcgpu_context *context)
 {
     tpcgpu_context_info info = {.struct_size = sizeof info};
     must(tpcgpu_context_describe(context, &info));
-    return info.bytes[0] + info.bytes[1] + info.bytes[2];
+    return info.held_bytes[0] + info.held_bytes[1] + info.held_bytes[2];
 }
 
 static void reopen(Subject *subject)
@@ -83,7 +83,8 @@ static void decode_buffer(const Subject *subject, tpcgpu_buffer *archive, tpcgpu
     tpcgpu_clusters output = {.struct_size = sizeof output};
     must(tpcgpu_buffer_create(subject->context, TPCGPU_RECORD_CLUSTER, memory, &output.clusters));
     must(tpcgpu_buffer_create(subject->context, TPCGPU_RECORD_U32, memory, &output.counts));
-    tpcgpu_archive_measure_head(NULL, NULL); /* so that no earlier message passes for a new one */
+    tpcgpu_archive_measure_head(NULL, 0,
+                                NULL); /* so that no earlier message passes for a new one */
     outcome->status = tpcgpu_decompressor_run(subject->decompressor, archive, &output);
     snprintf(outcome->message, sizeof outcome->message, "%s",
              outcome->status ? tpcgpu_last_error() : "");
@@ -163,7 +164,7 @@ static bool sectors_are_the_whole_chunks(const Outcome *outcome, const Trial *tr
         for (size_t row = 0; row < rows; row++) own += outcome->counts[chunk->sector * rows + row];
         if (own != chunk->clusters) return FAILURE("chunk %u gives %zu clusters", i, (size_t)own);
         clusters += own;
-        bytes += chunk->bytes;
+        bytes += chunk->size_bytes;
     }
     if (clusters != outcome->cluster_count) return FAILURE("some clusters are of no whole chunk");
     return (clusters <= max_clusters(trial->recipe) && clusters <= 128 * bytes) ||
