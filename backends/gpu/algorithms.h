@@ -9,6 +9,12 @@ namespace gpu {
 
 using Workspace = ScratchArray<uint8_t>;
 
+/* The most that a workspace grows to for up to `count` items. CUB and rocPRIM keep a few words for
+ * each block's share of a scan, and a histogram for that of a sort. Their own answers depend on the
+ * device, and need not grow with the count. */
+constexpr uint64_t most_scan_bytes(uint64_t count) { return count / 16 + (8 << 10); }
+constexpr uint64_t most_sort_bytes(uint64_t count) { return 2 * count + (64 << 10); }
+
 /* `sums` may be `values`. */
 tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const uint32_t *values,
                             uint32_t *sums, uint64_t count);

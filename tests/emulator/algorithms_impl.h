@@ -1,4 +1,5 @@
-/* The standard library in place of a vendor's, as gpu/algorithms.cpp calls it. */
+/* The standard library in place of a vendor's, as gpu/algorithms.cpp calls it. It asks for the
+ * largest workspace that a vendor may, which puts the processors' bounds to the test. */
 #ifndef TPCGPU_EMULATOR_ALGORITHMS_IMPL_H
 #define TPCGPU_EMULATOR_ALGORITHMS_IMPL_H
 
@@ -9,9 +10,10 @@
 namespace gpu {
 
 template <class T>
-Error vendor_exclusive_sum(void *workspace, size_t &, const T *values, T *sums, uint64_t count,
+Error vendor_exclusive_sum(void *workspace, size_t &bytes, const T *values, T *sums, uint64_t count,
                            Stream stream)
 {
+    bytes = most_scan_bytes(count);
     if (!workspace) return emulator::Success;
     return emulator::enqueue(stream,
                              [=] { std::exclusive_scan(values, values + count, sums, T(0)); });
@@ -25,9 +27,10 @@ void gather_from_spare(const SortBuffers<T> &buffers, const std::vector<uint64_t
 }
 
 template <class Key, class Value>
-Error vendor_sort_pairs(void *workspace, size_t &, SortBuffers<Key> &keys,
+Error vendor_sort_pairs(void *workspace, size_t &bytes, SortBuffers<Key> &keys,
                         SortBuffers<Value> &values, uint64_t count, int key_bits, Stream stream)
 {
+    bytes = most_sort_bytes(count);
     if (!workspace) return emulator::Success;
     if (key_bits < 1 || size_t(key_bits) > 8 * sizeof(Key)) return emulator::ErrorInvalidValue;
     const uint64_t mask = UINT64_MAX >> (64 - key_bits);
