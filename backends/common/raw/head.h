@@ -11,6 +11,7 @@ enum {
     SHORT_DESCRIPTOR_BYTES = 8,
     DESCRIPTOR_BYTES = 16,
     TRIGGER_BYTES = 16,
+    SHORTEST_RECORD = 6, /* that has a sample */
     LAST_VERSION = 4,
     ORBIT_CROSSINGS = 3564,
     BIN_CROSSINGS = 8

@@ -49,11 +49,11 @@ MATHS bool can_read(const RawRules *rules, uint32_t version)
     return is_by_row(version) ? rules->reads_rows : rules->reads_links;
 }
 
-/* A record with a sample takes at least 6 bytes, and the last may lie mostly in the next page. */
+/* The last record may lie mostly in the next page. */
 MATHS uint32_t most_spans(const PageHead *head)
 {
     if (!has_records(head->kind)) return 0;
-    return min_u32(head->records, (head->end - head->begin) / 6 + 1);
+    return min_u32(head->records, (head->end - head->begin) / SHORTEST_RECORD + 1);
 }
 
 /* An empty page, or one of another data type, has no part of a record. */

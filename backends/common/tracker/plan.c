@@ -10,6 +10,8 @@
 #define CARVE(array, length) \
     ((array) = scratch_carve(base, &used, (uint64_t)(length) * sizeof *(array)))
 
+static const uint32_t SHORTEST_STRETCH[TRACKER_ROUNDS] = {48, 16, 6};
+
 /* Points some of the arrays into `base`, for `count` items, and gives their size. */
 typedef uint64_t Layout(Tracking *t, uint32_t count, void *base);
 
@@ -61,8 +63,8 @@ static uint64_t lay_out_kept(Tracking *t, uint32_t count, void *base)
     CARVE(t->walkers, 2 * count);
     CARVE(t->ends, 2 * count);
     CARVE(t->links, 2 * count);
-    CARVE(t->ports, 2 * PORT_KINDS * count);
-    CARVE(t->filed_ports, 2 * PORT_KINDS * count);
+    CARVE(t->ports, (uint64_t)count * 2 * PORT_KINDS);
+    CARVE(t->filed_ports, (uint64_t)count * 2 * PORT_KINDS);
     CARVE(t->cell_starts, t->cell_mask + 2);
     CARVE(t->cell_fills, t->cell_mask + 1);
     CARVE(t->roles, count);
@@ -139,7 +141,6 @@ static tpcgpu_status gather_chains(TrackerPlan *plan, const TrackerEngine *engin
 /* Long chains go first, which spares most of the short ones their turn. */
 static tpcgpu_status grow_pieces(TrackerPlan *plan, const TrackerEngine *engine, uint32_t chains)
 {
-    static const uint32_t SHORTEST_STRETCH[TRACKER_ROUNDS] = {48, 16, 6};
     static const uint32_t SEED_EIGHTHS[TRACKER_ROUNDS] = {6, 3, 6};
     Tracking *t = &plan->tracking;
     for (uint32_t round = 0; round < TRACKER_ROUNDS; round++) {
@@ -233,6 +234,17 @@ tpcgpu_status tracker_attach(TrackerPlan *plan, const TrackerEngine *engine, uin
     FILL(words, 0, t->sorted.count);
     RUN(attach_piece, plan->kept_count);
     return TPCGPU_OK;
+}
+
+/* No cluster is in two chains, which have two or more, nor in two pieces that are kept. */
+uint64_t tracker_most_bytes(const tpcgpu_pad_plane *plane, uint64_t clusters)
+{
+    const uint32_t count = (uint32_t)min_u64(clusters, TPCGPU_MAX_ARCHIVE_CLUSTERS);
+    Tracking t = {.sorted = {.count = count, .sectors = plane->sectors, .rows = plane->rows}};
+    uint64_t bytes = lay_out_clusters(&t, count, NULL) + lay_out_chains(&t, count / 2, NULL);
+    for (uint32_t round = 0; round < TRACKER_ROUNDS; round++)
+        bytes += lay_out_round(&t, count / SHORTEST_STRETCH[round], NULL);
+    return bytes + lay_out_kept(&t, count / (LEAST_WORTH / WON_WORTH), NULL);
 }
 
 void tracker_release(TrackerPlan *plan, tpcgpu_context *context)

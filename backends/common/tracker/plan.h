@@ -63,6 +63,9 @@ SHARED tpcgpu_status tracker_list(TrackerPlan *plan, const TrackerEngine *engine
 SHARED tpcgpu_status tracker_attach(TrackerPlan *plan, const TrackerEngine *engine,
                                     uint32_t *words);
 
+/* The most that a plan holds, in its engine's memory. */
+SHARED uint64_t tracker_most_bytes(const tpcgpu_pad_plane *plane, uint64_t clusters);
+
 SHARED void tracker_release(TrackerPlan *plan, tpcgpu_context *context);
 
 #endif
