@@ -77,12 +77,14 @@ add_library(tpcgpu_archive_oracle STATIC ${plain_sources})
 target_include_directories(tpcgpu_archive_oracle PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tpcgpu_archive_oracle PUBLIC PkgConfig::Zlib m)
 target_link_libraries(test_archive PRIVATE tpcgpu_archive_oracle)
+target_sources(test_archive PRIVATE tpc_fit/flight.c tpc_fit/sample.c) # for true helices
 
 add_runs(selftest tpcgpu_command selftest --backend)
 
 add_subdirectory(command)
 add_subdirectory(examples)
 add_subdirectory(external)
+add_subdirectory(huge)
 add_subdirectory(python)
 target_include_directories(test_its PRIVATE ${PROJECT_SOURCE_DIR}/backends)
 target_include_directories(test_tpc_fit PRIVATE ${PROJECT_SOURCE_DIR}/backends)

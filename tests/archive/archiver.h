@@ -44,6 +44,7 @@ void add_input_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
 void add_value_tests(Suite *suite);
 void add_chain_tests(Suite *suite);
+void add_both_format_tests(Suite *suite);
 void add_damage_tests(Suite *suite);
 void add_hostile_tests(Suite *suite);
 void add_handle_tests(Suite *suite);

@@ -7,6 +7,7 @@ Suite *make_suite(void)
     add_shape_tests(suite);
     add_value_tests(suite);
     add_chain_tests(suite);
+    add_both_format_tests(suite);
     add_damage_tests(suite);
     add_hostile_tests(suite);
     add_handle_tests(suite);

@@ -59,39 +59,6 @@ START_TEST(frames_leave_no_trace)
 }
 END_TEST
 
-START_TEST(gain_maps_change_between_frames)
-{
-    const size_t pads = (size_t)ALICE_SECTORS * ALICE_PADS;
-    Digits digits = noise_digits(4, 30);
-    Finder finder = open_finder(test_context, NULL, NULL);
-    float *gain = allocate_zeroed(pads, sizeof *gain);
-    for (size_t map = 1; map <= 2; map++) {
-        for (size_t i = 0; i < pads; i++) gain[i] = 0.25f * (float)(i * map % 7);
-        ASSERT_OK(tpcgpu_detector_set_gain(finder.detector, gain, pads));
-        assert_matches_oracle(&finder, digits, gain);
-    }
-
-    /* A started call keeps its map, and its input outlives its handle. */
-    tpcgpu_buffer *expected = new_buffer(test_context, TPCGPU_RECORD_CLUSTER, TPCGPU_MEMORY_HOST);
-    ASSERT_OK(tpcgpu_buffer_copy(expected, finder.output.clusters));
-    const tpcgpu_digits input = {.struct_size = sizeof input,
-                                 .digits =
-                                     filled_buffer(test_context, TPCGPU_RECORD_DIGIT,
-                                                   TPCGPU_MEMORY_PINNED, digits.at, digits.count)};
-    ASSERT_OK(tpcgpu_clusterizer_start(finder.handle, &input, &finder.output));
-    ASSERT_OK(tpcgpu_detector_set_gain(finder.detector, NULL, 0));
-    ASSERT_OK(tpcgpu_buffer_destroy(input.digits));
-    ASSERT_OK(tpcgpu_clusterizer_wait(finder.handle));
-    assert_same_bytes(finder.output.clusters, expected);
-
-    assert_matches_oracle(&finder, digits, NULL);
-    tpcgpu_buffer_destroy(expected);
-    close_finder(&finder);
-    free(gain);
-    free(digits.at);
-}
-END_TEST
-
 START_TEST(threads_and_rounding_modes_do_not_matter)
 {
     static const uint32_t THREADS[] = {1, 2, 17};
@@ -119,6 +86,5 @@ void add_call_tests(Suite *suite)
     TCase *calls = add_case(suite, "calls", "");
     add_shared_test(calls, wrapped_memory_of_every_kind_and_alignment, 0, 12);
     tcase_add_test(calls, frames_leave_no_trace);
-    tcase_add_test(calls, gain_maps_change_between_frames);
     add_shared_test(calls, threads_and_rounding_modes_do_not_matter, 0, 3);
 }

@@ -3,9 +3,13 @@
 
 static const Setting NO_NOISE_TEST[] = {{"noisy_per_1000", 0}, {"noisy_run", 0}, {NULL, 0}};
 
+/* Its charge is 162, with first moments of 11 in pad and 23 in time, and second ones of 63 and 65.
+ * The cluster is that of a blob from pad 0 and bin 0 on. */
+static const float CHARGES[3][3] = {{4, 11, 6}, {15, 60, 22}, {7, 28, 9}};
+static const tpcgpu_cluster BLOB = {64 + 9, 64 + 4, 20, 20, 60, 162};
+
 static void add_blob(Digits *digits, uint32_t sector, uint32_t row, uint32_t pad, uint32_t time)
 {
-    static const float CHARGES[3][3] = {{4, 11, 6}, {15, 60, 22}, {7, 28, 9}};
     for (uint32_t i = 0; i < 9; i++)
         add_digit(digits, sector, row, pad + i % 3, time + i / 3, CHARGES[i / 3][i % 3]);
 }
@@ -35,10 +39,10 @@ START_TEST(rows_and_sectors_do_not_touch)
 }
 END_TEST
 
-static const uint32_t PEAK_COUNTS[] = {31,   32,    33,    63,    64,   65,   255,
-                                       256,  257,   1023,  1024,  1025, 7675, 7676,
-                                       7677, 32768, 32769, 65535, 65537};
-enum { SMALL_PEAK_COUNTS = 15 };
+static const uint32_t PEAK_COUNTS[] = {1,    31,   32,    33,    63,    64,   65,
+                                       255,  256,  257,   1023,  1024,  1025, 7675,
+                                       7676, 7677, 32768, 32769, 65535, 65537};
+enum { SMALL_PEAK_COUNTS = 16 };
 
 START_TEST(every_isolated_peak_is_a_cluster)
 {
@@ -49,12 +53,14 @@ START_TEST(every_isolated_peak_is_a_cluster)
 }
 END_TEST
 
+/* In all rows of a sector, or one row after the other in the first. */
 START_TEST(every_digit_of_a_sector_is_a_cluster)
 {
     Digits digits = {0};
     for (uint32_t time = 4; time <= 892; time += 8)
         for (uint32_t row = 0; row < ALICE_ROWS; row++)
-            for (uint32_t pad = 4; pad <= 60; pad += 4) add_digit(&digits, 0, row, pad, time, 50);
+            for (uint32_t pad = 4; pad <= 60; pad += 4)
+                add_digit(&digits, 0, _i ? 0 : row, pad, _i ? 896 * row + time : time, 50);
     ck_assert_uint_eq(count_clusters(&digits, NULL), 255360);
 }
 END_TEST
@@ -76,18 +82,42 @@ END_TEST
  */
 START_TEST(a_blob_is_the_same_in_every_bin)
 {
+    static const struct {
+        uint32_t first, bins;
+    } STRETCHES[] = {{0, 4100},   {7950, 70},   {32750, 40},
+                     {65520, 40}, {131050, 40}, {TPCGPU_MAX_TIME_BINS - 42, 40}};
     Digits digits = {0};
-    for (uint32_t time = 0; time < 4100; time++)
-        add_blob(&digits, 0, 150, 2 + 12 * (time % 11), time);
+    tpcgpu_cluster *expected = allocate_zeroed(5000, sizeof *expected), *next = expected;
+    for (size_t i = 0; i < COUNT(STRETCHES); i++)
+        for (uint32_t bin = 0; bin < STRETCHES[i].bins; bin++, next++) {
+            const uint32_t time = STRETCHES[i].first + bin, pad = 2 + 12 * (time % 11);
+            add_blob(&digits, 0, 150, pad, time);
+            *next = BLOB;
+            next->time_flags += 64 * time;
+            next->pad += 64 * pad;
+        }
+    uint64_t count;
+    tpcgpu_cluster *clusters = clusters_of(&digits, SETTINGS({"noisy_first_only", _i}), &count);
+    ck_assert_uint_eq(count, next - expected);
+    ck_assert(!memcmp(clusters, expected, count * sizeof *clusters));
+    free(clusters);
+    free(expected);
+}
+END_TEST
+
+START_TEST(a_blob_is_cut_by_either_end_of_time)
+{
+    const uint32_t last = TPCGPU_MAX_TIME_BINS - 1;
+    Digits digits = {0};
+    for (uint32_t i = 0; i < 6; i++) {
+        add_digit(&digits, 0, 0, 10 + i % 3, i / 3, CHARGES[1 + i / 3][i % 3]);
+        add_digit(&digits, 0, 0, 10 + i % 3, last - 1 + i / 3, CHARGES[i / 3][i % 3]);
+    }
     uint64_t count;
     tpcgpu_cluster *clusters = clusters_of(&digits, NULL, &count);
-    ck_assert_uint_eq(count, 4100);
-    for (uint32_t time = 0; time < count; time++) {
-        tpcgpu_cluster moved = clusters[0];
-        moved.time_flags += 64 * time;
-        moved.pad += 64 * 12 * (time % 11);
-        ck_assert_mem_eq(&clusters[time], &moved, sizeof moved);
-    }
+    ck_assert_uint_eq(count, 2);
+    ck_assert(clusters[0].q_tot == 141 && clusters[0].time_flags == 20);
+    ck_assert(clusters[1].q_tot == 118 && clusters[1].time_flags == 64 * last - 11);
     free(clusters);
 }
 END_TEST
@@ -151,10 +181,11 @@ void add_extreme_tests(Suite *suite)
     tcase_add_test(small, rows_and_sectors_do_not_touch);
     add_shared_test(small, every_isolated_peak_is_a_cluster, 0, SMALL_PEAK_COUNTS);
     add_shared_test(large, every_isolated_peak_is_a_cluster, SMALL_PEAK_COUNTS, COUNT(PEAK_COUNTS));
-    tcase_add_test(large, every_digit_of_a_sector_is_a_cluster);
+    add_shared_test(large, every_digit_of_a_sector_is_a_cluster, 0, 2);
     add_shared_test(small, fully_lit_rows, 0, 1);
     add_shared_test(large, fully_lit_rows, 1, 2);
-    tcase_add_test(small, a_blob_is_the_same_in_every_bin);
+    add_shared_test(small, a_blob_is_the_same_in_every_bin, 0, 2);
+    tcase_add_test(small, a_blob_is_cut_by_either_end_of_time);
     tcase_add_test(small, a_sector_of_nothing_but_a_noisy_pad);
     tcase_add_test(small, noisy_pads_in_many_rows_and_fragments);
     tcase_add_test(large, the_largest_detector);

@@ -69,6 +69,17 @@ START_TEST(the_first_fault_is_named_before_any_duplicate)
 }
 END_TEST
 
+START_TEST(a_cell_comes_twice_with_the_larger_charge_first_or_last)
+{
+    tpcgpu_digit twice[] = {{7, _i ? 4 : 100, 1, 2, 30}, {7, _i ? 100 : 4, 1, 2, 30}};
+    Finder finder = open_finder(test_context, NULL, NULL);
+    ASSERT_FAILS(run_finder(&finder, (Digits){twice, 2, 2}), TPCGPU_ERROR_DATA,
+                 "digit 1: duplicate");
+    ck_assert_uint_eq(assert_matches_oracle(&finder, (Digits){twice + _i, 1, 1}, NULL), 1);
+    close_finder(&finder);
+}
+END_TEST
+
 START_TEST(a_late_digit_is_an_error)
 {
     Digits digits = good_digits();
@@ -120,6 +131,7 @@ void add_fault_tests(Suite *suite)
     TCase *faults = add_case(suite, "faults", "");
     add_shared_test(faults, a_fault_is_named, 0, COUNT(FAULTS));
     tcase_add_test(faults, the_first_fault_is_named_before_any_duplicate);
+    add_shared_test(faults, a_cell_comes_twice_with_the_larger_charge_first_or_last, 0, 2);
     tcase_add_test(faults, a_late_digit_is_an_error);
     add_shared_test(faults, random_bytes_are_an_error, 0, 2);
     tcase_add_test(faults, any_order_gives_the_same_clusters);

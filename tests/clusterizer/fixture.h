@@ -61,6 +61,7 @@ void add_extreme_tests(Suite *suite);
 void add_sparse_tests(Suite *suite);
 void add_fault_tests(Suite *suite);
 void add_call_tests(Suite *suite);
+void add_gain_tests(Suite *suite);
 void add_label_tests(Suite *suite);
 void add_label_call_tests(Suite *suite);
 void add_label_list_tests(Suite *suite);

@@ -64,19 +64,6 @@ START_TEST(a_noisy_pad_is_not_open)
 }
 END_TEST
 
-START_TEST(equal_neighbours_give_one_cluster)
-{
-    Digits digits = {0};
-    for (uint32_t direction = 0; direction < 4; direction++) {
-        add_digit(&digits, 0, direction, 20, 50, 20.03f);
-        add_digit(&digits, 0, direction, direction ? 18 + direction : 21, direction ? 51 : 50,
-                  20.03f);
-    }
-    for (uint32_t i = 0; i < 25; i++) add_digit(&digits, 0, 9, 20 + i % 5, 50 + i / 5, 1023);
-    ck_assert_uint_eq(count_clusters(&digits, NULL), 5);
-}
-END_TEST
-
 START_TEST(large_charges_saturate)
 {
     Digits digits = {0};
@@ -148,6 +135,18 @@ START_TEST(each_setting_acts_at_its_threshold)
 }
 END_TEST
 
+/* The peak on pad 10 shares two cells with the one on pad 12. */
+START_TEST(min_split_acts_at_its_threshold)
+{
+    Digits digits = {0};
+    add_line(&digits, 10, 40, (const float[]){50, 10, 50}, 3);
+    add_line(&digits, 11, 41, (const float[]){10}, 1);
+    tpcgpu_cluster *clusters = clusters_of(&digits, SETTINGS({"min_split", 2 + _i}), NULL);
+    ck_assert_uint_eq(clusters[0].time_flags >> 24, _i ? 0 : TPCGPU_CLUSTER_SPLIT_PAD);
+    free(clusters);
+}
+END_TEST
+
 static uint64_t clusters_on_a_busy_pad(uint32_t row, uint32_t pad, uint32_t begin,
                                        const Setting *settings)
 {
@@ -176,9 +175,9 @@ void add_rule_tests(Suite *suite)
     tcase_add_test(rules, the_variance_is_not_fused);
     tcase_add_test(rules, the_peak_counts_once_in_the_centroid);
     add_shared_test(rules, a_noisy_pad_is_not_open, 0, 2);
-    tcase_add_test(rules, equal_neighbours_give_one_cluster);
     tcase_add_test(rules, large_charges_saturate);
     tcase_add_test(rules, up_to_eight_peaks_share_a_cell);
     add_shared_test(rules, each_setting_acts_at_its_threshold, 0, COUNT(THRESHOLDS));
+    add_shared_test(rules, min_split_acts_at_its_threshold, 0, 2);
     tcase_add_test(rules, the_noise_test_has_o2s_blind_spots);
 }

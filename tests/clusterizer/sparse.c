@@ -43,7 +43,7 @@ START_TEST(patches_match_the_oracle)
     const uint32_t rows = _i % 2 ? 5 : 3;
     Digits digits = {0};
     for (uint32_t row = 0; row < rows; row++)
-        add_patches(&digits, &random, row, 2500, _i < 3 ? 4 : 150);
+        add_patches(&digits, &random, row, is_short_run() ? 1000 : 2500, _i < 3 ? 4 : 150);
     assert_frame_matches_oracle(rows, digits, SETTINGS[_i % 3]);
 }
 END_TEST

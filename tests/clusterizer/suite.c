@@ -10,6 +10,7 @@ Suite *make_suite(void)
     add_sparse_tests(suite);
     add_fault_tests(suite);
     add_call_tests(suite);
+    add_gain_tests(suite);
     add_label_tests(suite);
     add_label_call_tests(suite);
     add_label_list_tests(suite);

@@ -44,6 +44,20 @@ START_TEST(an_archive_is_the_default_and_comes_back)
 }
 END_TEST
 
+/* The last archive is the first again if, and only if, no cluster has changed. */
+START_TEST(a_file_needs_no_settings_to_be_read)
+{
+    static const int FIELDS[] = {-5, 2, 0};
+    simulate_frame();
+    SUCCEEDS(
+        "set -- --bz %d --set find_tracks=1 --set last_time_bin=700 --backend cpu && "
+        "tpcgpu clusterize frame frame --backend cpu && tpcgpu compress frame a \"$@\" && "
+        "tpcgpu decompress a back && tpcgpu compress back flat --format o2 \"$@\" && "
+        "tpcgpu decompress flat again --format o2 && tpcgpu compress again b \"$@\" && cmp a b",
+        FIELDS[_i]);
+}
+END_TEST
+
 START_TEST(charges_that_rounding_cuts_get_a_warning)
 {
     static const uint32_t counts[36 * ALICE_ROWS] = {3};
@@ -166,6 +180,7 @@ void add_archive_step_tests(Suite *suite)
 {
     TCase *steps = add_shell_case(suite, "archive steps");
     add_shared_test(steps, an_archive_is_the_default_and_comes_back, 0, 2);
+    add_shared_test(steps, a_file_needs_no_settings_to_be_read, 0, 3);
     add_shared_test(steps, charges_that_rounding_cuts_get_a_warning, 0, 2);
     add_shared_test(steps, reconstruct_equals_the_two_steps, 0, 2);
     tcase_add_test(steps, an_archive_may_be_empty);

@@ -95,16 +95,19 @@ START_TEST(an_output_one_record_short_says_what_it_needs)
     Frame frame = random_frame(&(Random){11}, 10, 100);
     const Flat flat = compress_frame(&frame, NULL);
     Codec codec = open_codec(test_context, _i, NULL);
-    assert_same_as_reference(&codec, &frame);
-    tpcgpu_buffer *clusters = rewrap(&codec.output.clusters, 0, frame.cluster_count - 1);
+    tpcgpu_buffer *owners[4];
+    owners[0] = rewrap(&codec.output.clusters, 0, frame.cluster_count - 1);
     ASSERT_FAILS(run_decompressor(&codec, flat), TPCGPU_ERROR_CAPACITY, "needed");
     ck_assert_uint_eq(buffer_info(codec.output.clusters).needed, frame.cluster_count);
-    tpcgpu_buffer *bytes = rewrap(&codec.flat, 0, flat.length - 1);
+    owners[1] = rewrap(&codec.flat, 0, flat.length - 1);
     ASSERT_FAILS(run_compressor(&codec, &frame), TPCGPU_ERROR_CAPACITY, "needed");
     ck_assert_uint_eq(buffer_info(codec.flat).needed, flat.length);
+
+    owners[2] = rewrap(&codec.output.clusters, 0, frame.cluster_count);
+    owners[3] = rewrap(&codec.flat, 0, flat.length);
+    assert_same_as_reference(&codec, &frame);
     close_codec(&codec);
-    tpcgpu_buffer_destroy(clusters);
-    tpcgpu_buffer_destroy(bytes);
+    for (size_t i = 0; i < COUNT(owners); i++) tpcgpu_buffer_destroy(owners[i]);
     free(flat.bytes);
     free_frame(&frame);
 }
@@ -138,13 +141,13 @@ END_TEST
 void add_memory_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "memory", ""), *large = add_case(suite, "much memory", "large");
-    add_shared_test(large, frames_grow_and_shrink_on_one_handle, 0, 2);
-    add_shared_test(tests, frames_grow_and_shrink_on_one_handle, 2, 3);
+    add_shared_test(large, frames_grow_and_shrink_on_one_handle, 0, 3);
     add_shared_test(large, a_large_frame, 0, 3);
     add_shared_test(tests, a_flat_buffer_crosses_the_bus_in_pieces, 0, 1);
     add_shared_test(large, a_flat_buffer_crosses_the_bus_in_pieces, 1, 2);
     add_shared_test(tests, wrapped_memory_needs_only_its_records_alignment, 0, 2);
     add_shared_test(large, wrapped_memory_needs_only_its_records_alignment, 2, 4);
+    add_shared_test(large, an_output_one_record_short_says_what_it_needs, 0, 1);
     add_shared_test(tests, an_output_one_record_short_says_what_it_needs, 1, 3);
     tcase_add_test(tests, the_input_is_read_in_stream_order);
 }

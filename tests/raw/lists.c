@@ -214,7 +214,7 @@ void add_list_tests(Suite *suite)
 {
     TCase *lists = add_raw_case(suite, "lists", "");
     add_shared_test(lists, any_buffers_in_any_memory, 0, 6);
-    add_shared_test(lists, any_order_of_links_and_pages, 0, 6);
+    add_shared_test(lists, any_order_of_links_and_pages, 0, 8);
     add_shared_test(lists, another_link_may_not_come_inside_a_record, 0, 1);
     add_shared_test(lists, a_damaged_page_lends_no_bytes_and_takes_the_blame, 0, 2);
     add_shared_test(lists, empty_buffers_and_wrapped_ones_at_any_alignment, 0, 3);

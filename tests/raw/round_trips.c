@@ -1,8 +1,8 @@
 /* Digits through the encoder and back. The loop's index is the version unless a test says so. */
 #include "raw/fixture.h"
 
-/* Frees the digits, and returns the number of pages. */
-static uint32_t assert_round_trip(uint32_t version, uint32_t first_orbit, DigitList digits)
+/* Frees the digits. */
+static void assert_round_trip(uint32_t version, uint32_t first_orbit, DigitList digits)
 {
     const Frame frame =
         encode_frame((RawFormat){version, first_orbit, NULL, alice->channel_map}, digits, true);
@@ -10,7 +10,6 @@ static uint32_t assert_round_trip(uint32_t version, uint32_t first_orbit, DigitL
     ck_assert_uint_eq(alice->strict.report.version, digits.count ? version : 0);
     free(frame.pages);
     free(digits.at);
-    return frame.count;
 }
 
 START_TEST(no_pages) { assert_round_trip(4, 0, (DigitList){0}); }
@@ -60,7 +59,7 @@ END_TEST
 /* The last of the first orbits wraps to 0 within the frame. */
 START_TEST(any_first_orbit)
 {
-    static const uint32_t FIRST_ORBITS[] = {1000, 1001, UINT32_MAX};
+    static const uint32_t FIRST_ORBITS[] = {0, 1000, 1001, UINT32_MAX};
     Random random = {3};
     DigitList digits = {0};
     light_box(&digits, (Box){1, 444, 4, 0, 2, 0.2, true}, &random);
@@ -96,13 +95,67 @@ START_TEST(random_frames)
 }
 END_TEST
 
-/* More pages on one link than its packet counter has values. */
+/* More pages on one link than its packet counter has values, which wraps inside a record. */
 START_TEST(a_region_lit_for_five_orbits)
 {
-    Random random = {4};
     DigitList digits = {0};
-    light_box(&digits, (Box){9, 0, 2000, 140, 12, 0.97, false}, &random);
-    ck_assert_uint_gt(assert_round_trip(4, 0, digits), 2 * 300 + RAW_SECTOR_STREAMS);
+    light_box(&digits, (Box){9, 0, 2000, 140, 12, 0.97, false}, &(Random){4});
+    const Frame frame = alice_frame(4, digits);
+    uint32_t on_link = 0, wraps = 0;
+    for (uint32_t page = 0; page < frame.count; page++) {
+        on_link += get_field(&frame, page, RDH_ENDPOINT);
+        wraps += get_field(&frame, page, RDH_PACKET) == 255 &&
+                 get_field(&frame, page, ZS_FLAGS) & CONTINUES;
+    }
+    ck_assert(on_link >= 300 && wraps > 0);
+    assert_gives(&frame, digits);
+    free(frame.pages);
+    free(digits.at);
+}
+END_TEST
+
+/* The cluster finder reads the pages itself. Frees the digits. */
+static void assert_cluster_count(uint32_t version, DigitList digits, uint64_t clusters)
+{
+    sort_digits(&digits);
+    const Frame frame = alice_frame(version, digits);
+    assert_gives_clusters(alice, &frame, digits);
+    ck_assert_uint_eq(buffer_info(alice->tested.clusters.clusters).length, clusters);
+    free(frame.pages);
+    free(digits.at);
+}
+
+/* Blobs in every bin around the ends of an even and an odd orbit, and charge on either side of the
+ * ends of a row, a region and a sector. */
+START_TEST(clusters_cross_orbits_but_not_rows)
+{
+    enum { BLOBS = 22 };
+    static const tpcgpu_digit LAST_PADS[] = {
+        {9, 50, 0, 0, 65}, {9, 50, 0, 16, 75}, {9, 50, 0, 151, 137}};
+    DigitList digits = {0};
+    for (uint32_t blob = 0; blob < BLOBS; blob++)
+        for (uint32_t i = 0; i < 9; i++)
+            push_digit(&digits, (tpcgpu_digit){(blob < 11 ? 439 : 874) + blob + i / 3,
+                                               i == 4 ? 60 : 9, 0, 150, 12 * (blob % 11) + i % 3});
+    for (size_t i = 0; i < COUNT(LAST_PADS); i++) {
+        const uint32_t next = LAST_PADS[i].row + 1u;
+        push_digit(&digits, LAST_PADS[i]);
+        push_digit(&digits, (tpcgpu_digit){9, 40, next / ROWS, next % ROWS, 0});
+    }
+    assert_cluster_count(_i, digits, BLOBS + 2 * COUNT(LAST_PADS));
+}
+END_TEST
+
+/* In all rows of a sector, or one row after the other in the first. */
+START_TEST(every_sample_is_a_cluster)
+{
+    DigitList digits = {0};
+    for (uint32_t time = 4; time <= 892; time += 8)
+        for (uint32_t row = 0; row < ROWS; row++)
+            for (uint32_t pad = 4; pad <= 60; pad += 4)
+                push_digit(&digits, _i ? (tpcgpu_digit){896 * row + time, 50, 0, 0, pad}
+                                       : (tpcgpu_digit){time, 50, 0, row, pad});
+    assert_cluster_count(4, digits, 255360);
 }
 END_TEST
 
@@ -125,12 +178,14 @@ void add_round_trip_tests(Suite *suite)
     add_shared_test(trips, blobs_far_apart_after_an_empty_first_orbit, 1, 5);
     add_shared_test(trips, long_gaps_within_an_orbit, 1, 5);
     tcase_add_loop_test(trips, every_pad_of_a_sector, 1, 5);
-    add_shared_test(trips, any_first_orbit, is_short_run() ? 8 : 0, 12);
+    add_shared_test(trips, any_first_orbit, is_short_run() ? 12 : 0, 16);
     tcase_add_loop_test(trips, several_pages_of_a_link, 1, 5);
     add_shared_test(trips, random_frames, 0, 8);
+    add_shared_test(trips, clusters_cross_orbits_but_not_rows, is_short_run() ? 3 : 1, 5);
 
     TCase *large = add_raw_case(suite, "large round trips", "large");
     tcase_add_loop_test(large, random_frames, 8, 32);
     tcase_add_test(large, a_region_lit_for_five_orbits);
+    tcase_add_loop_test(large, every_sample_is_a_cluster, 0, 2);
     tcase_add_loop_test(large, simulated_collisions, 2, 5);
 }

@@ -45,6 +45,25 @@ void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expecte
                   same % info.record_bytes);
 }
 
+bool have_same_bytes(const tpcgpu_buffer *left, const tpcgpu_buffer *right)
+{
+    const tpcgpu_buffer_info info = buffer_info(right);
+    void *a = buffer_records(left, NULL), *b = buffer_records(right, NULL);
+    const bool is_same =
+        buffer_info(left).length == info.length && !memcmp(a, b, info.length * info.record_bytes);
+    free(a);
+    free(b);
+    return is_same;
+}
+
+void assert_same_tracks(const tpcgpu_tracks *actual, const tpcgpu_tracks *expected)
+{
+    assert_same_bytes(actual->hits, expected->hits);
+    assert_same_bytes(actual->tracks, expected->tracks);
+    if (actual->attachment) assert_same_bytes(actual->attachment, expected->attachment);
+    if (actual->extras) assert_same_bytes(actual->extras, expected->extras);
+}
+
 void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length)
 {
     tpcgpu_buffer *expected = filled_buffer(reference_context, buffer_info(buffer).record,

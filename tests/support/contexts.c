@@ -49,3 +49,12 @@ uint64_t bytes_held(const tpcgpu_context *context)
     ASSERT_OK(tpcgpu_context_describe(context, &info));
     return info.held_bytes[0] + info.held_bytes[1] + info.held_bytes[2];
 }
+
+Setting changed_setting(uint32_t index, uint32_t processor)
+{
+    tpcgpu_setting_info info = {.struct_size = sizeof info};
+    ASSERT_OK(tpcgpu_setting_describe(index, &info));
+    return (Setting){info.processors & processor ? info.name : NULL,
+                     info.type == TPCGPU_SETTING_REAL ? 2 * info.default_value
+                                                      : !info.default_value};
+}

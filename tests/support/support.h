@@ -44,9 +44,13 @@ typedef struct Setting {
 } Setting;
 #define SETTINGS(...) ((const Setting[]){__VA_ARGS__, {NULL, 0}})
 
-/* Counts the calls on those contexts that took more memory than their bound. Any fails the suite,
- * so a test whose tracks share hits puts the count back. */
+/* Counts the calls on those contexts that took more memory than their bound. Any fails the
+ * suite, so a test whose tracks share hits puts the count back. */
 extern unsigned broken_bounds;
+
+/* The setting at that index of the table, with a value that is not its default. The name is NULL if
+ * `processor`, a TPCGPU_FOR_*, does not have it. */
+Setting changed_setting(uint32_t index, uint32_t processor);
 
 #define ASSERT_OK(call)                                                                  \
     do {                                                                                 \
@@ -73,6 +77,8 @@ tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer);
 /* A copy of the records, to be freed. `length` may be NULL. */
 void *buffer_records(const tpcgpu_buffer *buffer, uint64_t *length);
 void assert_same_bytes(const tpcgpu_buffer *actual, const tpcgpu_buffer *expected);
+void assert_same_tracks(const tpcgpu_tracks *actual, const tpcgpu_tracks *expected);
+bool have_same_bytes(const tpcgpu_buffer *left, const tpcgpu_buffer *right);
 void assert_holds(const tpcgpu_buffer *buffer, const void *records, uint64_t length);
 
 /* An empty buffer in the memory of `owner`, from that byte on. */

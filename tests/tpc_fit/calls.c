@@ -83,6 +83,31 @@ START_TEST(host_memory_and_no_extras_change_nothing)
 }
 END_TEST
 
+START_TEST(an_output_one_record_short_says_what_it_needs)
+{
+    Sample sample = small_sample();
+    Call full = open_call(reference_context, TPCGPU_MEMORY_HOST, &sample);
+    Call call = open_call(test_context, _i / 3, &sample);
+    ASSERT_OK(run_call(&full));
+    tpcgpu_buffer **const outputs[] = {&call.output.tracks, &call.output.hits, &call.output.extras};
+    tpcgpu_buffer **output = outputs[_i % 3];
+    const uint64_t needed = _i % 3 == 1 ? sample.hit_count : sample.track_count;
+    tpcgpu_buffer *small = rewrap(output, 4, needed - 1);
+    ASSERT_FAILS(run_call(&call), TPCGPU_ERROR_CAPACITY, "needed");
+    ck_assert_uint_eq(buffer_info(*output).needed, needed);
+    ck_assert_uint_eq(buffer_info(call.output.tracks).length, 0);
+
+    tpcgpu_buffer *exact = rewrap(output, 4, needed);
+    ASSERT_OK(run_call(&call));
+    assert_same_tracks(&call.output, &full.output);
+    close_call(&call);
+    close_call(&full);
+    tpcgpu_buffer_destroy(small);
+    tpcgpu_buffer_destroy(exact);
+    free_sample(&sample);
+}
+END_TEST
+
 START_TEST(bad_arguments)
 {
     Sample sample = small_sample();
@@ -113,5 +138,6 @@ void add_call_tests(Suite *suite)
     tcase_add_test(calls, lists_may_overlap_and_leave_gaps);
     tcase_add_loop_test(calls, nothing_gives_nothing, 0, 2);
     tcase_add_test(calls, host_memory_and_no_extras_change_nothing);
+    add_shared_test(calls, an_output_one_record_short_says_what_it_needs, 0, 9);
     tcase_add_test(calls, bad_arguments);
 }

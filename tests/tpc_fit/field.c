@@ -81,9 +81,28 @@ START_TEST(the_detector_s_map_is_used)
 }
 END_TEST
 
+START_TEST(the_field_is_never_stale)
+{
+    static const double FIELDS[] = {5, -5, 2, 5};
+    Sample sample = new_sample(NULL, (Field){5, NULL}, true);
+    add_particle(&sample, flight_from_origin(1, 0.25, 0.5), 0, 1);
+    close_sample(&sample);
+    Call call = open_call(test_context, TPCGPU_MEMORY_HOST, &sample);
+    for (size_t i = 0; i < COUNT(FIELDS); i++) {
+        ASSERT_OK(tpcgpu_tpc_fitter_set(call.fitter, "bz_kilogauss", FIELDS[i]));
+        ASSERT_OK(run_call(&call));
+        const tpcgpu_track *track = buffer_info(call.output.tracks).data;
+        ck_assert_double_eq_tol(track->q_pt, 5 / FIELDS[i], 2e-3);
+    }
+    close_call(&call);
+    free_sample(&sample);
+}
+END_TEST
+
 void add_field_tests(Suite *suite)
 {
     TCase *field = add_case(suite, "field", "");
     tcase_add_loop_test(field, steps_follow_the_field, 0, 4);
     tcase_add_test(field, the_detector_s_map_is_used);
+    tcase_add_test(field, the_field_is_never_stale);
 }

@@ -88,9 +88,7 @@ Result fit_sample(const Sample *sample)
     Call reference = open_call(reference_context, TPCGPU_MEMORY_HOST, sample);
     ASSERT_OK(run_call(&call));
     ASSERT_OK(run_call(&reference));
-    assert_same_bytes(call.output.tracks, reference.output.tracks);
-    assert_same_bytes(call.output.hits, reference.output.hits);
-    assert_same_bytes(call.output.extras, reference.output.extras);
+    assert_same_tracks(&call.output, &reference.output);
     uint64_t tracks;
     const Result result = {buffer_records(call.output.tracks, &tracks),
                            buffer_records(call.output.hits, NULL),

@@ -1,4 +1,5 @@
-/* Lists that are no tracks, and settings at their limits. fit_sample checks what must hold. */
+/* Lists that are no tracks or barely so, and settings at their limits. fit_sample checks what must
+ * hold. */
 #include "tpc_fit/sample.h"
 
 static const Field NOMINAL = {NOMINAL_BZ, NULL};
@@ -56,6 +57,87 @@ START_TEST(a_long_list_is_fitted_from_its_origin)
 }
 END_TEST
 
+static tpcgpu_cluster *cluster_of(const Sample *sample, uint32_t track, uint32_t entry)
+{
+    return &sample->clusters[sample->tracks[track].first_hit + entry];
+}
+
+static bool is_rejected(const Result *result, uint32_t track, uint32_t entry)
+{
+    return result->hits[last_hit(&result->tracks[track]) - entry].state & TPCGPU_HIT_REJECTED;
+}
+
+/* With ordinary errors, and with the least that can be set. */
+START_TEST(extreme_momenta_and_odd_hits)
+{
+    enum { SLOW, FAST, COLLINEAR, TWIN, OFF_IN_Y, OFF_IN_Z, ODD = 40 };
+    const bool has_field = _i % 2, is_sharp = _i / 2;
+    Sample sample = new_sample(NULL, (Field){has_field ? NOMINAL_BZ : 0, NULL}, true);
+    if (is_sharp) {
+        set_for_sample(&sample, "error_floor_y", 0.001);
+        set_for_sample(&sample, "error_floor_z", 0.001);
+        set_for_sample(&sample, "error_diffusion_y", 0);
+        set_for_sample(&sample, "error_diffusion_z", 0);
+    }
+    Flight slow = flight_from_origin(1 / 0.03, 0.17, 0.1);
+    slow.at[0] = 110, slow.at[1] = 15, slow.at[2] = 10;
+    add_particle(&sample, slow, 0, 1);
+    add_particle(&sample, flight_from_origin(1e-3, 1.2, 0.5), 0, 1);
+    start_list(&sample);
+    for (uint32_t row = 0; row < sample.geometry.rows; row++)
+        add_hit(&sample, (tpcgpu_track_hit){.row = (uint8_t)row},
+                (tpcgpu_cluster){20000, (uint16_t)(32 * (sample.geometry.pads_per_row[row] - 1)),
+                                 .q_max = 2000});
+    for (int track = TWIN; track <= OFF_IN_Z; track++)
+        add_particle(&sample, flight_from_origin(1, 0.1, 0.5), 0, 1);
+    const uint32_t twin = sample.tracks[TWIN].first_hit + ODD;
+    sample.hits[twin] = sample.hits[twin - 1];
+    sample.clusters[twin] = sample.clusters[twin - 1];
+    cluster_of(&sample, OFF_IN_Y, ODD)->pad += lround(64 / sample.geometry.pad_width_cm[ODD]);
+    cluster_of(&sample, OFF_IN_Z, ODD)->time_flags += lround(64 / sample.geometry.drift_cm_per_bin);
+    close_sample(&sample);
+
+    Result result = fit_sample(&sample);
+    static const double Q_PT[] = {1 / 0.03, 1e-3, 0, 1, 1, 1};
+    for (size_t i = 0; i < COUNT(Q_PT); i++) {
+        ck_assert_msg(result.tracks[i].ok, "track %zu is lost", i);
+        ck_assert_double_eq_tol(result.tracks[i].q_pt, has_field * Q_PT[i], 0.005 * (1 + Q_PT[i]));
+    }
+    ck_assert(is_rejected(&result, OFF_IN_Y, ODD) && is_rejected(&result, OFF_IN_Z, ODD));
+    ck_assert_uint_eq(result.tracks[COLLINEAR].n_fitted, sample.geometry.rows);
+    free_result(&result);
+    free_sample(&sample);
+}
+END_TEST
+
+START_TEST(errors_that_would_drown_in_rounding_are_refused)
+{
+    static const char *const FLOORS[] = {"error_floor_y", "error_floor_z", "error_angle"};
+    tpcgpu_tpc_fitter *fitter;
+    ASSERT_OK(tpcgpu_tpc_fitter_create(test_context, NULL, &fitter));
+    for (size_t i = 0; i < 2 * COUNT(FLOORS); i++)
+        ASSERT_FAILS(tpcgpu_tpc_fitter_set(fitter, FLOORS[i / 2], i % 2 ? 1e-7 : 0),
+                     TPCGPU_ERROR_SETTING, FLOORS[i / 2]);
+    tpcgpu_tpc_fitter_destroy(fitter);
+}
+END_TEST
+
+/* One hit is off by five of its errors. */
+START_TEST(outlier_chi2_acts_at_its_threshold)
+{
+    Sample sample = new_sample(NULL, NOMINAL, true);
+    set_for_sample(&sample, "outlier_chi2", _i ? 27 : 21);
+    add_particle(&sample, flight_from_origin(1, 0.1, 0.5), 0, 1);
+    cluster_of(&sample, 0, 70)->time_flags +=
+        lround(64 * 5 * HIT_ERROR / sample.geometry.drift_cm_per_bin);
+    close_sample(&sample);
+    Result result = fit_sample(&sample);
+    ck_assert_int_eq(is_rejected(&result, 0, 70), !_i);
+    free_result(&result);
+    free_sample(&sample);
+}
+END_TEST
+
 /* Any bytes are a cluster. Lists get wilder with their number. */
 static void add_wild_lists(Sample *sample, uint32_t count)
 {
@@ -108,5 +190,8 @@ void add_hazard_tests(Suite *suite)
     TCase *hazards = add_case(suite, "hazards", "");
     add_shared_test(hazards, degenerate_lists, 0, 2);
     tcase_add_test(hazards, a_long_list_is_fitted_from_its_origin);
+    add_shared_test(hazards, extreme_momenta_and_odd_hits, 0, 4);
+    tcase_add_test(hazards, errors_that_would_drown_in_rounding_are_refused);
+    add_shared_test(hazards, outlier_chi2_acts_at_its_threshold, 0, 2);
     add_shared_test(hazards, wild_lists_and_settings, 0, 9);
 }

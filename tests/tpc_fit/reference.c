@@ -45,7 +45,28 @@ START_TEST(o2_s_parameters_are_met)
 }
 END_TEST
 
+START_TEST(every_setting_changes_the_fit)
+{
+    Sample sample = o2_sample();
+    sample.track_count = 30;
+    Call usual = open_call(reference_context, TPCGPU_MEMORY_HOST, &sample);
+    ASSERT_OK(run_call(&usual));
+    for (uint32_t i = 0; i < tpcgpu_setting_count(); i++) {
+        sample.settings[0] = changed_setting(i, TPCGPU_FOR_TPC_FITTER);
+        if (!sample.settings[0].name) continue;
+        Result result = fit_sample(&sample);
+        ck_assert_msg(memcmp(result.tracks, buffer_info(usual.output.tracks).data,
+                             sample.track_count * sizeof *result.tracks),
+                      "%s changes nothing", sample.settings[0].name);
+        free_result(&result);
+    }
+    close_call(&usual);
+    free_sample(&sample);
+}
+END_TEST
+
 void add_reference_tests(Suite *suite)
 {
     tcase_add_test(add_case(suite, "reference", ""), o2_s_parameters_are_met);
+    tcase_add_test(add_case(suite, "settings", "large"), every_setting_changes_the_fit);
 }

@@ -17,7 +17,7 @@ typedef struct Sample {
     Field field;
     Random random;
     bool is_exact; /* no errors, no gas */
-    Setting settings[8];
+    Setting settings[10];
 
     tpcgpu_cluster *clusters;
     uint32_t *counts;

@@ -4,15 +4,16 @@
 static Frame frame;
 static Tracking expected;
 
+/* An emulator's time goes with the detector's size. */
 static void track_helices(void)
 {
-    frame = (Frame){0};
+    frame = (Frame){.detector = is_short_run() ? other_tpc(12, 30) : NULL};
     for (int i = 0; i < 6; i++) {
-        const Helix helix = {.direction = 7 * i, .pt = i - 2.5, .tan_lambda = 0.1 * (i + 1)};
+        const Helix helix = {.direction = 5 + 7 * i, .pt = i - 2.5, .tan_lambda = 0.1 * (i + 1)};
         add_helix(&frame, &helix, ALICE_KILOGAUSS, i);
     }
     shuffle_rows(&frame, &(Random){1});
-    expected = open_tracking(reference_context, TPCGPU_MEMORY_HOST, NULL);
+    expected = open_tracking(reference_context, TPCGPU_MEMORY_HOST, frame.detector);
     load_frame(&expected, &frame);
     ASSERT_OK(run_tracking(&expected));
     ck_assert_uint_eq(buffer_info(expected.output.tracks).length, 6);
@@ -33,7 +34,7 @@ static void assert_finds_helices(Tracking *tracking)
 
 START_TEST(any_memory_serves_and_outputs_may_be_left_out)
 {
-    Tracking tracking = open_tracking(test_context, _i, NULL);
+    Tracking tracking = open_tracking(test_context, _i, frame.detector);
     assert_finds_helices(&tracking);
     tpcgpu_buffer **optional = _i % 2 ? &tracking.output.attachment : &tracking.output.extras;
     tpcgpu_buffer_destroy(*optional);
@@ -70,7 +71,7 @@ static tpcgpu_buffer **output_at(tpcgpu_tracks *output, int index)
 START_TEST(a_wrapped_output_says_what_it_needs)
 {
     const uint64_t needed = buffer_info(*output_at(&expected.output, _i)).length;
-    Tracking tracking = open_tracking(test_context, _i % 3, NULL);
+    Tracking tracking = open_tracking(test_context, _i % 3, frame.detector);
     tpcgpu_buffer **output = output_at(&tracking.output, _i);
     tpcgpu_buffer *small = rewrap(output, 4, needed - 1);
     load_frame(&tracking, &frame);
@@ -103,9 +104,29 @@ START_TEST(a_tracker_remembers_nothing)
 }
 END_TEST
 
+START_TEST(every_setting_changes_the_tracks)
+{
+    Tracking usual = open_tracking(reference_context, TPCGPU_MEMORY_HOST, NULL);
+    load_frame(&usual, small_frame());
+    ASSERT_OK(run_tracking(&usual));
+    for (uint32_t i = 0; i < tpcgpu_setting_count(); i++) {
+        const Setting setting = changed_setting(i, TPCGPU_FOR_TRACKER);
+        if (!setting.name) continue;
+        Tracking changed = open_tracking(test_context, TPCGPU_MEMORY_DEVICE, NULL);
+        ASSERT_OK(tpcgpu_tracker_set(changed.tracker, setting.name, setting.value));
+        load_frame(&changed, small_frame());
+        ASSERT_OK(run_tracking(&changed));
+        ck_assert_msg(!have_same_bytes(changed.output.tracks, usual.output.tracks),
+                      "%s changes nothing", setting.name);
+        close_tracking(&changed);
+    }
+    close_tracking(&usual);
+}
+END_TEST
+
 START_TEST(wrong_counts_are_an_error)
 {
-    Tracking tracking = open_tracking(test_context, TPCGPU_MEMORY_DEVICE, NULL);
+    Tracking tracking = open_tracking(test_context, TPCGPU_MEMORY_DEVICE, frame.detector);
     load_frame(&tracking, &frame);
     ASSERT_OK(tpcgpu_buffer_resize(tracking.input.clusters, 5));
     ASSERT_FAILS(run_tracking(&tracking), TPCGPU_ERROR_DATA, "counts");
@@ -141,13 +162,15 @@ END_TEST
 
 void add_call_tests(Suite *suite)
 {
-    TCase *calls = add_case(suite, "calls", "");
+    TCase *calls = add_case(suite, "calls", ""), *large = add_case(suite, "more calls", "large");
+    tcase_add_unchecked_fixture(large, track_helices, forget_helices);
     tcase_add_unchecked_fixture(calls, track_helices, forget_helices);
     add_shared_test(calls, any_memory_serves_and_outputs_may_be_left_out, 0, 3);
     add_shared_test(calls, a_wrapped_output_says_what_it_needs, 0, 4);
-    add_shared_test(calls, a_tracker_remembers_nothing, 0, 1);
+    tcase_add_test(large, a_tracker_remembers_nothing);
     add_shared_test(calls, wrong_counts_are_an_error, 0, 1);
     tcase_add_test(calls, wrong_arguments_are_named);
+    tcase_add_test(large, every_setting_changes_the_tracks);
     if (!strcmp(test_backend, "cpu"))
         tcase_add_loop_test(calls, any_number_of_threads_serves, 0, 3);
 }

@@ -15,6 +15,30 @@ tpcgpu_geometry frame_geometry(const Frame *frame)
     return geometry;
 }
 
+tpcgpu_detector *other_tpc(uint32_t sectors, uint32_t rows)
+{
+    uint16_t pads[TPCGPU_MAX_ROWS];
+    float x[TPCGPU_MAX_ROWS], width[TPCGPU_MAX_ROWS], length[TPCGPU_MAX_ROWS];
+    for (uint32_t row = 0; row < rows; row++) {
+        width[row] = 0.5f;
+        length[row] = 1.5f;
+        x[row] = 60 + length[row] * (float)row;
+        pads[row] = (uint16_t)(2 * (x[row] * tan(2 * M_PI / sectors) - 1) / width[row]);
+    }
+    const tpcgpu_geometry tpc = {.struct_size = sizeof tpc,
+                                 .sectors = sectors,
+                                 .rows = rows,
+                                 .pads_per_row = pads,
+                                 .row_x_cm = x,
+                                 .pad_width_cm = width,
+                                 .pad_length_cm = length,
+                                 .drift_length_cm = 200,
+                                 .drift_cm_per_bin = 0.6f};
+    tpcgpu_detector *detector;
+    ASSERT_OK(tpcgpu_detector_create(&tpc, &detector));
+    return detector;
+}
+
 static int compare_marks(const void *left, const void *right)
 {
     const Mark *a = left, *b = right;

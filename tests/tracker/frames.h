@@ -23,6 +23,9 @@ typedef struct Frame {
 
 tpcgpu_geometry frame_geometry(const Frame *frame);
 
+/* Not ALICE's. A frame that is given it destroys it. */
+tpcgpu_detector *other_tpc(uint32_t sectors, uint32_t rows);
+
 /* The marks must be in this order to be tracked. */
 void sort_frame(Frame *frame);
 void shuffle_rows(Frame *frame, Random *random);

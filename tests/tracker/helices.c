@@ -74,30 +74,7 @@ static void check_outgoing(tpcgpu_detector *detector, double bz_kilogauss)
 START_TEST(outgoing_helices_are_found_whole) { check_outgoing(NULL, FIELDS[_i]); }
 END_TEST
 
-START_TEST(another_tpc_works_alike)
-{
-    enum { ROWS = 90 };
-    uint16_t pads[ROWS];
-    float x[ROWS], width[ROWS], length[ROWS];
-    for (int row = 0; row < ROWS; row++) {
-        width[row] = 0.5f;
-        length[row] = 1.5f;
-        x[row] = 60 + length[row] * (float)row;
-        pads[row] = (uint16_t)(2 * (x[row] * tan(M_PI / 12) - 1) / width[row]);
-    }
-    const tpcgpu_geometry tpc = {.struct_size = sizeof tpc,
-                                 .sectors = 24,
-                                 .rows = ROWS,
-                                 .pads_per_row = pads,
-                                 .row_x_cm = x,
-                                 .pad_width_cm = width,
-                                 .pad_length_cm = length,
-                                 .drift_length_cm = 200,
-                                 .drift_cm_per_bin = 0.6f};
-    tpcgpu_detector *detector;
-    ASSERT_OK(tpcgpu_detector_create(&tpc, &detector));
-    check_outgoing(detector, 4);
-}
+START_TEST(another_tpc_works_alike) { check_outgoing(other_tpc(24, 90), 4); }
 END_TEST
 
 /* The rows of a pad region, and those of a whole chamber. */
@@ -147,6 +124,78 @@ START_TEST(the_search_widens_with_the_errors)
 }
 END_TEST
 
+/* 1 TeV/c along the middle of a sector, 30 MeV/c, a cluster that has a twin, and one 1 cm off. */
+START_TEST(extreme_momenta_and_odd_clusters)
+{
+    enum { FAST, TWIN, OFF, SLOW, ODD_ROW = 40 };
+    static const Helix HELICES[] = {
+        {.direction = 10, .pt = 1000, .tan_lambda = 0.3, .collision_bin = 100},
+        {.direction = 54, .pt = 1, .tan_lambda = 0.3, .collision_bin = 100},
+        {.direction = 94, .pt = 1, .tan_lambda = 0.3, .collision_bin = 100},
+        {.direction = 190, .pt = 0.03, .tan_lambda = 0.6, .radius = 110, .azimuth = 186, .z = 200}};
+    Frame frame = helix_frame(NULL, HELICES, COUNT(HELICES), ALICE_KILOGAUSS);
+    const tpcgpu_geometry tpc = frame_geometry(&frame);
+    for (size_t i = frame.marks.size; i--;) {
+        const Mark mark = frame.marks.at[i];
+        if (mark.row % tpc.rows != ODD_ROW) continue;
+        if (mark.particle == TWIN) PUSH(frame.marks, mark);
+        if (mark.particle != OFF) continue;
+        frame.marks.at[i].cluster.pad += lround(64 / tpc.pad_width_cm[ODD_ROW]);
+        frame.marks.at[i].particle = NO_PARTICLE;
+    }
+    sort_frame(&frame);
+    Result result = check_frame(&frame, ALICE_KILOGAUSS);
+    for (uint64_t i = FAST; i <= OFF; i++) {
+        const uint64_t track = track_of(&result, &frame, i);
+        ck_assert_double_eq_tol(result.tracks[track].q_pt, 1 / HELICES[i].pt, 0.01);
+        ck_assert_uint_eq(hits_from(&result, track, &frame, NO_PARTICLE), 0);
+    }
+    uint32_t slow_hits = 0;
+    for (uint64_t track = 0; track < result.track_count; track++) {
+        if (!hits_from(&result, track, &frame, SLOW)) continue;
+        slow_hits += hits_from(&result, track, &frame, SLOW);
+        ck_assert_double_eq_tol(result.tracks[track].q_pt * HELICES[SLOW].pt, 1, 0.1);
+    }
+    ck_assert_uint_ge(slow_hits, clusters_from(&frame, SLOW) / 2);
+    free_result(&result);
+    free_frame(&frame);
+}
+END_TEST
+
+START_TEST(the_field_is_never_stale)
+{
+    Frame frame =
+        helix_frame(other_tpc(12, 50), &(Helix){.direction = 30, .pt = 1, .tan_lambda = 0.3}, 1, 5);
+    Tracking tracking = open_tracking(test_context, TPCGPU_MEMORY_HOST, frame.detector);
+    load_frame(&tracking, &frame);
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        ASSERT_OK(tpcgpu_tracker_set(tracking.tracker, "bz_kilogauss", 5 * sign));
+        ASSERT_OK(run_tracking(&tracking));
+        const tpcgpu_buffer_info found = buffer_info(tracking.output.tracks);
+        ck_assert_uint_eq(found.length, 1);
+        ck_assert_double_eq_tol(((const tpcgpu_track *)found.data)->q_pt, sign, 0.01);
+    }
+    close_tracking(&tracking);
+    free_frame(&frame);
+}
+END_TEST
+
+/* All the others come earlier. */
+START_TEST(a_helix_crosses_a_row_of_more_than_65535_clusters)
+{
+    const Helix helix = {.direction = 10, .pt = 5, .tan_lambda = 0.3, .collision_bin = 70000};
+    Frame frame = helix_frame(NULL, &helix, 1, ALICE_KILOGAUSS);
+    for (uint32_t i = 0; i < 66000; i++)
+        PUSH(frame.marks, ((Mark){{64 * i, 2000, 20, 16, 30, 120}, 70, 0, NO_PARTICLE}));
+    sort_frame(&frame);
+    Result result = check_frame(&frame, ALICE_KILOGAUSS);
+    ck_assert_uint_eq(result.track_count, 1);
+    ck_assert_uint_eq(hits_from(&result, 0, &frame, 0), frame_geometry(&frame).rows);
+    free_result(&result);
+    free_frame(&frame);
+}
+END_TEST
+
 /* One returns through the inner wall after each turn, and one stays in the gas. */
 static const Helix LOOPERS[] = {
     {.direction = 30, .pt = 0.14, .tan_lambda = 0.2, .collision_bin = 100},
@@ -189,4 +238,8 @@ void add_helix_tests(Suite *suite)
     add_shared_test(helices, tracks_go_on_beyond_dead_rows, 0, COUNT(DEAD_ROWS));
     add_shared_test(helices, the_search_widens_with_the_errors, 0, 1);
     add_shared_test(helices, a_looper_has_one_track_that_is_not_a_further_turn, 0, 2);
+    add_shared_test(helices, extreme_momenta_and_odd_clusters, 0, 1);
+    add_shared_test(helices, the_field_is_never_stale, 0, 1);
+    tcase_add_test(add_case(suite, "long rows", "large"),
+                   a_helix_crosses_a_row_of_more_than_65535_clusters);
 }

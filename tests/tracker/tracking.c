@@ -43,14 +43,6 @@ tpcgpu_status run_tracking(Tracking *tracking)
     return tpcgpu_tracker_run(tracking->tracker, &tracking->input, &tracking->output);
 }
 
-void assert_same_tracks(const tpcgpu_tracks *actual, const tpcgpu_tracks *expected)
-{
-    assert_same_bytes(actual->hits, expected->hits);
-    assert_same_bytes(actual->tracks, expected->tracks);
-    if (actual->attachment) assert_same_bytes(actual->attachment, expected->attachment);
-    if (actual->extras) assert_same_bytes(actual->extras, expected->extras);
-}
-
 static bool is_sane(const tpcgpu_track *track, const tpcgpu_track_extra *extra)
 {
     double sum = track->alpha + track->x + track->y + track->z + track->tan_lambda + track->q_pt +

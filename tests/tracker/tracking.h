@@ -16,7 +16,6 @@ void close_tracking(Tracking *tracking);
 
 void load_frame(Tracking *tracking, const Frame *frame);
 tpcgpu_status run_tracking(Tracking *tracking);
-void assert_same_tracks(const tpcgpu_tracks *actual, const tpcgpu_tracks *expected);
 
 typedef struct Result {
     tpcgpu_track *tracks;
