@@ -18,6 +18,7 @@ from ._digits import Digits, Pages, load
 from ._errors import (
     ArgumentError,
     BackendError,
+    CancelledError,
     DataError,
     DeviceError,
     Error,
@@ -47,6 +48,7 @@ __all__ = [
     "ArgumentError",
     "BackendError",
     "Buffer",
+    "CancelledError",
     "ChunkInfo",
     "Clusterizer",
     "Clusters",

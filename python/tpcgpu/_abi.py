@@ -10,7 +10,7 @@ import numpy as np
 
 from . import records
 
-ABI_VERSION = 0
+ABI_VERSION = 1
 CONTEXT_NULL_STREAM = 1
 LOG_WARNING = 1
 MAX_PAGE_FAULTS = 16
@@ -82,7 +82,7 @@ ContextInfo = _struct(
     (c_char_p, "backend device_name"),
     (c_void_p, "stream"),
     (c_uint32, "device device_count"),
-    (c_uint64 * len(MEMORY), "bytes peak_bytes"),
+    (c_uint64 * len(MEMORY), "held_bytes peak_bytes"),
 )
 BufferInfo = _struct(
     "buffer_info",
@@ -90,6 +90,17 @@ BufferInfo = _struct(
     (c_uint64, "length capacity needed"),
     (c_int32, "record memory"),
     (c_uint64, "record_bytes"),
+)
+CallSize = _struct(
+    "call_size",
+    (c_uint64, "digits labels pages clusters tracks track_hits its_hits roads compressed_bytes"),
+    (c_int32, "input_memory output_memory"),
+)
+MemoryBound = _struct(
+    "memory_bound",
+    (c_uint64, "total_bytes"),
+    (c_uint64 * len(MEMORY), "scratch_bytes"),
+    (c_uint64, "output_bytes digits clusters labels tracks track_hits its_tracks compressed_bytes"),
 )
 Geometry = _struct(
     "geometry",
@@ -133,7 +144,7 @@ ARCHIVE_PARTS = "time pad sigma_time sigma_pad q_max q_tot flags chains streams 
 ArchiveBits = _struct("archive_bits", (c_double, ARCHIVE_PARTS))
 ChunkInfo = _struct(
     "chunk_info",
-    (c_uint64, "offset_bytes bytes clusters"),
+    (c_uint64, "offset_bytes size_bytes clusters"),
     (c_uint32, "sector"),
     (c_int32, "fault"),
 )
@@ -168,6 +179,7 @@ CALLS: dict[str, list[type]] = {
     "context_describe": [_handle, POINTER(ContextInfo)],
     "buffer_create": [_handle, c_int32, c_int32, _new_handle],
     "buffer_wrap": [_handle, c_int32, c_int32, c_void_p, c_uint64, c_uint64, _new_handle],
+    "buffer_wrap_const": [_handle, c_int32, c_int32, c_void_p, c_uint64, _new_handle],
     "buffer_destroy": [_handle],
     "buffer_describe": [_handle, POINTER(BufferInfo)],
     "buffer_resize": [_handle, c_uint64],
@@ -186,7 +198,7 @@ CALLS: dict[str, list[type]] = {
     "clusterizer_report_pages": [_handle, POINTER(PageReport)],
     "clusterizer_start_pages": [_handle, _pages, _clusters],
     "clusterizer_run_pages": [_handle, _pages, _clusters],
-    "archive_measure_head": [c_void_p, POINTER(c_uint64)],
+    "archive_measure_head": [c_void_p, c_uint64, POINTER(c_uint64)],
     "archive_describe": [_handle, POINTER(ArchiveInfo)],
     "archive_describe_chunk": [_handle, c_uint32, POINTER(ChunkInfo)],
     "archive_estimate_bits": [_handle, POINTER(ArchiveBits)],
@@ -201,6 +213,7 @@ for _name, _job in _JOBS.items():
         f"{_name}_destroy": [_handle],
         f"{_name}_set": [_handle, c_char_p, c_double],
         f"{_name}_get": [_handle, c_char_p, POINTER(c_double)],
+        f"{_name}_bound_memory": [_handle, POINTER(CallSize), POINTER(MemoryBound)],
         f"{_name}_run": [_handle, *_job],
         f"{_name}_start": [_handle, *_job],
         f"{_name}_wait": [_handle],
@@ -209,7 +222,9 @@ for _name, _job in _JOBS.items():
 # The result and the parameters of the functions that cannot fail.
 QUERIES: dict[str, list[type]] = {
     "last_error": [c_char_p],
+    "status_name": [c_char_p, c_int32],
     "version": [c_char_p],
+    "version_number": [c_uint32],
     "backend_name": [c_char_p, c_uint32],
     "page_fault_name": [c_char_p, c_int32],
     "chunk_fault_name": [c_char_p, c_int32],

@@ -32,7 +32,7 @@ class ChunkInfo:
 
     sector: int
     offset_bytes: int
-    bytes: int
+    size_bytes: int
     clusters: int
     fault: str
 

@@ -191,7 +191,7 @@ def borrow(source: Any, what: str) -> Array:
 
 
 def wrap(context: Context, array: Array) -> Handle:
-    """A buffer over an array's own memory, for as long as the array lives."""
+    """An input over an array's own memory, for as long as the array lives."""
     # The caller may have assigned anything to a data set's attribute.
     if not isinstance(array, np.ndarray | Buffer) or array.dtype not in _abi.RECORD:
         raise ArgumentError(
@@ -214,9 +214,7 @@ def wrap(context: Context, array: Array) -> Handle:
         array = np.ascontiguousarray(array)
         address = array.ctypes.data
     record, memory, length = _abi.RECORD[array.dtype], _abi.MEMORY[memory_of(array)], array.size
-    return context._create(
-        "buffer", "wrap", record, memory, address, length, length, borrowed=array
-    )
+    return context._create("buffer", "wrap_const", record, memory, address, length, borrowed=array)
 
 
 def move(array: Array, memory: Memory, context: Context | None) -> Array:

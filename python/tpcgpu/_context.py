@@ -62,9 +62,9 @@ class Context:
         self.stream: int = info.stream or 0
 
     @property
-    def bytes(self) -> dict[str, int]:
+    def held_bytes(self) -> dict[str, int]:
         """What its buffers and scratch memory hold now, by kind of memory."""
-        return dict(zip(_abi.MEMORY, self._describe().bytes, strict=True))
+        return dict(zip(_abi.MEMORY, self._describe().held_bytes, strict=True))
 
     @property
     def peak_bytes(self) -> dict[str, int]:

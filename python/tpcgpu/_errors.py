@@ -18,7 +18,7 @@ class DataError(Error, ValueError):
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """An allocation failed."""
+    """An allocation failed, or the context's memory limit forbids it."""
 
 
 class BackendError(Error, RuntimeError):
@@ -29,6 +29,10 @@ class DeviceError(Error, RuntimeError):
     """The GPU runtime failed. The context may be beyond use."""
 
 
+class CancelledError(Error):
+    """The call was cancelled. A progress callback raises it, or any other exception, to do so."""
+
+
 BY_STATUS: dict[int, type[Error]] = {
     1: ArgumentError,
     2: SettingError,
@@ -36,4 +40,5 @@ BY_STATUS: dict[int, type[Error]] = {
     5: OutOfMemoryError,
     6: BackendError,
     7: DeviceError,
+    8: CancelledError,
 }

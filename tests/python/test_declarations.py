@@ -123,6 +123,7 @@ def test_constants_have_their_values(header: str) -> None:
     named = vars(records) | vars(_abi)
     values = {name: value for name, value in named.items() if type(value) is int}
     values["VERSION_MAJOR"] = values.pop("ABI_VERSION")
+    values["MEMORY_KINDS"] = len(_abi.MEMORY)
     for prefix in ("MEMORY", "SETTING", "FOR"):
         values |= {f"{prefix}_{name.upper()}": value for name, value in named[prefix].items()}
     for name, dtype in named.items():

@@ -27,7 +27,7 @@ def test_results_follow_their_input(module_digits: Digits, memory: Any) -> None:
     on_device = memory == "device" and context.backend != "cpu"
     assert isinstance(clusters.records, tpcgpu.Buffer if on_device else np.ndarray)
     if context.backend != "cpu":
-        assert context.bytes[memory] >= clusters.records.nbytes > 0
+        assert context.held_bytes[memory] >= clusters.records.nbytes > 0
     archive = tpcgpu.compress(clusters)
     assert type(archive.data) is type(clusters.records)
     assert archive == tpcgpu.compress(on_cpu(module_digits), context=Context("cpu"))
@@ -56,9 +56,9 @@ def test_memory_goes_with_its_last_user(module_digits: Digits) -> None:
     context = Context()
     clusters = tpcgpu.clusterize(module_digits, context=context, memory="device")
     tpcgpu.reconstruct(module_digits, context=context)
-    assert sum(context.bytes.values()) > 0
+    assert sum(context.held_bytes.values()) > 0
     del clusters
-    assert sum(context.bytes.values()) == 0
+    assert sum(context.held_bytes.values()) == 0
 
 
 def test_results_and_started_processors_in_cycles(module_digits: Digits) -> None:
@@ -73,7 +73,7 @@ def test_results_and_started_processors_in_cycles(module_digits: Digits) -> None
     assert np.array_equal(clusterizer.run(module_digits).records, on_cpu(module_digits).records)
     del clusterizer
     gc.collect()
-    assert sum(context.bytes.values()) == 0
+    assert sum(context.held_bytes.values()) == 0
 
 
 def test_start_and_wait(module_digits: Digits) -> None:
