@@ -93,8 +93,9 @@ START_TEST(extreme_momenta_and_odd_hits)
     const uint32_t twin = sample.tracks[TWIN].first_hit + ODD;
     sample.hits[twin] = sample.hits[twin - 1];
     sample.clusters[twin] = sample.clusters[twin - 1];
-    cluster_of(&sample, OFF_IN_Y, ODD)->pad += lround(64 / sample.geometry.pad_width_cm[ODD]);
-    cluster_of(&sample, OFF_IN_Z, ODD)->time_flags += lround(64 / sample.geometry.drift_cm_per_bin);
+    cluster_of(&sample, OFF_IN_Y, ODD)->pad += lroundf(64 / sample.geometry.pad_width_cm[ODD]);
+    cluster_of(&sample, OFF_IN_Z, ODD)->time_flags +=
+        lroundf(64 / sample.geometry.drift_cm_per_bin);
     close_sample(&sample);
 
     Result result = fit_sample(&sample);

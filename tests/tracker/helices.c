@@ -140,7 +140,7 @@ START_TEST(extreme_momenta_and_odd_clusters)
         if (mark.row % tpc.rows != ODD_ROW) continue;
         if (mark.particle == TWIN) PUSH(frame.marks, mark);
         if (mark.particle != OFF) continue;
-        frame.marks.at[i].cluster.pad += lround(64 / tpc.pad_width_cm[ODD_ROW]);
+        frame.marks.at[i].cluster.pad += lroundf(64 / tpc.pad_width_cm[ODD_ROW]);
         frame.marks.at[i].particle = NO_PARTICLE;
     }
     sort_frame(&frame);
