@@ -18,9 +18,15 @@ find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+# All but main(), which a fuzzer links too.
 tpcgpu_glob(command_sources tools/command *.c)
-add_executable(tpcgpu_command ${command_sources})
-set_target_properties(tpcgpu_command PROPERTIES OUTPUT_NAME tpcgpu)
-target_include_directories(tpcgpu_command SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(tpcgpu_command PRIVATE
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(tpcgpu_command_parts STATIC ${command_sources})
+target_include_directories(tpcgpu_command_parts SYSTEM PUBLIC
+  ${JANSSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_link_libraries(tpcgpu_command_parts PUBLIC
   tpcgpu tpcgpu_raw tpcgpu_simulate ${JANSSON_LIBRARY} OpenMP::OpenMP_C m)
+
+add_executable(tpcgpu_command command/main.c)
+set_target_properties(tpcgpu_command PROPERTIES OUTPUT_NAME tpcgpu)
+target_link_libraries(tpcgpu_command PRIVATE tpcgpu_command_parts)

@@ -13,6 +13,7 @@ from . import _files
 from ._buffer import Array, move
 from ._context import Context, Memory
 from ._detector import Detector
+from ._errors import DataError
 from ._files import PathLike
 
 DETECTOR_FILE = "detector.json"
@@ -66,6 +67,9 @@ class DataSet(Arrays):
     def load(cls, path: PathLike, detector: Detector | None = None) -> Self:
         """Maps the files of a directory. Without `detector` it takes a detector.json there."""
         directory = Path(path)
+        for file in cls._FILES.values():
+            if (left := _files.pending(directory / file)).exists():
+                raise DataError(f"{left} is from a run that was killed midway: repeat that run")
         parts: dict[str, Any] = {
             name: _files.read_array(directory / file)
             for index, (name, file) in enumerate(cls._FILES.items())

@@ -63,6 +63,11 @@ def read_plain_pages(path: Path) -> NDArray[np.uint8]:
     return pages
 
 
+def pending(path: Path) -> Path:
+    """Where one of several new files waits, so that a kill between two of them is noticed."""
+    return path.with_name(f"{path.name}.pending")
+
+
 def write(files: Mapping[Path, NDArray[Any] | memoryview | bytes]) -> None:
     """Arrays become .npy files. The files get their names only when all are complete."""
     for path in files:
@@ -79,7 +84,10 @@ def write(files: Mapping[Path, NDArray[Any] | memoryview | bytes]) -> None:
                     file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        for path, draft in drafts.items():
+        waiting = drafts
+        if len(drafts) > 1:
+            waiting = {path: draft.replace(pending(path)) for path, draft in drafts.items()}
+        for path, draft in waiting.items():
             draft.replace(path)
     finally:
         for draft in drafts.values():

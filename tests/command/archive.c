@@ -68,6 +68,24 @@ START_TEST(charges_that_rounding_cuts_get_a_warning)
     ck_assert(!strstr(SUCCEEDS("tpcgpu compress bright a --set width_bits=3"), "warning"));
     SUCCEEDS("tpcgpu compress bright a --set charge_bits=%d", _i ? 12 : 8);
     assert_printed(_i ? "charges of 1 clusters" : "charges of 2 clusters");
+    SUCCEEDS("tpcgpu compress bright a --format o2 --set charge_bits=8");
+    assert_printed("charges of 2 clusters");
+}
+END_TEST
+
+/* So `reconstruct` has nothing to warn of. */
+START_TEST(rounding_cuts_no_charge_of_the_finders)
+{
+    tpcgpu_digit digits[25];
+    for (uint32_t i = 0; i < COUNT(digits); i++)
+        digits[i] = (tpcgpu_digit){
+            .time = 5 + i / 5, .charge = i == 12 ? 5000 : 1023.875f, .pad = 9 + i % 5};
+    write_array("bright", "digits.npy", &NPY_DIGIT, 0, digits, COUNT(digits));
+    SUCCEEDS("tpcgpu clusterize bright bright");
+    tpcgpu_cluster *cluster = load_records("bright/clusters.npy", &NPY_CLUSTER, NULL);
+    ck_assert_uint_eq(cluster->q_max, 1023);
+    ck_assert(cluster->q_tot > 25500 && cluster->q_tot <= 25599);
+    free(cluster);
 }
 END_TEST
 
@@ -156,6 +174,7 @@ START_TEST(another_detector_comes_back_with_its_clusters)
     SUCCEEDS("tpcgpu reconstruct in a --detector mine.json && tpcgpu decompress a out && "
              "grep -q \"'shape': (2, 3)\" out/cluster_counts.npy");
     SUCCEEDS("tpcgpu compress out b --detector out/detector.json && cmp a b");
+    FAILS("out has detector.json: not read", "tpcgpu compress out b");
     SUCCEEDS("cp mine.json out/detector.json && tpcgpu decompress a out && "
              "cmp mine.json out/detector.json");
 
@@ -189,6 +208,7 @@ void add_archive_step_tests(Suite *suite)
 void add_archive_file_tests(Suite *suite)
 {
     TCase *files = add_shell_case(suite, "archive files");
+    tcase_add_test(files, rounding_cuts_no_charge_of_the_finders);
     tcase_add_test(files, reconstruct_takes_digits_in_any_order);
     tcase_add_test(files, a_whole_archive_is_verified);
     tcase_add_test(files, a_damaged_archive_is_reported_and_recovered_on_request);

@@ -4,6 +4,7 @@ static const char *const SAME_DETECTOR[] = {
     "{\"sectors\": 1, \"rows\": 2, \"pads_per_row\": [600, 600]}",
     "{\"pads_per_row\": [600, 600], \"name\": \"prototype\", \"row_x_cm\": null}",
     "\xEF\xBB\xBF{\r\n\t\"pads_per_row\": 6e2,\r\n\t\"rows\": 2.0\r\n}\r\n",
+    "{\"Pads_Per_Row\": [600.0, 60E1], \"SECTORS\": 1, \"comment\": [{\"a\": \"\u00b5m\"}]}",
     "{\"pads_per_row\": 600, \"row_x_cm\": [10, 11], \"pad_width_cm\": 0.2, \"pad_length_cm\": [1, "
     "1],"
     " \"drift_length_cm\": 50, \"drift_cm_per_bin\": 0.4, \"layer_thickness_x0\": [0.01]}",
@@ -25,6 +26,18 @@ START_TEST(a_tpc_may_be_written_in_several_ways)
 }
 END_TEST
 
+START_TEST(any_encoding_with_a_mark_is_read)
+{
+    write_array("frame", "digits.npy", &NPY_DIGIT, 0, NULL, 0);
+    write_text("marked", SAME_DETECTOR[2]);
+    SUCCEEDS("for order in LE BE; do iconv -f UTF-8 -t UTF-16$order marked | tee wide | "
+             "tpcgpu clusterize frame $order --detector /dev/stdin && "
+             "grep -q '(1, 2)' $order/cluster_counts.npy || exit 1; done");
+    FAILS("UTF-16, which breaks off at byte", "truncate -s -1 wide && tpcgpu clusterize frame out --detector wide");
+    FAILS("frame: Is a directory", "tpcgpu clusterize frame out --detector frame");
+}
+END_TEST
+
 START_TEST(silicon_layers_may_stand_alone)
 {
     write_text("alice.json",
@@ -37,9 +50,19 @@ START_TEST(silicon_layers_may_stand_alone)
 END_TEST
 
 static const char *const FAULTS[][2] = {
-    {"", "line 1"},
+    {"", "it is empty"},
+    {"\xEF\xBB\xBF\r\n", "it is empty"},
+    {"null", "JSON object"},
+    {"{\"pads_per_row\": [5, 6, ]}", "no comma after the last"},
+    {"// ours\n{}", "no comments"},
+    {"{\"rows\": 2 # ours\n}", "no comments"},
+    {"{'rows': 2}", "double quotes"},
+    {"{\"name\": \"\xB5m\"}", "UTF-8"},
+    {"{\"rows\": 2, \"Rows\": 2}", "'Rows' is a duplicate"},
+    {"{\"pads_per_row\": [5], \"drift_length_cm\": [9]}", "drift_length_cm must be a positive number"},
     {"[192]", "JSON object"},
     {"{\n\"rows\": 2,\n}", "line 3"},
+    {"{\n\"rows\": 2,\n}", "no comma after the last"},
     {"{\"rows\": 2, \"rows\": 3}", "duplicate"},
     {"{\"pads\": 192}", "unknown key 'pads'"},
     {"{\"sectors\": 8}", "no pads_per_row"},
@@ -70,6 +93,7 @@ void add_detector_tests(Suite *suite)
 {
     TCase *detector = add_shell_case(suite, "detector");
     tcase_add_loop_test(detector, a_tpc_may_be_written_in_several_ways, 0, COUNT(SAME_DETECTOR));
+    tcase_add_test(detector, any_encoding_with_a_mark_is_read);
     tcase_add_test(detector, silicon_layers_may_stand_alone);
     tcase_add_loop_test(detector, a_fault_is_named, 0, COUNT(FAULTS));
 }

@@ -4,7 +4,8 @@
 /* The start of the SHA-256 of all files, in the order of their names. */
 static const char *const DATA_SETS[][2] = {
     {"tpc small", "f0d47dc067bf98f7aa1fa17b1362fb51"},
-    {"tpc pp --labels --sectors 3,20 --time-bins 100 --seed 5", "015078f7c2453773ef2bdfa625d1a52c"},
+    {"tpc pp --labels --sectors 3-3,20 --time-bins 100 --seed 5",
+     "015078f7c2453773ef2bdfa625d1a52c"},
     {"tpc pbpb --sectors 30 --time-bins 100", "752d41c0932b52eb307473bef97191cb"},
     {"tpc small --entries --sectors 3 --time-bins 1", "c5b5a984a239c1dfdec9be407cdb5872"},
     {"its small", "99767132f013d5e5d67cfb4ea38df725"},

@@ -120,6 +120,8 @@ START_TEST(compress_checks_its_data_set)
 {
     simulate_frame();
     SUCCEEDS("tpcgpu clusterize frame frame");
+    FAILS("is a file, but IN must be a directory with clusters.npy and cluster_counts.npy",
+          "tpcgpu compress frame/clusters.npy flat");
     FAILS("needs tracks", "tpcgpu compress frame flat --format o2 --set reject=2");
     write_array("frame", "tracks.npy", &NPY_TRACK, 0, NULL, 0);
     FAILS("no track_hits.npy", "tpcgpu compress frame flat --format o2");

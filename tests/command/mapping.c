@@ -67,9 +67,9 @@ static void write_inputs(uint8_t map[TPCGPU_CHANNEL_MAP_BYTES])
 START_TEST(every_form_gives_the_same_map)
 {
     static const char *const EDITS[] = {
-        "sed 's/$/\\r/; G'",
+        "sed 's/$/\\r/; G' | iconv -t UTF-16",
         "tr '\\t\\n' ' \\r' | head -c -1",
-        "(printf '\\357\\273\\277'; sed 's/\\t/, /g' | tac)",
+        "(printf '\\357\\273\\277'; sed 's/\\t/.0e0, /; s/\\t/, /g' | tac)",
         "(echo 2024 pad plane; echo 'index;row;pad'; tr '\\t.' ';,'; echo '# 1 2 3 4 5 6 7 8')",
     };
     uint8_t map[TPCGPU_CHANNEL_MAP_BYTES];
@@ -112,7 +112,7 @@ START_TEST(a_faulty_table_is_named_with_its_line)
         {"sed '1s/0\\t0$/4\\t0/'", "line 1: channel 0 of chip 4 does not serve region 0"},
         {"sed '9s/.*/lost/'", "line 9 is not 14 numbers"},
         {"head -n 100", "TABLE-IROC.txt has no line for pad"},
-        {"iconv -t UTF-16", "save it as UTF-8"}};
+        {"iconv -t UTF-16LE", "save it as UTF-8"}};
     uint8_t map[TPCGPU_CHANNEL_MAP_BYTES];
     write_inputs(map);
     FAILS("has no TABLE-IROC.txt", "mv " TABLES "/TABLE-IROC.txt whole && " ENCODE " --mapping o2");

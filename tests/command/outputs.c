@@ -1,4 +1,4 @@
-/* An output is whole or absent, and nothing else is harmed. */
+/* An output replaces earlier results, and nothing else. */
 #include "shell.h"
 
 START_TEST(other_files_stay_and_stale_ones_are_named)
@@ -50,29 +50,6 @@ START_TEST(both_detectors_share_a_data_set)
 }
 END_TEST
 
-START_TEST(a_failed_write_keeps_the_old_output)
-{
-    simulate_frame();
-    SUCCEEDS("tpcgpu clusterize frame a/b/out && cp -r a/b/out copy");
-    FAILS("cannot write a/b/out/cluster",
-          "ulimit -f 16; tpcgpu clusterize frame a/b/out --set peak_cut=50");
-    FAILS("cannot write", "ulimit -f 16; tpcgpu simulate its small a/b/out");
-    FAILS("cannot write", "ulimit -f 16; tpcgpu simulate tpc small a/b/out");
-    FAILS("no particle reaches", "tpcgpu simulate its small a/b/out --pt 0.05 --bz 20");
-    SUCCEEDS("diff -r a/b/out copy");
-}
-END_TEST
-
-START_TEST(a_killed_run_leaves_nothing)
-{
-    simulate_frame();
-    SUCCEEDS("cp -r frame copy; start simulate tpc bench frame --sectors 0 --time-bins 200000 &\n"
-             "until ls -l /proc/$!/fd | grep -q deleted; do kill -0 $! || exit; sleep 0.01; done\n"
-             "kill -%s $!; ! wait $! && diff -r frame copy",
-             _i ? "KILL" : "TERM");
-}
-END_TEST
-
 void add_output_tests(Suite *suite)
 {
     TCase *outputs = add_shell_case(suite, "outputs");
@@ -80,6 +57,4 @@ void add_output_tests(Suite *suite)
     tcase_add_test(outputs, an_input_is_never_replaced);
     tcase_add_test(outputs, other_kinds_of_data_are_never_replaced);
     tcase_add_test(outputs, both_detectors_share_a_data_set);
-    tcase_add_test(outputs, a_failed_write_keeps_the_old_output);
-    tcase_add_loop_test(outputs, a_killed_run_leaves_nothing, 0, 2);
 }

@@ -48,6 +48,8 @@ void add_mapping_tests(Suite *suite);
 void add_usage_tests(Suite *suite);
 void add_input_tests(Suite *suite);
 void add_output_tests(Suite *suite);
+void add_interruption_tests(Suite *suite);
+void add_limit_tests(Suite *suite);
 void add_detector_tests(Suite *suite);
 void add_npy_tests(Suite *suite);
 void add_generator_tests(Suite *suite);

@@ -19,6 +19,8 @@ Suite *make_suite(void)
     add_track_file_tests(suite);
     add_mapping_tests(suite);
     add_output_tests(suite);
+    add_interruption_tests(suite);
+    add_limit_tests(suite);
     add_detector_tests(suite);
     add_npy_tests(suite);
     add_generator_tests(suite);

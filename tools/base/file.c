@@ -65,21 +65,25 @@ bool file_read(const File *file, uint64_t offset, void *data, uint64_t bytes)
     return true;
 }
 
+bool file_fail_writing(const File *file)
+{
+    return FAILURE("cannot write %s: %s", file->path, strerror(errno));
+}
+
 bool file_write(const File *file, uint64_t offset, const void *data, uint64_t bytes)
 {
     for (uint64_t done = 0; done < bytes;) {
         const ssize_t count = pwrite(file->descriptor, (const char *)data + done, bytes - done,
                                      (off_t)(offset + done));
-        if (count < 0) return FAILURE("cannot write %s: %s", file->path, strerror(errno));
+        if (count < 0) return file_fail_writing(file);
         done += (uint64_t)count;
     }
     return true;
 }
 
-bool file_shorten(const File *file, uint64_t bytes)
+bool file_resize(const File *file, uint64_t bytes)
 {
-    return !ftruncate(file->descriptor, (off_t)bytes) ||
-           FAILURE("cannot write %s: %s", file->path, strerror(errno));
+    return !ftruncate(file->descriptor, (off_t)bytes) || file_fail_writing(file);
 }
 
 void file_close(File *file)

@@ -20,7 +20,10 @@ bool file_create_unnamed(File *file, const char *path);
 
 bool file_read(const File *file, uint64_t offset, void *data, uint64_t bytes);
 bool file_write(const File *file, uint64_t offset, const void *data, uint64_t bytes);
-bool file_shorten(const File *file, uint64_t bytes);
+bool file_resize(const File *file, uint64_t bytes);
+
+/* Records errno as the cause, and is false. */
+bool file_fail_writing(const File *file);
 
 /* Also takes a zeroed File. */
 void file_close(File *file);

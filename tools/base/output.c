@@ -43,7 +43,8 @@ static bool copy_to(const File *file, const char *name)
     ssize_t count;
     do count = sendfile(copy, file->descriptor, &offset, 1 << 30);
     while (count > 0);
-    return !close(copy) && !count;
+    const bool is_stored = !count && !fsync(copy);
+    return !close(copy) && is_stored;
 }
 
 /* Only a file that was made with O_TMPFILE can be linked. */
@@ -55,44 +56,86 @@ static bool give_name(const File *file, const char *name)
     return linked || copy_to(file, name);
 }
 
-/* Whatever needs space on the disk is done for all files before the first is renamed. */
-static bool name_and_rename(const Output *output, char *const *temporary)
+typedef struct Names {
+    char *temporary, *pending;
+    int old_file; /* held open, since freeing a large one would draw out the renaming */
+} Names;
+
+/* Whatever needs space on the disk is done for all files before the first is replaced. */
+static bool name_and_rename(const Output *output, const Names *names)
 {
     const File *files = output->files;
+    for (int i = 0; i < output->count; i++) {
+        unlink(names[i].temporary); /* of a killed process that had our number */
+        if (!make_parents(files[i].path) || !give_name(&files[i], names[i].temporary))
+            return file_fail_writing(&files[i]);
+    }
+    const bool are_several = output->count > 1;
+    for (int i = 0; are_several && i < output->count; i++)
+        if (rename(names[i].temporary, names[i].pending)) return file_fail_writing(&files[i]);
     for (int i = 0; i < output->count; i++)
-        if (!make_parents(files[i].path) || !give_name(&files[i], temporary[i]))
-            return FAILURE("cannot write %s: %s", files[i].path, strerror(errno));
-    for (int i = 0; i < output->count; i++)
-        if (rename(temporary[i], files[i].path))
-            return FAILURE("cannot write %s: %s", files[i].path, strerror(errno));
+        if (rename(are_several ? names[i].pending : names[i].temporary, files[i].path))
+            return file_fail_writing(&files[i]);
     return true;
+}
+
+static bool replace_files(const Output *output)
+{
+    const int count = output->count;
+    Names names[OUTPUT_MAX_FILES];
+    for (int i = 0; i < count; i++) {
+        const char *path = output->files[i].path;
+        names[i] = (Names){must_format("%s.%d.tmp", path, getpid()),
+                           must_format("%s" OUTPUT_PENDING, path), open(path, O_PATH | O_CLOEXEC)};
+    }
+    const bool replaced = name_and_rename(output, names);
+    for (int i = 0; i < count; i++) {
+        unlink(replaced ? names[i].pending : names[i].temporary);
+        if (names[i].old_file >= 0) close(names[i].old_file);
+        free(names[i].temporary);
+        free(names[i].pending);
+    }
+    return replaced;
 }
 
 static volatile sig_atomic_t deferred_signal;
 
 static void defer_signal(int number) { deferred_signal = number; }
 
-bool output_commit(Output *output)
+static bool replace_files_undisturbed(const Output *output)
 {
     /* A mask would not do: any of the back end's threads can take a signal. */
-    static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    static const int SIGNALS[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
     enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof *SIGNALS };
     const struct sigaction defer = {.sa_handler = defer_signal, .sa_flags = SA_RESTART};
     struct sigaction before[SIGNAL_COUNT];
     for (int i = 0; i < SIGNAL_COUNT; i++) sigaction(SIGNALS[i], &defer, &before[i]);
-
-    char *temporary[OUTPUT_MAX_FILES] = {0};
-    for (int i = 0; i < output->count; i++)
-        temporary[i] = must_format("%s.%d.tmp", output->files[i].path, getpid());
-    const bool committed = name_and_rename(output, temporary);
-    for (int i = 0; i < OUTPUT_MAX_FILES && temporary[i]; i++) {
-        if (!committed) unlink(temporary[i]);
-        free(temporary[i]);
-    }
-
+    const bool replaced = replace_files(output);
     for (int i = 0; i < SIGNAL_COUNT; i++) sigaction(SIGNALS[i], &before[i], NULL);
     if (deferred_signal) raise(deferred_signal);
-    return committed;
+    return replaced;
+}
+
+/* A failure is passed over: the files are whole, and some file systems cannot do this. */
+static void store_directory(const char *path)
+{
+    char *parent = parent_directory(path);
+    const int directory = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(parent);
+    if (directory < 0) return;
+    fsync(directory);
+    close(directory);
+}
+
+/* The data reaches the disk before any name does. Some file systems only then say they are full. */
+bool output_commit(Output *output)
+{
+    for (int i = 0; i < output->count; i++)
+        if (fsync(output->files[i].descriptor)) return file_fail_writing(&output->files[i]);
+    if (!replace_files_undisturbed(output)) return false;
+    for (int i = 0; i < output->count; i++) store_directory(output->files[i].path);
+    return true;
 }
 
 void output_close(Output *output)

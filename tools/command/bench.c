@@ -4,8 +4,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "bench_memory.h"
 #include "commands.h"
-#include "data_set.h"
+#include "inputs.h"
 
 enum { DEFAULT_RUNS = 7, MAX_RUNS = 100000, STAGING_BYTES = 16 << 20 };
 
@@ -113,33 +114,6 @@ static void add_timing(json_t *summary, const char *placement, Timing timing)
     }
 }
 
-/* The back end's memory: the device's, or on the CPU every kind. */
-static bool counts_as_memory(const Bench *bench, tpcgpu_memory memory)
-{
-    return bench->is_cpu || memory == TPCGPU_MEMORY_DEVICE;
-}
-
-static void add_memory(const Bench *bench, const Arrays *arrays)
-{
-    const tpcgpu_context_info context = context_info(bench->job.context);
-    uint64_t peak = 0, held = 0, filled = 0, reserved = 0;
-    for (tpcgpu_memory memory = 0; memory < (tpcgpu_memory)COUNT(context.held_bytes); memory++) {
-        if (!counts_as_memory(bench, memory)) continue;
-        peak += context.peak_bytes[memory];
-        held += context.held_bytes[memory];
-    }
-    for (int i = 0; i < MAX_INPUTS + MAX_OUTPUTS; i++) {
-        const tpcgpu_buffer_info info =
-            buffer_info(i < MAX_INPUTS ? arrays->in[i] : arrays->out[i - MAX_INPUTS]);
-        if (!counts_as_memory(bench, info.memory)) continue;
-        filled += info.length * info.record_bytes;
-        reserved += info.capacity * info.record_bytes;
-    }
-    summary_count(bench->job.summary, "peak_bytes", peak);
-    summary_count(bench->job.summary, "extra_bytes", peak - filled);
-    summary_count(bench->job.summary, "scratch_bytes", held - reserved);
-}
-
 static bool copy_to_device(Bench *bench, Arrays *device)
 {
     const Job *job = &bench->job;
@@ -177,12 +151,11 @@ static bool bench_device(Bench *bench)
 {
     Arrays device = {0};
     Timing timing;
-    const bool ok = copy_to_device(bench, &device) &&
-                    measure(bench, &device, "device memory", &timing) &&
-                    bench->job.step->summarize(&bench->job, &device) &&
-                    (!bench->on_host || time_upload(bench, &device));
+    bool ok = copy_to_device(bench, &device) && measure(bench, &device, "device memory", &timing) &&
+              bench->job.step->summarize(&bench->job, &device) &&
+              (!bench->on_host || time_upload(bench, &device));
     if (ok) add_timing(bench->job.summary, "device", timing);
-    if (ok) add_memory(bench, &device);
+    ok = ok && summarize_memory(&bench->job, &device);
     arrays_destroy(&device);
     return ok;
 }
@@ -200,14 +173,13 @@ static bool bench_host(Bench *bench)
     if (bench->is_cpu && bench->on_device) add_timing(job->summary, "device", timing);
     if (bench->on_host) add_timing(job->summary, "host", timing);
     if (bench->is_cpu) summary_real(job->summary, "cpu_ms", timing.cpu_ms);
-    if (is_first) add_memory(bench, &job->arrays);
-    return true;
+    return !is_first || summarize_memory(job, &job->arrays);
 }
 
 static bool run_bench(Bench *bench)
 {
     Job *job = &bench->job;
-    bench->is_cpu = !strcmp(context_info(job->context).backend, "cpu");
+    bench->is_cpu = runs_on_cpu(job);
     const bool uses_host = bench->on_host || bench->is_cpu;
     report_progress("reading", 0);
     if (!load_inputs(job, uses_host ? TPCGPU_MEMORY_PINNED : TPCGPU_MEMORY_HOST) ||

@@ -20,6 +20,7 @@ typedef struct PieceSink {
     bool (*add)(Job *job, const Arrays *piece, void *user);
     bool (*finish)(Job *job, const uint32_t *counts, uint64_t rows, void *user);
     void *user;
+    double share; /* of the progress bar that the pieces take */
 } PieceSink;
 
 /* `finder` is the step for digits, with or without labels. */

@@ -1,6 +1,7 @@
 /* Writes the cluster finder's files, piece by piece. */
 #include "clusterize.h"
 #include "label_files.h"
+#include "outputs.h"
 
 static bool has_labels(const Job *job) { return job->step->outputs[OUT_LABELS]; }
 
@@ -35,7 +36,7 @@ static bool finish_files(Job *job, const uint32_t *counts, uint64_t rows, void *
 bool clusterize_in_pieces(Job *job)
 {
     NpyWriter files[MAX_OUTPUTS] = {0};
-    const PieceSink sink = {TPCGPU_MEMORY_HOST, begin_files, write_piece, finish_files, files};
+    const PieceSink sink = {TPCGPU_MEMORY_HOST, begin_files, write_piece, finish_files, files, 1};
     if (!clusterize_pieces(job, job->step, &sink)) return false;
     summary_count(job->summary, "clusters", files[OUT_CLUSTERS].length);
     if (has_labels(job)) summary_count(job->summary, "cluster_labels", files[OUT_LABELS].length);

@@ -1,9 +1,11 @@
 /* Sectors are independent, so a file of digits that is ordered by sector goes through in pieces of
  * whole sectors. Any other goes through as one piece. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "clusterize.h"
 #include "digit_order.h"
+#include "inputs.h"
 #include "label_files.h"
 
 enum { DEFAULT_PIECE_MB = 512 };
@@ -79,7 +81,8 @@ static bool run_frame(Frame *frame, uint64_t most_digits)
     bool ok = sink->begin(job, sink->user);
     for (Piece piece = {0}; ok && piece.end < digits;) {
         piece = next_piece(&frame->reader, piece, most_digits);
-        report_progress("clusterizing", (double)piece.first / (double)digits);
+        report_stage("clusterizing", sink->share * (double)piece.first / (double)digits,
+                     sink->share * (double)piece.end / (double)digits);
         ok = read_piece(frame, piece) && clusterize_digits(job, &frame->piece, piece.first) &&
              add_counts(frame->piece.out[OUT_COUNTS], counts) &&
              sink->add(job, &frame->piece, sink->user);
@@ -111,12 +114,19 @@ static bool open_frame(Frame *frame, const Step *finder)
 
 bool clusterize_pieces(Job *job, const Step *finder, const PieceSink *sink)
 {
-    double piece_mb = DEFAULT_PIECE_MB;
+    /* Single sectors need the least memory, so a limit refuses only what nothing could fit. */
+    const bool is_limited = job->options->given[OPTION_MEMORY_LIMIT];
+    double piece_mb = is_limited ? 0 : DEFAULT_PIECE_MB;
     Frame frame = {.job = job, .sink = sink, .has_labels = finder->inputs[IN_LABELS]};
     bool ok = option_real(job->options, OPTION_PIECE_MB, 0, 1e9, &piece_mb) &&
               open_frame(&frame, finder) &&
               run_frame(&frame, (uint64_t)(piece_mb * 1e6 / bytes_per_digit(&frame)));
-    if (frame.out_of_order) ok = run_frame(&frame, UINT64_MAX);
+    const bool is_whole = frame.out_of_order;
+    if (is_whole) ok = run_frame(&frame, UINT64_MAX);
+    if (!ok && is_limited && strstr(failure_message(), "memory limit"))
+        failure_record("%s; %s", failure_message(),
+                       is_whole ? "the digits go in pieces only if they are ordered by sector"
+                                : "a piece of the digits is at least one sector");
     summary_count(job->summary, "digits", frame.reader.header.length);
     if (frame.has_labels)
         summary_count(job->summary, "digit_labels", frame.labels.labels.header.length);

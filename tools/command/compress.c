@@ -1,6 +1,4 @@
 /* The step from clusters to an archive. */
-#include <inttypes.h>
-
 #include "commands.h"
 #include "compression.h"
 
@@ -15,30 +13,12 @@ static bool compress(Job *job, const Arrays *arrays)
                                            tracks.tracks ? &tracks : NULL, arrays->out[PACKED]));
 }
 
-/* The limits are those of ALICE's electronics, and another detector may exceed them by far. */
-static void warn_of_limited_charges(const Job *job, const tpcgpu_buffer *clusters)
-{
-    enum { Q_MAX_LIMIT = 1023, Q_TOT_LIMIT = 25599 };
-    const tpcgpu_buffer_info input = buffer_info(clusters);
-    const int bits = (int)job_setting(job, "charge_bits");
-    if (!bits || input.memory == TPCGPU_MEMORY_DEVICE) return;
-    const tpcgpu_cluster *all = input.data;
-    uint64_t limited = 0;
-    for (uint64_t i = 0; i < input.length; i++)
-        limited += (all[i].q_max > Q_MAX_LIMIT && all[i].q_max >> bits) ||
-                   (all[i].q_tot > Q_TOT_LIMIT && all[i].q_tot >> bits);
-    if (limited)
-        report_warning("charge_bits limits q_max to %d and q_tot to %d, which cuts the charges of "
-                       "%" PRIu64 " clusters",
-                       Q_MAX_LIMIT, Q_TOT_LIMIT, limited);
-}
-
 static bool summarize(Job *job, const Arrays *arrays)
 {
     tpcgpu_archive_info info;
-    warn_of_limited_charges(job, arrays->in[CLUSTERS]);
     summary_count(job->summary, "tracks", buffer_info(arrays->in[TRACKS]).length);
-    return summarize_archive(job, arrays->out[PACKED], &info);
+    return warn_of_limited_charges(job, arrays->in[CLUSTERS]) &&
+           summarize_archive(job, arrays->out[PACKED], &info);
 }
 
 const Step COMPRESS = {

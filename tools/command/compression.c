@@ -1,5 +1,7 @@
 #include "compression.h"
 
+#include <inttypes.h>
+
 const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_TRACK, SHAPE_LIST, true};
 const DataFile HITS_FILE = {"track_hits.npy", TPCGPU_RECORD_TRACK_HIT, SHAPE_LIST, true};
 const DataFile ATTACHMENT_FILE = {"cluster_attachment.npy", TPCGPU_RECORD_U32, SHAPE_LIST, true};
@@ -22,6 +24,34 @@ bool tracks_in(const Job *job, const Arrays *arrays, tpcgpu_tracks *tracks)
     return !has_some || (tracks->tracks && tracks->hits) ||
            FAILURE("%s has some files of tracks, but no %s", job->in,
                    tracks->tracks ? HITS_FILE.name : TRACKS_FILE.name);
+}
+
+/* The limits are those of ALICE's electronics, and another detector may exceed them by far. */
+enum { Q_MAX_LIMIT = 1023, Q_TOT_LIMIT = 25599 };
+
+typedef struct LimitedCharges {
+    int bits;
+    uint64_t count;
+} LimitedCharges;
+
+static void count_limited(void *user, const void *records, uint64_t count)
+{
+    LimitedCharges *limited = user;
+    const tpcgpu_cluster *clusters = records;
+    for (uint64_t i = 0; i < count; i++)
+        limited->count += (clusters[i].q_max > Q_MAX_LIMIT && clusters[i].q_max >> limited->bits) ||
+                          (clusters[i].q_tot > Q_TOT_LIMIT && clusters[i].q_tot >> limited->bits);
+}
+
+bool warn_of_limited_charges(const Job *job, const tpcgpu_buffer *clusters)
+{
+    LimitedCharges limited = {.bits = (int)job_setting(job, "charge_bits")};
+    if (limited.bits && !visit_records(clusters, count_limited, &limited)) return false;
+    if (limited.count)
+        report_warning("charge_bits limits q_max to %d and q_tot to %d, which cuts the charges of "
+                       "%" PRIu64 " clusters",
+                       Q_MAX_LIMIT, Q_TOT_LIMIT, limited.count);
+    return true;
 }
 
 static json_t *recorded_settings(const tpcgpu_archive_info *info)

@@ -14,6 +14,9 @@ tpcgpu_clusters clusters_in(tpcgpu_buffer *const *buffers);
 /* Leaves tracks->tracks NULL if the input has none. */
 bool tracks_in(const Job *job, const Arrays *arrays, tpcgpu_tracks *tracks);
 
+/* If rounding cuts some. The clusters may be in any memory. */
+bool warn_of_limited_charges(const Job *job, const tpcgpu_buffer *clusters);
+
 /* Adds what the archive's head says to the summary. */
 bool summarize_archive(Job *job, const tpcgpu_buffer *archive, tpcgpu_archive_info *info);
 

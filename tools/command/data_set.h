@@ -1,10 +1,8 @@
-/* Moves a job's arrays between files and buffers. */
+/* The files of a data set: their names, their shapes, and which of them a directory has. */
 #ifndef TPCGPU_TOOLS_DATA_SET_H
 #define TPCGPU_TOOLS_DATA_SET_H
 
 #include "job.h"
-#include "npy/reader.h"
-#include "npy/writer.h"
 
 extern const DataFile PAGES_FILE, DIGITS_FILE, CLUSTERS_FILE, CLUSTER_COUNTS_FILE;
 
@@ -12,35 +10,20 @@ extern const DataFile PAGES_FILE, DIGITS_FILE, CLUSTERS_FILE, CLUSTER_COUNTS_FIL
 extern const char *const DIGIT_LABEL_FILES[], *const CLUSTER_LABEL_FILES[];
 extern const char *const TRACK_FILES[], *const CLUSTER_DEPENDENTS[];
 
-/* Also if it is packed, so that opening it says so. */
+/* Also if it is packed or pending, so that opening it says so. */
 bool data_set_has(const char *directory, const DataFile *file);
 
-/* Opens one of the job's inputs, and checks its shape. */
-bool open_input(const Job *job, const DataFile *file, NpyReader *reader);
+/* Also a link that leads nowhere, so that it gives an error rather than being passed over. */
+bool file_exists(const char *directory, const char *name, const char *suffix);
+bool is_no_directory(const char *path); /* but it exists */
 
-/* Replaces the contents of a buffer in host or pinned memory. */
-bool read_into_buffer(const NpyReader *reader, uint64_t first, uint64_t count,
-                      tpcgpu_buffer *buffer);
+/* To be freed. A step with one input also takes the file itself for IN. */
+char *input_path(const Job *job, const DataFile *file);
 
-/* Fills job->arrays.in. */
-bool load_inputs(Job *job, tpcgpu_memory memory);
-bool load_gain(const Job *job, const char *path);
+/* TPC tracks and silicon tracks go by the same name: whether the path has the other kind. */
+bool holds_namesake(const char *path, const DataFile *file);
 
-/* Fails if that path is one of the job's inputs. */
-bool spares_inputs(const Job *job, const char *output);
-
-/* Starts the step's outputs afresh. The writer of a plain file has no header. */
-bool create_output_files(Job *job, NpyWriter files[MAX_OUTPUTS]);
-bool append_records(Job *job, NpyWriter *writer, const void *records, uint64_t count);
-bool append_buffer(Job *job, NpyWriter *writer, const tpcgpu_buffer *buffer);
-bool finish_file(const NpyWriter *writer);
-
-/* All of job->arrays.out, and what the step adds. */
-bool write_outputs(Job *job, NpyWriter files[MAX_OUTPUTS]);
-
-/* Adds clusters and counts from host memory, unless they were read from the same files. They are no
- * part of the output's hash. */
-bool add_clusters(Job *job, tpcgpu_buffer *const *buffers);
+uint32_t columns_of_shape(const tpcgpu_geometry *geometry, Shape shape); /* 0 for a list */
 
 /* One warning that lists those of `names` that the directory has. `names` may be NULL. */
 void warn_of_files(const char *directory, const char *const *names, const char *remark);

@@ -2,11 +2,13 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "archive_file.h"
 #include "commands.h"
 #include "compression.h"
 #include "detector_file.h"
+#include "outputs.h"
 
 static tpcgpu_status create_decompressor(Job *job)
 {
@@ -16,7 +18,7 @@ static tpcgpu_status create_decompressor(Job *job)
     return status;
 }
 
-DEFINE_SET_AND_DESTROY(decompressor)
+DEFINE_ALL_BUT_CREATE(decompressor)
 
 /* --recover and --sectors stand for settings. */
 static bool apply_options(Job *job, SectorRange *range)
@@ -131,10 +133,13 @@ static bool summarize(Job *job, const Arrays *arrays)
 
 static bool add_detector_file(Job *job)
 {
-    char *path = must_format("%s/detector.json", job->out);
-    const bool added = !detector_file_is_needed(path, job->detector) ||
-                       (spares_inputs(job, path) &&
-                        detector_file_write(output_add(&job->output, path), job->detector));
+    char *path = must_format("%s/" DETECTOR_FILE_NAME, job->out);
+    const bool is_needed = detector_file_is_needed(path, job->detector);
+    const bool added =
+        !is_needed || (spares_inputs(job, path) &&
+                       detector_file_write(output_add(&job->output, path), job->detector));
+    if (is_needed && added && !access(path, F_OK))
+        report_warning("%s describes another TPC, and is replaced", path);
     free(path);
     return added;
 }
@@ -207,7 +212,7 @@ bool command_verify(const Command *self, const Options *options, json_t *summary
         .step = &DECOMPRESS, .options = options, .in = options->words[1], .summary = summary};
     Damage damage;
     uint64_t extra_bytes;
-    report_progress("verifying", 0);
+    report_stage("verifying", 0, 1);
     const bool is_whole =
         job_open(&job, self->name) && reads_all_sectors(&job) && load(&job, TPCGPU_MEMORY_HOST) &&
         succeeded(set_decompressor(&job, "skip_bad_chunks", 1)) &&

@@ -1,10 +1,13 @@
 #include "detector_file.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <tpcgpu/records.h>
 
+#include "base/text.h"
 #include "report.h"
 
 enum { MAX_FILE_BYTES = 1 << 20 };
@@ -30,19 +33,27 @@ typedef struct Axis {
     uint32_t *count, limit;
 } Axis;
 
-static bool check_keys(json_t *root)
+static const char *find_key(const char *spelling)
 {
-    if (!json_is_object(root)) return FAILURE("it must hold a JSON object");
-    const char *key;
+    for (size_t i = 0; i < COUNT(KEYS); i++)
+        if (!strcasecmp(spelling, KEYS[i])) return KEYS[i];
+    failure_record("unknown key '%s'; the keys are", spelling);
+    for (size_t i = 0; i < COUNT(KEYS); i++)
+        failure_record("%s%s %s", failure_message(), i ? "," : "", KEYS[i]);
+    return NULL;
+}
+
+/* Copies the members to `root`, with their keys in lower case. */
+static bool take_members(json_t *parsed, json_t *root)
+{
+    if (!json_is_object(parsed)) return FAILURE("it must hold a JSON object");
+    const char *spelling;
     json_t *value;
-    json_object_foreach (root, key, value) {
-        size_t i = 0;
-        while (i < COUNT(KEYS) && strcmp(key, KEYS[i]) != 0) i++;
-        if (i < COUNT(KEYS)) continue;
-        failure_record("unknown key '%s'; the keys are", key);
-        for (i = 0; i < COUNT(KEYS); i++)
-            failure_record("%s%s %s", failure_message(), i ? "," : "", KEYS[i]);
-        return false;
+    json_object_foreach (parsed, spelling, value) {
+        const char *key = find_key(spelling);
+        if (!key) return false;
+        if (json_object_get(root, key)) return FAILURE("'%s' is a duplicate of the key %s", spelling, key);
+        json_object_set(root, key, value);
     }
     return true;
 }
@@ -176,35 +187,40 @@ static bool read_field_map(const json_t *root, tpcgpu_detector *detector)
     return succeeded(tpcgpu_detector_set_field_map(detector, coefficients, COUNT(coefficients)));
 }
 
-static bool create_detector(const char *text, size_t bytes, tpcgpu_detector **detector)
+/* What people write that JSON does not allow. The parser stopped just before `end`. */
+static const char *advice_on_syntax(const char *text, const char *end)
 {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF"; /* which editors on Windows add */
-    const size_t skip = strncmp(text, BYTE_ORDER_MARK, 3) ? 0 : 3;
+    const char *last = end > text ? end - 1 : text, *before = last;
+    while (before > text && isspace((unsigned char)before[-1])) before--;
+    if (*last == '/' || *last == '#') return "JSON has no comments, but there is the key \"comment\"";
+    if ((*last == '}' || *last == ']') && before > text && before[-1] == ',')
+        return "JSON allows no comma after the last entry";
+    return *last == '\'' ? "JSON takes double quotes" : "it must be plain JSON in UTF-8";
+}
+
+static bool create_detector(const char *text, tpcgpu_detector **detector)
+{
+    if (!text[strspn(text, " \t\r\n")]) return FAILURE("it is empty");
     json_error_t error;
-    json_t *root = json_loadb(text + skip, bytes - skip,
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    if (!root)
-        return FAILURE("line %d, column %d: %s; it must be plain JSON in UTF-8", error.line,
-                       error.column, error.text);
+    json_t *parsed = json_loads(
+        text, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY, &error);
+    if (!parsed)
+        return FAILURE("line %d, column %d: %s; %s", error.line, error.column, error.text,
+                       advice_on_syntax(text, text + strnlen(text, (size_t)error.position)));
+    json_t *root = json_object();
     Description d = {.geometry.struct_size = sizeof d.geometry};
-    const bool created = check_keys(root) && read_tpc(root, &d) && read_silicon(root, &d) &&
+    const bool created = take_members(parsed, root) && read_tpc(root, &d) && read_silicon(root, &d) &&
                          succeeded(tpcgpu_detector_create(&d.geometry, detector)) &&
                          read_field_map(root, *detector);
     json_decref(root);
+    json_decref(parsed);
     return created;
 }
 
 bool detector_file_load(const char *path, tpcgpu_detector **detector)
 {
-    /* Through a stream, so that the shell's <(...) works. */
-    FILE *file = fopen(path, "rb");
-    if (!file) return FAILURE("%s: %m", path);
-    char *text = must_allocate(MAX_FILE_BYTES + 1, 1);
-    const size_t bytes = fread(text, 1, MAX_FILE_BYTES, file);
-    const bool loaded = (!ferror(file) || FAILURE("%m")) &&
-                        (feof(file) || FAILURE("it is longer than %d bytes", MAX_FILE_BYTES)) &&
-                        create_detector(text, bytes, detector);
-    fclose(file);
+    char *text = text_load(path, MAX_FILE_BYTES);
+    const bool loaded = text && (create_detector(text, detector) || FAILURE("%s: %s", path, failure_message()));
     free(text);
-    return loaded || FAILURE("%s: %s", path, failure_message());
+    return loaded;
 }

@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 
+#define DETECTOR_FILE_NAME "detector.json" /* in a data set */
+
 /* Reads a JSON object whose keys are the members of tpcgpu_geometry, and field_map. The caller
  * destroys the detector even after a failure. */
 bool detector_file_load(const char *path, tpcgpu_detector **detector);

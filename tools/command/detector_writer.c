@@ -1,11 +1,12 @@
 /* A detector's TPC as JSON. */
 #include <float.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "detector_file.h"
-#include "report.h"
+
 
 /* With the fewest digits that give the same float. */
 static json_t *short_real(float value)
@@ -55,8 +56,6 @@ bool have_same_tpc(const tpcgpu_detector *a, const tpcgpu_detector *b)
 bool detector_file_write(const File *file, const tpcgpu_detector *detector)
 {
     if (!file) return false;
-    if (!access(file->path, F_OK))
-        report_warning("%s describes another TPC, and is replaced", file->path);
     json_t *root = tpc_as_json(detector);
     char *text = json_dumps(root, JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
     const bool written = (text || FAILURE("out of memory")) &&

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "commands.h"
-#include "data_set.h"
 #include "digit_order.h"
+#include "inputs.h"
+#include "outputs.h"
 #include "raw/encoder.h"
 #include "settings.h"
 

@@ -1,10 +1,9 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "commands.h"
 #include "data_set.h"
 
-enum { HITS, ROADS, TRACKS = 0, TRACKS_PER_READ = 1 << 16 };
+enum { HITS, ROADS, TRACKS = 0 };
 
 static const DataFile HITS_FILE = {"hits.npy", TPCGPU_RECORD_ITS_HIT, SHAPE_LIST, false};
 static const DataFile ROADS_FILE = {"roads.npy", TPCGPU_RECORD_I32, SHAPE_PER_LAYER, false};
@@ -34,22 +33,15 @@ static bool run(Job *job, const Arrays *arrays)
     return succeeded(tpcgpu_its_fitter_run(job->processor, &input, arrays->out[TRACKS]));
 }
 
-static bool tally_tracks(const tpcgpu_buffer *buffer, Tally *tally)
+static void tally_tracks(void *user, const void *records, uint64_t count)
 {
-    const uint64_t length = buffer_info(buffer).length;
-    tpcgpu_its_track *tracks = must_allocate(TRACKS_PER_READ, sizeof *tracks);
-    bool ok = true;
-    for (uint64_t first = 0; ok && first < length; first += TRACKS_PER_READ) {
-        const uint64_t count = length - first < TRACKS_PER_READ ? length - first : TRACKS_PER_READ;
-        ok = succeeded(tpcgpu_buffer_read(buffer, first, count, tracks));
-        for (const tpcgpu_its_track *track = tracks; track < tracks + count; track++) {
-            tally->by_status[track->status]++;
-            tally->chi2 += track->chi2;
-            if (track->status == TPCGPU_FIT_OK) tally->degrees_of_freedom += 2 * track->n_hits - 5;
-        }
+    Tally *tally = user;
+    const tpcgpu_its_track *tracks = records;
+    for (const tpcgpu_its_track *track = tracks; track < tracks + count; track++) {
+        tally->by_status[track->status]++;
+        tally->chi2 += track->chi2;
+        if (track->status == TPCGPU_FIT_OK) tally->degrees_of_freedom += 2 * track->n_hits - 5;
     }
-    free(tracks);
-    return ok;
 }
 
 /* Roads that are reversed, unsorted or packed to the left would be fitted with the wrong material.
@@ -75,7 +67,7 @@ static void warn_of_misplaced_hits(const Job *job)
 static bool summarize(Job *job, const Arrays *arrays)
 {
     Tally tally = {0};
-    if (!tally_tracks(arrays->out[TRACKS], &tally)) return false;
+    if (!visit_records(arrays->out[TRACKS], tally_tracks, &tally)) return false;
     if (job->out) warn_of_misplaced_hits(job);
     summary_real(job->summary, "bz_kilogauss", job_setting(job, "bz_kilogauss"));
     summary_count(job->summary, "hits", buffer_info(arrays->in[HITS]).length);

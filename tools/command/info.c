@@ -50,7 +50,7 @@ bool command_info(const Command *self, const Options *options, json_t *summary)
     json_decref(backends);
 
     tpcgpu_context *context;
-    if (!open_context(options->given[OPTION_BACKEND], &context)) return false;
+    if (!open_context(options, &context)) return false;
     const tpcgpu_context_info chosen = context_info(context);
     if (json) {
         summary_text(summary, "version", tpcgpu_version());

@@ -1,9 +1,11 @@
 #include "job.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "data_set.h"
 #include "detector_file.h"
+#include "inputs.h"
 #include "settings.h"
 
 static void log_warnings(void *user, tpcgpu_log_level level, const char *message)
@@ -12,12 +14,16 @@ static void log_warnings(void *user, tpcgpu_log_level level, const char *message
     if (level == TPCGPU_LOG_WARNING) report_warning("%s", message);
 }
 
-bool open_context(const char *backend, tpcgpu_context **context)
+bool open_context(const Options *options, tpcgpu_context **context)
 {
     static const char UNKNOWN[] = "unknown back end";
-    const tpcgpu_context_options options = {
-        .struct_size = sizeof options, .backend = backend, .log = log_warnings};
-    if (succeeded(tpcgpu_context_create(&options, context))) return true;
+    tpcgpu_context_options choice = {.struct_size = sizeof choice,
+                                     .backend = options->given[OPTION_BACKEND],
+                                     .log = log_warnings,
+                                     .progress =
+                                         isatty(STDERR_FILENO) ? report_call_progress : NULL};
+    if (!option_size(options, OPTION_MEMORY_LIMIT, &choice.memory_limit_bytes)) return false;
+    if (succeeded(tpcgpu_context_create(&choice, context))) return true;
     if (!strncmp(failure_message(), UNKNOWN, strlen(UNKNOWN))) blame_usage();
     return false;
 }
@@ -34,6 +40,27 @@ tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer)
     tpcgpu_buffer_info info = {.struct_size = sizeof info};
     if (buffer) tpcgpu_buffer_describe(buffer, &info);
     return info;
+}
+
+bool visit_records(const tpcgpu_buffer *buffer, RecordVisitor *visit, void *user)
+{
+    enum { STAGING_BYTES = 16 << 20 };
+    const tpcgpu_buffer_info info = buffer_info(buffer);
+    if (!info.length) return true;
+    if (info.memory != TPCGPU_MEMORY_DEVICE) {
+        visit(user, info.data, info.length);
+        return true;
+    }
+    const uint64_t most = STAGING_BYTES / info.record_bytes;
+    void *staging = must_allocate(info.length < most ? info.length : most, info.record_bytes);
+    bool ok = true;
+    for (uint64_t first = 0; ok && first < info.length; first += most) {
+        const uint64_t count = info.length - first < most ? info.length - first : most;
+        ok = succeeded(tpcgpu_buffer_read(buffer, first, count, staging));
+        if (ok) visit(user, staging, count);
+    }
+    free(staging);
+    return ok;
 }
 
 static bool choose_format(Job *job)
@@ -85,6 +112,9 @@ bool job_open(Job *job, const char *step_name)
     if (!choose_format(job)) return false;
     if (!*job->in || (job->out && !*job->out)) return USAGE_FAILURE("a path is empty");
     summary_text(job->summary, "step", step_name);
+    if (!job->options->given[OPTION_DETECTOR])
+        warn_of_files(job->in, (const char *const[]){DETECTOR_FILE_NAME, NULL},
+                      "not read, unless --detector names it");
     return (!job->step->choose || job->step->choose(job)) && job_start(job);
 }
 
@@ -92,8 +122,7 @@ bool job_start(Job *job)
 {
     if (!job->step->processor) return open_detector(job);
     settings_warn_of_unread(job->options, job->step->processor);
-    if (!open_detector(job) || !open_context(job->options->given[OPTION_BACKEND], &job->context))
-        return false;
+    if (!open_detector(job) || !open_context(job->options, &job->context)) return false;
     summary_text(job->summary, "backend", context_info(job->context).backend);
     summary_text(job->summary, "device", context_info(job->context).device_name);
     return succeeded(job->step->create(job)) && apply_settings(job);

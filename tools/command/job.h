@@ -38,11 +38,13 @@ typedef struct Arrays {
 typedef struct Job Job;
 
 typedef struct Step {
-    uint32_t
-        processor; /* a sum of TPCGPU_FOR_*; if 0, there is no context and only run_in_pieces */
+    /* A sum of TPCGPU_FOR_*. If it is 0, there is no context and only run_in_pieces. */
+    uint32_t processor;
     tpcgpu_status (*create)(Job *job);
     tpcgpu_status (*set)(Job *job, const char *name, double value);
     tpcgpu_status (*destroy)(Job *job);
+    tpcgpu_status (*bound)(const Job *job, const tpcgpu_call_size *size,
+                           tpcgpu_memory_bound *bound);
 
     const struct Step *in_o2_format; /* which --format o2 chooses */
 
@@ -62,7 +64,7 @@ typedef struct Step {
     bool (*run_in_pieces)(Job *job);
 } Step;
 
-/* Defines the first four members of a step for tpcgpu_<name>. */
+/* Defines the first five members of a step for tpcgpu_<name>. */
 #define DEFINE_PROCESSOR(name)                                               \
     static tpcgpu_status create_##name(Job *job)                             \
     {                                                                        \
@@ -72,18 +74,24 @@ typedef struct Step {
         job->processor = processor;                                          \
         return status;                                                       \
     }                                                                        \
-    DEFINE_SET_AND_DESTROY(name)
-#define DEFINE_SET_AND_DESTROY(name)                                             \
-    static tpcgpu_status set_##name(Job *job, const char *setting, double value) \
-    {                                                                            \
-        return tpcgpu_##name##_set(job->processor, setting, value);              \
-    }                                                                            \
-    static tpcgpu_status destroy_##name(Job *job)                                \
-    {                                                                            \
-        return tpcgpu_##name##_destroy(job->processor);                          \
+    DEFINE_ALL_BUT_CREATE(name)
+#define DEFINE_ALL_BUT_CREATE(name)                                                 \
+    static tpcgpu_status set_##name(Job *job, const char *setting, double value)    \
+    {                                                                               \
+        return tpcgpu_##name##_set(job->processor, setting, value);                 \
+    }                                                                               \
+    static tpcgpu_status bound_##name(const Job *job, const tpcgpu_call_size *size, \
+                                      tpcgpu_memory_bound *bound)                   \
+    {                                                                               \
+        return tpcgpu_##name##_bound_memory(job->processor, size, bound);           \
+    }                                                                               \
+    static tpcgpu_status destroy_##name(Job *job)                                   \
+    {                                                                               \
+        return tpcgpu_##name##_destroy(job->processor);                             \
     }
-#define PROCESSOR(name, bit) \
-    .processor = (bit), .create = create_##name, .set = set_##name, .destroy = destroy_##name
+#define PROCESSOR(name, bit)                                                                   \
+    .processor = (bit), .create = create_##name, .set = set_##name, .destroy = destroy_##name, \
+    .bound = bound_##name
 
 struct Job {
     const Step *step;
@@ -119,10 +127,14 @@ void arrays_destroy(Arrays *arrays);
 /* The value that the command line gave a setting, or its default. */
 double job_setting(const Job *job, const char *name);
 
-/* `backend` may be NULL. */
-bool open_context(const char *backend, tpcgpu_context **context);
+/* As --backend and --memory-limit say. */
+bool open_context(const Options *options, tpcgpu_context **context);
 
 tpcgpu_context_info context_info(const tpcgpu_context *context);
 tpcgpu_buffer_info buffer_info(const tpcgpu_buffer *buffer); /* all zero for NULL */
+
+/* Shows the visitor all records in order, some at a time if they are on the device. */
+typedef void RecordVisitor(void *user, const void *records, uint64_t count);
+bool visit_records(const tpcgpu_buffer *buffer, RecordVisitor *visit, void *user);
 
 #endif

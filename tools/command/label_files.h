@@ -3,7 +3,8 @@
 #ifndef TPCGPU_TOOLS_LABEL_FILES_H
 #define TPCGPU_TOOLS_LABEL_FILES_H
 
-#include "data_set.h"
+#include "inputs.h"
+#include "outputs.h"
 
 extern const DataFile DIGIT_LABELS_FILE, DIGIT_LABEL_OFFSETS_FILE;
 extern const DataFile CLUSTER_LABELS_FILE, CLUSTER_LABEL_OFFSETS_FILE;

@@ -22,7 +22,8 @@ static bool decompress(Job *job, const Arrays *arrays)
     if (succeeded(tpcgpu_o2_decompressor_run(job->processor, arrays->in[PACKED], &clusters)))
         return true;
     tpcgpu_archive_info info = {.struct_size = sizeof info};
-    if (tpcgpu_archive_describe(arrays->in[PACKED], &info) != TPCGPU_OK) return false;
+    if (tpcgpu_archive_describe(arrays->in[PACKED], &info) != TPCGPU_OK)
+        return FAILURE("%s: %s", job->in, failure_message());
     return FAILURE("%s is an archive, not O2's flat buffer: leave out --format o2", job->in);
 }
 
@@ -49,7 +50,7 @@ static bool summarize_compression(Job *job, const Arrays *arrays)
     summary_count(job->summary, "rejected_clusters",
                   buffer_info(arrays->in[CLUSTERS]).length - info.attached_clusters -
                       info.unattached_clusters);
-    return true;
+    return warn_of_limited_charges(job, arrays->in[CLUSTERS]);
 }
 
 static void warn_if_overruled(const Job *job, const char *setting, double recorded)

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "settings.h"
 
@@ -19,18 +20,21 @@ static const struct {
     [OPTION_PAGE_VERSION] = {"page-version", "N", "the format of the pages, from 1 to 4 (4)"},
     [OPTION_GAIN] = {"gain", "FILE", "a .npy file with a gain factor for every pad"},
     [OPTION_NO_LABELS] = {"no-labels", NULL, "leave the digits' Monte Carlo labels out"},
-    [OPTION_PIECE_MB] = {"piece-mb", "MB", "hold about this much of the digits at a time (512)"},
+    [OPTION_PIECE_MB] = {"piece-mb", "MB",
+                         "digits to hold at a time (512, or one sector under --memory-limit)"},
     [OPTION_FORMAT] = {"format", "archive|o2",
                        "tpcgpu's archive, or O2's flat buffer of columns (archive)"},
     [OPTION_RECOVER] = {"recover", NULL, "decode what is whole of a damaged archive"},
     [OPTION_BZ] = {"bz", "KILOGAUSS", "the field along z (-5.00668; -5 in simulate its)"},
     [OPTION_TRACKS] = {"tracks", "OUT", "also find the tracks, and write this data set"},
+    [OPTION_MEMORY_LIMIT] = {"memory-limit", "SIZE",
+                             "refuse work that may need more than this, such as 512M or 8G"},
     [OPTION_RUNS] = {"runs", "N", "timed runs, after one to warm up (7)"},
     [OPTION_ONLY] = {"only", "device|host", "measure only device_ms, or only host_ms"},
     [OPTION_SEED] = {"seed", "N", "of the random numbers (tpc: 1467, its: 1)"},
     [OPTION_TIME_BINS] = {"time-bins", "N", "tpc: the frame's length; 32 orbits are 14256"},
     [OPTION_SECTORS] = {"sectors", "LIST",
-                        "only these: A,B,... in simulate tpc; A-B or A of an archive"},
+                        "only A or A-B; in simulate tpc also several, with commas"},
     [OPTION_LABELS] = {"labels", NULL, "tpc: also write the particles behind each digit"},
     [OPTION_ENTRIES] = {"entries", NULL,
                         "tpc: also write each particle's state at its first pad row"},
@@ -139,14 +143,46 @@ bool option_count(const Options *options, Option option, uint64_t low, uint64_t 
                          TABLE[option].name, text, low, high);
 }
 
+const char *parse_range(const char *text, uint64_t *first, uint64_t *last)
+{
+    char *end;
+    *first = *last = strtoull(text, &end, 10);
+    if (*end == '-' && isdigit((unsigned char)end[1])) *last = strtoull(end + 1, &end, 10);
+    return end;
+}
+
+/* As in coreutils, K and KiB are 1024 bytes, and KB is 1000. It is 0 for any other text. */
+static double bytes_in_unit(const char *unit)
+{
+    static const char PREFIXES[] = "KMGT";
+    if (!*unit || !strcasecmp(unit, "B")) return 1;
+    const char *prefix = strchr(PREFIXES, toupper((unsigned char)*unit));
+    const double base = !unit[1] || !strcasecmp(unit + 1, "iB") ? 1024
+                        : !strcasecmp(unit + 1, "B")            ? 1000
+                                                                : 0;
+    return prefix ? pow(base, (double)(prefix - PREFIXES + 1)) : 0;
+}
+
+bool option_size(const Options *options, Option option, uint64_t *bytes)
+{
+    const char *text = options->given[option];
+    if (!text) return true;
+    char *unit;
+    const double number = strtod(text, &unit), size = number * bytes_in_unit(unit + (*unit == ' '));
+    if (!(size >= 1 && size < 0x1p63))
+        return USAGE_FAILURE(
+            "--%s is '%s', but must be a positive number of bytes, which K, M, G or T may follow",
+            TABLE[option].name, text);
+    *bytes = (uint64_t)size;
+    return true;
+}
+
 bool option_range(const Options *options, Option option, uint64_t high, uint64_t *first,
                   uint64_t *last)
 {
     const char *text = options->given[option];
     if (!text) return true;
-    char *end;
-    *first = *last = strtoull(text, &end, 10);
-    if (*end == '-' && isdigit((unsigned char)end[1])) *last = strtoull(end + 1, &end, 10);
+    const char *end = parse_range(text, first, last);
     return (isdigit((unsigned char)*text) && !*end && *first <= *last && *last <= high) ||
            USAGE_FAILURE("--%s is '%s', but must be A or A-B, ascending from 0 to %" PRIu64,
                          TABLE[option].name, text, high);

@@ -8,7 +8,7 @@
 typedef enum Option {
     OPTION_FROM, OPTION_MAPPING, OPTION_PAGE_VERSION,
     OPTION_GAIN, OPTION_NO_LABELS, OPTION_PIECE_MB, OPTION_FORMAT, OPTION_BZ, OPTION_RECOVER,
-    OPTION_TRACKS, OPTION_RUNS, OPTION_ONLY,
+    OPTION_TRACKS, OPTION_MEMORY_LIMIT, OPTION_RUNS, OPTION_ONLY,
     OPTION_SEED, OPTION_TIME_BINS, OPTION_SECTORS, OPTION_LABELS, OPTION_ENTRIES,
     OPTION_ROADS, OPTION_PT, OPTION_HOLES, OPTION_SHORT, OPTION_WRONG, OPTION_MATERIAL,
     OPTION_MARKDOWN,
@@ -19,6 +19,7 @@ typedef enum Option {
 
 /* Sets of options are sums of these. */
 #define TAKES(option) (1u << OPTION_##option)
+_Static_assert(OPTIONS <= 32, "a set of options has a bit for each");
 #define COMMON_OPTIONS (TAKES(BACKEND) | TAKES(DETECTOR) | TAKES(SET) | TAKES(JSON) | TAKES(HELP))
 
 typedef struct Assignment {
@@ -44,9 +45,14 @@ bool options_check(const Options *options, unsigned allowed, const char *command
 bool option_real(const Options *options, Option option, double low, double high, double *value);
 bool option_count(const Options *options, Option option, uint64_t low, uint64_t high,
                   uint64_t *value);
+/* Takes bytes, such as 512M or 1.5GB. */
+bool option_size(const Options *options, Option option, uint64_t *bytes);
 /* Takes "A-B", or "A" for both. */
 bool option_range(const Options *options, Option option, uint64_t high, uint64_t *first,
                   uint64_t *last);
+
+/* Reads such a range from the start of a text, and returns the rest. */
+const char *parse_range(const char *text, uint64_t *first, uint64_t *last);
 
 void options_print_help(unsigned options);
 

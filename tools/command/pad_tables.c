@@ -9,7 +9,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/text.h"
 #include "raw/regions.h"
 #include "report.h"
 
@@ -171,8 +171,6 @@ static bool read_line(Table *table, const char *line)
 
 static bool read_lines(Table *table, char *text)
 {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-    if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) text += strlen(BYTE_ORDER_MARK);
     while (*text) {
         char *end = text + strcspn(text, "\r\n"), *next = end + (*end == '\r');
         next += *next == '\n';
@@ -203,19 +201,9 @@ static bool has_every_pad(const Table *table)
 
 static bool read_table(Table *table)
 {
-    File file;
-    uint64_t bytes;
-    if (!file_open(&file, table->path, &bytes)) return false;
-    char *text = must_allocate(bytes <= MAX_TABLE_BYTES ? bytes + 1 : 1, 1);
-    const bool ok =
-        (bytes <= MAX_TABLE_BYTES || FAILURE("%s is too large for a table", file.path)) &&
-        file_read(&file, 0, text, bytes) &&
-        (strlen(text) == bytes ||
-         FAILURE("%s is not plain text: byte %zu is 0; if it is UTF-16, save it as UTF-8",
-                 file.path, strlen(text))) &&
-        read_lines(table, text) && has_every_pad(table);
+    char *text = text_load(table->path, MAX_TABLE_BYTES);
+    const bool ok = text && read_lines(table, text) && has_every_pad(table);
     free(text);
-    file_close(&file);
     return ok;
 }
 

@@ -2,10 +2,14 @@
  * processors the clusters stay in the back end's memory. */
 #include "clusterize.h"
 #include "commands.h"
+#include "outputs.h"
 #include "settings.h"
 #include "track.h"
 
 enum { FIRST_TRACK_OUTPUT = PACKED + 1 };
+
+static const double FINDER_SHARE = 0.5; /* of the progress bar; tracking takes most of the rest */
+static const double TRACKER_END = 0.85;
 
 static bool writes_tracks(const Job *job) { return job->step->processor & TPCGPU_FOR_TRACKER; }
 
@@ -42,6 +46,33 @@ static tpcgpu_status destroy_chain(Job *job)
     return CLUSTERIZE.destroy(job);
 }
 
+static void add_bound(tpcgpu_memory_bound *sum, const tpcgpu_memory_bound *part)
+{
+    for (int memory = 0; memory < TPCGPU_MEMORY_KINDS; memory++)
+        sum->scratch_bytes[memory] += part->scratch_bytes[memory];
+    sum->output_bytes += part->output_bytes;
+}
+
+/* For as many clusters and tracks as `size` says. Only the bytes by kind are filled in. */
+static tpcgpu_status bound_chain(const Job *job, const tpcgpu_call_size *size,
+                                 tpcgpu_memory_bound *bound)
+{
+    tpcgpu_call_size first = *size, later = *size;
+    first.output_memory = TPCGPU_MEMORY_DEVICE;
+    later.input_memory = job->tracker ? size->output_memory : TPCGPU_MEMORY_DEVICE;
+    tpcgpu_memory_bound compressor = *bound, tracker = *bound;
+    tpcgpu_status status = CLUSTERIZE.bound(job, &first, bound);
+    if (status == TPCGPU_OK)
+        status = tpcgpu_compressor_bound_memory(job->compressor, &later, &compressor);
+    if (status == TPCGPU_OK && job->tracker)
+        status = tpcgpu_tracker_bound_memory(job->tracker, &later, &tracker);
+    bound->scratch_bytes[TPCGPU_MEMORY_DEVICE] += bound->output_bytes;
+    bound->output_bytes = 0;
+    add_bound(bound, &compressor);
+    add_bound(bound, &tracker);
+    return status;
+}
+
 static const Step *finder_of(const Job *job)
 {
     return job->step->inputs[0] == &PAGES_FILE ? &CLUSTERIZE_PAGES : &CLUSTERIZE;
@@ -54,18 +85,29 @@ static Arrays finder_arrays(const Job *job, const Arrays *arrays)
     return finder;
 }
 
+/* A benchmark has a bar of its own. */
+static void begin_stage(const Job *job, const char *stage, double from, double to)
+{
+    if (job->out) report_stage(stage, from, to);
+}
+
 static bool process_found(Job *job, const Arrays *arrays)
 {
     const tpcgpu_clusters clusters = clusters_in(job->found.out);
     const tpcgpu_tracks tracks = tracks_out(arrays->out + FIRST_TRACK_OUTPUT);
-    return (!job->tracker || succeeded(tpcgpu_tracker_run(job->tracker, &clusters, &tracks))) &&
-           succeeded(tpcgpu_compressor_run(job->compressor, &clusters,
+    if (job->tracker) {
+        begin_stage(job, "tracking", FINDER_SHARE, TRACKER_END);
+        if (!succeeded(tpcgpu_tracker_run(job->tracker, &clusters, &tracks))) return false;
+    }
+    begin_stage(job, "compressing", job->tracker ? TRACKER_END : FINDER_SHARE, 1);
+    return succeeded(tpcgpu_compressor_run(job->compressor, &clusters,
                                            job->tracker ? &tracks : NULL, arrays->out[PACKED]));
 }
 
 static bool reconstruct(Job *job, const Arrays *arrays)
 {
     const Arrays finder = finder_arrays(job, arrays);
+    begin_stage(job, "clusterizing", 0.1, FINDER_SHARE);
     return finder_of(job)->run(job, &finder) && process_found(job, arrays);
 }
 
@@ -126,12 +168,12 @@ static bool take_counts(Job *job, const uint32_t *counts, uint64_t rows, void *u
 
 static bool reconstruct_in_pieces(Job *job)
 {
-    const PieceSink sink = {TPCGPU_MEMORY_DEVICE, forget_pieces, gather_piece, take_counts, NULL};
+    const PieceSink sink = {TPCGPU_MEMORY_DEVICE, forget_pieces, gather_piece,
+                            take_counts,          NULL,          FINDER_SHARE};
     NpyWriter files[MAX_OUTPUTS];
     if (!create_output_files(job, files) || !clusterize_pieces(job, &CLUSTERIZE, &sink) ||
         !job_create_outputs(job, TPCGPU_MEMORY_HOST, &job->arrays))
         return false;
-    report_progress("compressing", 1);
     return process_found(job, &job->arrays) && write_outputs(job, files) &&
            summarize_outputs(job, &job->arrays);
 }

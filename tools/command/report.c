@@ -9,6 +9,12 @@
 
 enum { EXIT_USAGE = 2, BAR_WIDTH = 30, REDRAW_MS = 50, LABEL_WIDTH = 22 };
 
+typedef struct Stage {
+    const char *name;
+    double from, to;
+} Stage;
+
+static Stage current_stage;
 static bool usage_is_at_fault;
 static const char *shown_stage; /* NULL unless a bar is on the screen */
 
@@ -29,6 +35,20 @@ void report_progress(const char *stage, double share)
             100 * share, stage);
     shown_stage = stage;
     drawn_ms = clock_ms();
+}
+
+void report_stage(const char *stage, double from, double to)
+{
+    current_stage = (Stage){stage, from, to};
+    report_progress(stage, from);
+}
+
+int32_t report_call_progress(void *user, double fraction)
+{
+    (void)user;
+    const Stage stage = current_stage;
+    if (stage.name) report_progress(stage.name, stage.from + fraction * (stage.to - stage.from));
+    return 0;
 }
 
 static void clear_progress(void)

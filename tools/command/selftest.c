@@ -169,7 +169,7 @@ bool command_selftest(const Command *self, const Options *options, json_t *summa
     settings_warn_of_unread(options, 0);
     if (options->given[OPTION_DETECTOR]) report_warning("the self-test does not read --detector");
     tpcgpu_context *context;
-    if (!open_context(options->given[OPTION_BACKEND], &context)) return false;
+    if (!open_context(options, &context)) return false;
     const tpcgpu_context_info info = context_info(context);
     char *chosen = must_format("%s:%u", info.backend, info.device);
     summary_text(summary, "backend", info.backend);

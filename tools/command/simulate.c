@@ -38,14 +38,14 @@ static bool parse_sectors(const char *text, uint64_t *sectors)
     if (!text) return true;
     *sectors = 0;
     for (const char *at = text; isdigit((unsigned char)*at);) {
-        char *end;
-        const unsigned long sector = strtoul(at, &end, 10);
-        if (sector >= TPC_SIMULATION_SECTORS) break;
-        *sectors |= UINT64_C(1) << sector;
+        uint64_t first, last;
+        const char *end = parse_range(at, &first, &last);
+        if (first > last || last >= TPC_SIMULATION_SECTORS) break;
+        while (first <= last) *sectors |= UINT64_C(1) << first++;
         if (!*end) return true;
         at = end + (*end == ',');
     }
-    return FAILURE("--sectors is '%s', but must be numbers from 0 to %d, with commas between", text,
+    return FAILURE("--sectors is '%s', but must be numbers or ranges A-B from 0 to %d, with commas between", text,
                    TPC_SIMULATION_SECTORS - 1);
 }
 
@@ -99,7 +99,7 @@ static bool run_tpc(const Options *options, Output *output, json_t *summary)
     summary_count(summary, "collisions", frame.collisions);
     summary_count(summary, "particles", frame.particles.length);
     summary_count(summary, "digits", frame.digits.length);
-    if (simulation.labels) summary_count(summary, "labels", frame.labels.length);
+    if (simulation.labels) summary_count(summary, "digit_labels", frame.labels.length);
     summary_hash(summary, "checksum", frame.checksum);
     return true;
 }

@@ -1,6 +1,7 @@
 /* The commands that take files through one processor. */
 #include "commands.h"
-#include "data_set.h"
+#include "inputs.h"
+#include "outputs.h"
 
 static bool run_whole(Job *job)
 {
@@ -10,9 +11,9 @@ static bool run_whole(Job *job)
         !job_create_outputs(job, TPCGPU_MEMORY_HOST, &job->arrays) ||
         !create_output_files(job, files))
         return false;
-    report_progress("processing", 1.0 / 3);
+    report_stage("processing", 0.1, 0.9);
     if (!job->step->run(job, &job->arrays)) return false;
-    report_progress("writing", 2.0 / 3);
+    report_progress("writing", 0.9);
     return write_outputs(job, files) && job->step->summarize(job, &job->arrays);
 }
 

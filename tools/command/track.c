@@ -1,9 +1,8 @@
 /* The steps from clusters to fitted TPC tracks. */
 #include "track.h"
 
-#include <stdlib.h>
-
 #include "commands.h"
+#include "outputs.h"
 
 const DataFile EXTRAS_FILE = {"track_extras.npy", TPCGPU_RECORD_TRACK_EXTRA, SHAPE_LIST, true};
 
@@ -16,36 +15,41 @@ tpcgpu_tracks tracks_out(tpcgpu_buffer *const *buffers)
                            .attachment = buffers[3]};
 }
 
-static void summarize_fits(json_t *summary, const tpcgpu_track *tracks, uint64_t count)
+/* Of the tracks that are ok. */
+typedef struct Tally {
+    uint64_t tracks, loopers, crossing, fitted_hits;
+    double chi2, degrees_of_freedom;
+} Tally;
+
+static void tally_tracks(void *user, const void *records, uint64_t count)
 {
-    uint64_t ok = 0, loopers = 0, crossing = 0, fitted_hits = 0;
-    double chi2 = 0, degrees_of_freedom = 0;
+    Tally *tally = user;
+    const tpcgpu_track *tracks = records;
     for (const tpcgpu_track *track = tracks; track < tracks + count; track++) {
         if (!track->ok) continue;
-        ok++;
-        loopers += track->looper;
-        crossing += track->crosses_ce;
-        fitted_hits += track->n_fitted;
-        chi2 += track->chi2;
-        degrees_of_freedom += track->ndf;
+        tally->tracks++;
+        tally->loopers += track->looper;
+        tally->crossing += track->crosses_ce;
+        tally->fitted_hits += track->n_fitted;
+        tally->chi2 += track->chi2;
+        tally->degrees_of_freedom += track->ndf;
     }
-    summary_count(summary, "tracks_ok", ok);
-    summary_count(summary, "loopers", loopers);
-    summary_count(summary, "crossing_electrode", crossing);
-    summary_count(summary, "fitted_hits", fitted_hits);
-    if (degrees_of_freedom > 0) summary_real(summary, "chi2_per_ndf", chi2 / degrees_of_freedom);
 }
 
 bool summarize_tracks(Job *job, const tpcgpu_tracks *tracks)
 {
-    const uint64_t count = buffer_info(tracks->tracks).length;
-    summary_count(job->summary, "tracks", count);
-    summary_count(job->summary, "hits", buffer_info(tracks->hits).length);
-    tpcgpu_track *records = must_allocate(count, sizeof *records);
-    const bool read = succeeded(tpcgpu_buffer_read(tracks->tracks, 0, count, records));
-    if (read) summarize_fits(job->summary, records, count);
-    free(records);
-    return read;
+    json_t *summary = job->summary;
+    Tally tally = {0};
+    if (!visit_records(tracks->tracks, tally_tracks, &tally)) return false;
+    summary_count(summary, "tracks", buffer_info(tracks->tracks).length);
+    summary_count(summary, "hits", buffer_info(tracks->hits).length);
+    summary_count(summary, "tracks_ok", tally.tracks);
+    summary_count(summary, "loopers", tally.loopers);
+    summary_count(summary, "crossing_electrode", tally.crossing);
+    summary_count(summary, "fitted_hits", tally.fitted_hits);
+    if (tally.degrees_of_freedom > 0)
+        summary_real(summary, "chi2_per_ndf", tally.chi2 / tally.degrees_of_freedom);
+    return true;
 }
 
 static bool summarize(Job *job, const Arrays *arrays)

@@ -1,16 +1,19 @@
 #include "npy/convert.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are little-endian");
 
+/* A file does not say how its long doubles are encoded. Like NumPy, take them for this machine's. */
 static bool is_number(const NpyStoredField *field)
 {
     const bool wide = field->bytes == 2 || field->bytes == 4 || field->bytes == 8;
-    return field->kind == 'f' ? wide : strchr("uib", field->kind) && (wide || field->bytes == 1);
+    return field->kind == 'f' ? wide || field->bytes == sizeof(long double) : strchr("uib", field->kind) && (wide || field->bytes == 1);
 }
 
 static bool same_encoding(const NpyStoredField *source, const NpyField *field)
@@ -19,17 +22,20 @@ static bool same_encoding(const NpyStoredField *source, const NpyField *field)
 }
 
 /* The exact name, or else the only one that differs in case alone. Plain numbers have no name. */
-static const NpyStoredField *find_field(const NpyHeader *header, const char *name)
+static bool find_field(const char *path, const NpyHeader *header, const char *name,
+                       const NpyStoredField **found)
 {
-    const NpyStoredField *similar = NULL;
-    int similar_count = 0;
+    const NpyStoredField *rival = NULL;
+    *found = NULL;
     for (size_t i = 0; i < header->field_count; i++) {
-        if (!strcmp(header->fields[i].name, name)) return &header->fields[i];
-        if (strcasecmp(header->fields[i].name, name) != 0) continue;
-        similar = &header->fields[i];
-        similar_count++;
+        const NpyStoredField *field = &header->fields[i];
+        if (strcasecmp(field->name, name) != 0) continue;
+        rival = *found;
+        *found = field;
+        if (!strcmp(field->name, name)) return true;
     }
-    return similar_count == 1 ? similar : NULL;
+    return !rival || FAILURE("%s has the fields '%s' and '%s', either of which may be '%s'", path,
+                             rival->name, (*found)->name, name);
 }
 
 static bool fail_missing(const char *path, const NpyHeader *header, const NpyType *type,
@@ -47,7 +53,7 @@ static bool check_source(const char *path, const NpyStoredField *source, const N
 {
     if (!is_number(source))
         return FAILURE("%s: %s has the type %c%" PRIu64
-                       ", not an integer or float of up to 8 bytes",
+                       ", which is no integer or float",
                        path, field->name ? field->name : "the array", source->kind, source->bytes);
     if (source->count != field->count)
         return FAILURE("%s: field %s has %" PRIu64 " values a record, not %d", path, source->name,
@@ -66,7 +72,8 @@ bool npy_plan_conversion(NpyConversion *conversion, const char *path, const NpyH
     uint64_t offset = 0;
     for (size_t i = 0; i < type->field_count; i++) {
         const NpyField *field = &type->fields[i];
-        const NpyStoredField *source = find_field(header, field->name ? field->name : "");
+        const NpyStoredField *source;
+        if (!find_field(path, header, field->name ? field->name : "", &source)) return false;
         if (!source && !field->optional) return fail_missing(path, header, type, field->name);
         if (source && !check_source(path, source, field)) return false;
         conversion->sources[i] = source;
@@ -80,7 +87,7 @@ bool npy_plan_conversion(NpyConversion *conversion, const char *path, const NpyH
 typedef struct Number {
     bool is_integer;
     __int128 integer;
-    double real;
+    long double real;
 } Number;
 
 static double decode_float(uint64_t bits, uint64_t bytes)
@@ -98,34 +105,45 @@ static double decode_float(uint64_t bits, uint64_t bytes)
     return bits >> 15 ? -half : half;
 }
 
+static Number load_long_double(const NpyStoredField *source, const uint8_t *stored)
+{
+    Number number = {0};
+    for (size_t i = 0; i < sizeof number.real; i++)
+        ((uint8_t *)&number.real)[i] = stored[source->big_endian ? sizeof number.real - 1 - i : i];
+    return number;
+}
+
 static Number load_number(const NpyStoredField *source, const uint8_t *stored)
 {
     uint64_t bits = 0;
+    if (source->bytes > sizeof bits) return load_long_double(source, stored);
     for (uint64_t i = 0; i < source->bytes; i++)
         bits = bits << 8 | stored[source->big_endian ? i : source->bytes - 1 - i];
     if (source->kind == 'f') return (Number){.real = decode_float(bits, source->bytes)};
+    if (source->kind == 'b') bits = bits != 0;
     const __int128 span = (__int128)1 << 8 * source->bytes;
     const bool is_negative = source->kind == 'i' && bits >= span / 2;
     return (Number){.is_integer = true, .integer = is_negative ? bits - span : bits};
 }
 
-static double as_real(Number number)
+static long double as_real(Number number)
 {
-    return number.is_integer ? (double)number.integer : number.real;
+    return number.is_integer ? (long double)number.integer : number.real;
 }
 
 static bool store_float(Number number, const NpyField *field, uint8_t *target)
 {
-    const double real = as_real(number);
+    const long double real = as_real(number);
+    const double twice = (double)real;
     const float single = (float)real;
-    if (field->bytes == sizeof real) memcpy(target, &real, sizeof real);
+    if (field->bytes == sizeof twice) memcpy(target, &twice, sizeof twice);
     else memcpy(target, &single, sizeof single);
-    return field->bytes == sizeof real || isfinite(single) || !isfinite(real);
+    return isfinite(field->bytes == sizeof twice ? twice : single) || !isfinite(real);
 }
 
 static bool store_integer(Number number, const NpyField *field, uint8_t *target)
 {
-    if (!number.is_integer && !(fabs(number.real) < 0x1p64 && number.real == trunc(number.real)))
+    if (!number.is_integer && !(fabsl(number.real) < 0x1p64 && number.real == truncl(number.real)))
         return false;
     const __int128 integer = number.is_integer ? number.integer : (__int128)number.real;
     const __int128 span = (__int128)1 << 8 * field->bytes;
@@ -134,16 +152,27 @@ static bool store_integer(Number number, const NpyField *field, uint8_t *target)
     return integer >= lowest && integer < lowest + span;
 }
 
-static bool fail_value(const NpyConversion *conversion, uint64_t index, const NpyField *field,
-                       Number number)
+/* Enough to show why a float is no whole number. */
+static int digits_of(const NpyStoredField *source)
 {
+    if (source->kind != 'f' || source->bytes > sizeof(double)) return DECIMAL_DIG;
+    return source->bytes == sizeof(double) ? DBL_DECIMAL_DIG : FLT_DECIMAL_DIG;
+}
+
+static bool fail_value(const NpyConversion *conversion, uint64_t index, size_t field_index,
+                       uint64_t element, Number number)
+{
+    const NpyField *field = &conversion->type->fields[field_index];
     const uint64_t columns = conversion->columns;
-    if (columns)
-        failure_record("entry [%" PRIu64 ", %" PRIu64 "]", index / columns, index % columns);
-    else failure_record("record %" PRIu64, index);
-    return FAILURE("%s: %s: %s is %.15g, which does not fit %c%d", conversion->path,
-                   failure_message(), field->name ? field->name : "the value", as_real(number),
-                   field->kind, field->bytes);
+    char *place = columns ? must_format("entry [%" PRIu64 ", %" PRIu64 "]", index / columns, index % columns)
+                          : must_format("record %" PRIu64, index);
+    char *name = must_format(field->count > 1 ? "%s[%" PRIu64 "]" : "%s",
+                             field->name ? field->name : "the value", element);
+    failure_record("%s: %s: %s is %.*Lg, which does not fit %c%d", conversion->path, place, name,
+                   digits_of(conversion->sources[field_index]), as_real(number), field->kind, field->bytes);
+    free(place);
+    free(name);
+    return false;
 }
 
 bool npy_convert(const NpyConversion *conversion, uint64_t index, const uint8_t *stored,
@@ -152,13 +181,16 @@ bool npy_convert(const NpyConversion *conversion, uint64_t index, const uint8_t 
     for (size_t i = 0; i < conversion->type->field_count; i++) {
         const NpyField *field = &conversion->type->fields[i];
         const NpyStoredField *source = conversion->sources[i];
-        for (uint64_t k = 0; k < field->count; k++, record += field->bytes) {
-            const Number number =
-                source ? load_number(source, stored + source->offset + k * source->bytes)
-                       : (Number){.is_integer = true};
-            if (!(field->kind == 'f' ? store_float : store_integer)(number, field, record))
-                return fail_value(conversion, index, field, number);
-        }
+        const size_t bytes = (size_t)field->count * field->bytes;
+        if (!source) memset(record, 0, bytes);
+        else if (same_encoding(source, field)) memcpy(record, stored + source->offset, bytes);
+        else
+            for (uint64_t k = 0; k < field->count; k++) {
+                const Number number = load_number(source, stored + source->offset + k * source->bytes);
+                if (!(field->kind == 'f' ? store_float : store_integer)(number, field, record + k * field->bytes))
+                    return fail_value(conversion, index, i, k, number);
+            }
+        record += bytes;
     }
     return true;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_HEADER_BYTES = 1 << 20, MAX_NESTING = 16 };
+enum { MAX_HEADER_BYTES = 1 << 20, MAX_NESTING = 64 };
 
 typedef struct Parser {
     const char *at;
@@ -35,20 +35,35 @@ static bool end_item(Parser *parser, const char *bracket)
     return take(parser, ",") || next_is(parser, bracket);
 }
 
-/* Keeps the start of a long string: no name that is looked for is as long. */
+/* Keeps escapes as they are, and the start of a long string: no name that is looked for has one,
+ * or is as long. */
 static bool parse_string(Parser *parser, char text[NPY_NAME_BYTES])
 {
+    if (next_is(parser, "u")) parser->at++; /* as Python 2 wrote it */
     if (!take(parser, "'") && !take(parser, "\"")) return false;
     const char quote = parser->at[-1];
     size_t length = 0;
-    for (; *parser->at != quote; parser->at++) {
-        if (*parser->at == '\\') parser->at++;
+    for (bool is_escaped = false; is_escaped || *parser->at != quote; parser->at++) {
         if (!*parser->at) return false;
+        is_escaped = !is_escaped && *parser->at == '\\';
         if (length < NPY_NAME_BYTES - 1) text[length++] = *parser->at;
     }
     text[length] = '\0';
     parser->at++;
     return true;
+}
+
+/* Passes over any Python value, up to the comma or bracket that follows it. */
+static bool skip_value(Parser *parser)
+{
+    char text[NPY_NAME_BYTES];
+    for (int depth = 0; *parser->at;) {
+        if (!depth && strchr(",)]}", *parser->at)) return true;
+        depth += (strchr("([{", *parser->at) != NULL) - (strchr(")]}", *parser->at) != NULL);
+        if (!strchr("'\"", *parser->at)) parser->at++;
+        else if (!parse_string(parser, text)) return false;
+    }
+    return false;
 }
 
 static bool parse_shape(Parser *parser, int *rank, uint64_t shape[NPY_MAX_RANK], uint64_t *product)
@@ -80,42 +95,59 @@ static bool parse_type_code(Parser *parser, NpyStoredField *field)
 }
 
 static bool parse_fields(Parser *parser, NpyHeader *header);
+static bool parse_type_and_shape(Parser *parser, NpyStoredField *field);
 
 static bool parse_nested_record(Parser *parser, NpyStoredField *field)
 {
     NpyHeader nested = {0};
-    const bool parsed = ++parser->nesting < MAX_NESTING && parse_fields(parser, &nested);
-    parser->nesting--;
+    const bool parsed = parse_fields(parser, &nested);
     free(nested.fields);
     field->kind = 'V';
     field->bytes = nested.record_bytes;
     return parsed;
 }
 
+/* A code, a record, or an array of any of the three. */
+static bool parse_type(Parser *parser, NpyStoredField *field)
+{
+    const bool parsed = ++parser->nesting <= MAX_NESTING &&
+                        (take(parser, "(")      ? parse_type_and_shape
+                         : next_is(parser, "[") ? parse_nested_record
+                                                : parse_type_code)(parser, field);
+    parser->nesting--;
+    return parsed;
+}
+
+/* Through the closing bracket. The shape may be absent. */
+static bool parse_type_and_shape(Parser *parser, NpyStoredField *field)
+{
+    if (!parse_type(parser, field) || !end_item(parser, ")")) return false;
+    int rank;
+    uint64_t shape[NPY_MAX_RANK], count;
+    return take(parser, ")") || (parse_shape(parser, &rank, shape, &count) &&
+                                 !__builtin_mul_overflow(field->count, count, &field->count) &&
+                                 end_item(parser, ")") && take(parser, ")"));
+}
+
 /* A name, or a title and a name. */
 static bool parse_name(Parser *parser, char name[NPY_NAME_BYTES])
 {
     if (!take(parser, "(")) return parse_string(parser, name);
-    return parse_string(parser, name) && take(parser, ",") && parse_string(parser, name) &&
+    return skip_value(parser) && take(parser, ",") && parse_string(parser, name) &&
            take(parser, ")");
 }
 
 static bool parse_field(Parser *parser, NpyStoredField *field)
 {
-    if (!take(parser, "(") || !parse_name(parser, field->name) || !take(parser, ",")) return false;
-    if (!(next_is(parser, "[") ? parse_nested_record : parse_type_code)(parser, field))
-        return false;
-    if (!end_item(parser, ")")) return false;
-    int rank;
-    uint64_t shape[NPY_MAX_RANK];
-    return take(parser, ")") || (parse_shape(parser, &rank, shape, &field->count) &&
-                                 end_item(parser, ")") && take(parser, ")"));
+    return take(parser, "(") && parse_name(parser, field->name) && take(parser, ",") &&
+           parse_type_and_shape(parser, field);
 }
 
 static bool append_field(NpyHeader *header, NpyStoredField field)
 {
     field.offset = header->record_bytes;
-    header->fields = must_reallocate(header->fields, header->field_count + 1, sizeof field);
+    if (!(header->field_count & (header->field_count + 1))) /* doubles at 0, 1, 3, 7 and so on */
+        header->fields = must_reallocate(header->fields, 2 * header->field_count + 1, sizeof field);
     header->fields[header->field_count++] = field;
     uint64_t bytes;
     return !__builtin_mul_overflow(field.bytes, field.count, &bytes) &&
@@ -153,6 +185,9 @@ static bool parse_dictionary(Parser *parser, NpyHeader *header)
         }
         if (!parsed || !end_item(parser, "}")) return false;
     }
+    int long_axes = 0;
+    for (int axis = 0; axis < header->rank; axis++) long_axes += header->shape[axis] > 1;
+    header->fortran_order &= long_axes > 1;
     return has_type && has_order && has_shape;
 }
 
@@ -167,6 +202,7 @@ static bool read_preamble(const File *file, uint64_t file_bytes, uint64_t *start
                        !file_bytes               ? ": it is empty"
                        : !memcmp(bytes, "PK", 2) ? " but an .npz archive: use numpy.save"
                                                  : "");
+    if (file_bytes < 10) return FAILURE("%s is cut short in its header", file->path);
     const int version = bytes[6];
     if (version < 1 || version > 3)
         return FAILURE("%s has version %d of the .npy format, not 1, 2 or 3", file->path, version);

@@ -6,7 +6,7 @@
 
 #define NPY_MAGIC "\x93NUMPY"
 
-enum { NPY_MAX_RANK = 8, NPY_NAME_BYTES = 64 };
+enum { NPY_MAX_RANK = 64, NPY_NAME_BYTES = 64 };
 
 typedef struct NpyStoredField {
     char name[NPY_NAME_BYTES];
@@ -20,7 +20,8 @@ typedef struct NpyStoredField {
 typedef struct NpyHeader {
     NpyStoredField *fields; /* to be freed; one without a name unless `structured` */
     size_t field_count;
-    bool structured, fortran_order;
+    bool structured;
+    bool fortran_order; /* and that differs from C order */
     int rank;
     uint64_t shape[NPY_MAX_RANK];
     uint64_t length; /* the product of the shape */

@@ -90,7 +90,7 @@ bool npy_narrow(NpyWriter *writer)
     }
     free(from);
     free(to);
-    return ok && file_shorten(writer->file, writer->data_offset + writer->length * sizeof *to);
+    return ok && file_resize(writer->file, writer->data_offset + writer->length * sizeof *to);
 }
 
 bool npy_finish(const NpyWriter *writer)
