@@ -5,9 +5,10 @@ static const char *const SAME_DETECTOR[] = {
     "{\"pads_per_row\": [600, 600], \"name\": \"prototype\", \"row_x_cm\": null}",
     "\xEF\xBB\xBF{\r\n\t\"pads_per_row\": 6e2,\r\n\t\"rows\": 2.0\r\n}\r\n",
     "{\"Pads_Per_Row\": [600.0, 60E1], \"SECTORS\": 1, \"comment\": [{\"a\": \"\u00b5m\"}]}",
-    "{\"pads_per_row\": 600, \"row_x_cm\": [10, 11], \"pad_width_cm\": 0.2, \"pad_length_cm\": [1, "
-    "1],"
-    " \"drift_length_cm\": 50, \"drift_cm_per_bin\": 0.4, \"layer_thickness_x0\": [0.01]}",
+    ("{\"pads_per_row\": 600, \"row_x_cm\": [10, 11], \"pad_width_cm\": 0.2, \"pad_length_cm\": "
+     "[1, "
+     "1],"
+     " \"drift_length_cm\": 50, \"drift_cm_per_bin\": 0.4, \"layer_thickness_x0\": [0.01]}"),
 };
 
 START_TEST(a_tpc_may_be_written_in_several_ways)
@@ -33,7 +34,8 @@ START_TEST(any_encoding_with_a_mark_is_read)
     SUCCEEDS("for order in LE BE; do iconv -f UTF-8 -t UTF-16$order marked | tee wide | "
              "tpcgpu clusterize frame $order --detector /dev/stdin && "
              "grep -q '(1, 2)' $order/cluster_counts.npy || exit 1; done");
-    FAILS("UTF-16, which breaks off at byte", "truncate -s -1 wide && tpcgpu clusterize frame out --detector wide");
+    FAILS("UTF-16, which breaks off at byte",
+          "truncate -s -1 wide && tpcgpu clusterize frame out --detector wide");
     FAILS("frame: Is a directory", "tpcgpu clusterize frame out --detector frame");
 }
 END_TEST
@@ -59,7 +61,8 @@ static const char *const FAULTS[][2] = {
     {"{'rows': 2}", "double quotes"},
     {"{\"name\": \"\xB5m\"}", "UTF-8"},
     {"{\"rows\": 2, \"Rows\": 2}", "'Rows' is a duplicate"},
-    {"{\"pads_per_row\": [5], \"drift_length_cm\": [9]}", "drift_length_cm must be a positive number"},
+    {"{\"pads_per_row\": [5], \"drift_length_cm\": [9]}",
+     "drift_length_cm must be a positive number"},
     {"[192]", "JSON object"},
     {"{\n\"rows\": 2,\n}", "line 3"},
     {"{\n\"rows\": 2,\n}", "no comma after the last"},

@@ -23,7 +23,8 @@ START_TEST(a_failed_write_keeps_the_old_output)
                                        "simulate its small a/out",
                                        "simulate tpc small a/out --sectors 0 --time-bins 20"};
     simulate_frame();
-    SUCCEEDS("tpcgpu reconstruct frame archive --tracks frame && tpcgpu encode frame frame --page-version 2 && "
+    SUCCEEDS("tpcgpu reconstruct frame archive --tracks frame && tpcgpu encode frame frame "
+             "--page-version 2 && "
              "tpcgpu simulate its small its --roads 20 && "
              "mkdir a && cp -r frame a/out && cp archive a/out && cp -r a copy");
     for (size_t i = 0; i < COUNT(RUNS); i++) {
@@ -43,7 +44,8 @@ START_TEST(a_killed_run_leaves_nothing)
     simulate_frame();
     shell(128 + SIGNALS[_i],
           "cp -r frame copy; (read -r self rest </proc/self/stat\n"
-          "(until ls -l /proc/$self/fd | grep -q deleted; do kill -0 $self || exit; sleep 0.01; done\n"
+          "(until ls -l /proc/$self/fd | grep -q deleted; do kill -0 $self || exit; sleep 0.01; "
+          "done\n"
           "kill -%d $self) &\n"
           "start simulate tpc bench frame --sectors 0 --time-bins 200000); exit $?",
           SIGNALS[_i]);
@@ -66,6 +68,7 @@ END_TEST
 static int renames_left = -1, signal_at_rename;
 
 /* Takes the C library's place in this program, so that a signal comes at a chosen moment. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int rename(const char *from, const char *to)
 {
     if (renames_left >= 0 && !renames_left--) raise(signal_at_rename);
@@ -114,7 +117,8 @@ START_TEST(a_kill_between_two_files_is_noticed)
     commit_until_signal(SIGKILL, 2 * COUNT(NAMES) - 1);
     ck_assert_str_eq(SUCCEEDS("cat %s %s", NAMES[0], NAMES[1]), "newold");
     write_array("d", "clusters.npy", &NPY_CLUSTER, 0, NULL, 0);
-    FAILS("d/cluster_counts.npy.pending is from a run that was killed", "tpcgpu compress d archive");
+    FAILS("d/cluster_counts.npy.pending is from a run that was killed",
+          "tpcgpu compress d archive");
     simulate_frame();
     SUCCEEDS("tpcgpu clusterize frame d && tpcgpu compress d archive");
     ck_assert_str_eq(SUCCEEDS("LC_ALL=C ls -A d"), "cluster_counts.npy\nclusters.npy\n");

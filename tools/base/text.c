@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <iconv.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,7 @@ static bool starts_with(const Bytes *bytes, const char *mark)
 static bool convert_utf16(Bytes *bytes)
 {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1) return FAILURE("it is UTF-16: save it as UTF-8");
+    if ((intptr_t)converter == -1) return FAILURE("it is UTF-16: save it as UTF-8");
     size_t room = 2 * bytes->length, left = bytes->length;
     char *text = must_allocate(room + 1, 1), *to = text, *from = bytes->data;
     iconv(converter, &from, &left, &to, &room);
@@ -50,7 +51,8 @@ static bool decode(Bytes *bytes)
     if (strlen(bytes->data) != bytes->length)
         return FAILURE("it is not plain text, since it has bytes of 0: save it as UTF-8");
     if (starts_with(bytes, UTF8_MARK))
-        memmove(bytes->data, bytes->data + strlen(UTF8_MARK), bytes->length + 1 - strlen(UTF8_MARK));
+        memmove(bytes->data, bytes->data + strlen(UTF8_MARK),
+                bytes->length + 1 - strlen(UTF8_MARK));
     return true;
 }
 
