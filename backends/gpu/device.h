@@ -18,6 +18,7 @@ struct tpcgpu_device {
     gpu::Stream stream; /* the caller's: everything is ordered after it, and joins it again */
     gpu::Stream upload, aside, download; /* for work that overlaps with it */
     gpu::Event link;                     /* with which gpu::order ties streams together */
+    tpcgpu_memory_bound *dry_run;        /* NULL, but in the copy that gpu::dry_run makes */
 };
 
 namespace gpu {

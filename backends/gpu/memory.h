@@ -6,6 +6,14 @@
 
 namespace gpu {
 
+/* On this device scratch arrays allocate nothing: each adds its greatest size to `bound`. So the
+ * code that reserves for a call can also find its bound, if it is given the greatest lengths. */
+inline Device dry_run(Device device, tpcgpu_memory_bound &bound)
+{
+    device.dry_run = &bound;
+    return device;
+}
+
 /* An array that a processor keeps between calls. Its contents are undefined after it grows. */
 template <class T, tpcgpu_memory MEMORY = TPCGPU_MEMORY_DEVICE>
 class ScratchArray {
@@ -20,8 +28,12 @@ public:
 
     tpcgpu_status reserve(const Device &device, uint64_t length)
     {
-        context_ = device.context;
-        return scratch_reserve(context_, &scratch_, length * sizeof(T));
+        const uint64_t bytes = length * sizeof(T);
+        if (!device.dry_run) return scratch_reserve(context_ = device.context, &scratch_, bytes);
+        if (bytes <= scratch_.bytes) return TPCGPU_OK;
+        device.dry_run->scratch_bytes[MEMORY] += bytes - scratch_.bytes;
+        scratch_.bytes = bytes;
+        return TPCGPU_OK;
     }
     T *data() const { return static_cast<T *>(scratch_.data); }
     uint64_t capacity() const { return scratch_.bytes / sizeof(T); }
@@ -56,10 +68,32 @@ struct Carver {
     }
 };
 
+/* Makes room for the parts that `lay_out` takes from a Carver, and has it take them. */
+template <class Layout>
+tpcgpu_status carve(const Device &device, ScratchArray<uint8_t> &scratch, Layout lay_out)
+{
+    Carver sizes = {nullptr, 0};
+    lay_out(sizes);
+    TRY(scratch.reserve(device, sizes.bytes));
+    Carver parts = {scratch.data(), 0};
+    lay_out(parts);
+    return TPCGPU_OK;
+}
+
+inline bool is_word_aligned(const void *data)
+{
+    return reinterpret_cast<uintptr_t>(data) % sizeof(uint32_t) == 0;
+}
+
 /* An input where kernels can read it: in place if it is on the device, or else as a copy. */
 template <class T>
 class StagedInput {
 public:
+    tpcgpu_status reserve(const Device &device, tpcgpu_memory memory, uint64_t length)
+    {
+        return memory == TPCGPU_MEMORY_DEVICE ? TPCGPU_OK : copy_.reserve(device, length);
+    }
+
     tpcgpu_status stage(const Device &device, const tpcgpu_array &array)
     {
         data_ = static_cast<const T *>(array.data);
@@ -79,14 +113,18 @@ private:
 template <class T>
 class StagedOutput {
 public:
+    tpcgpu_status reserve(const Device &device, tpcgpu_memory memory, uint64_t length)
+    {
+        return memory == TPCGPU_MEMORY_DEVICE ? TPCGPU_OK : stand_in_.reserve(device, length);
+    }
+
     /* Sets the output's length. */
     tpcgpu_status prepare(const Device &device, tpcgpu_array &array, uint64_t length)
     {
         TRY(services->resize(&array, length));
-        data_ = static_cast<T *>(array.data);
-        if (array.memory == TPCGPU_MEMORY_DEVICE) return TPCGPU_OK;
-        TRY(stand_in_.reserve(device, length));
-        data_ = stand_in_.data();
+        TRY(reserve(device, array.memory, length));
+        data_ =
+            array.memory == TPCGPU_MEMORY_DEVICE ? static_cast<T *>(array.data) : stand_in_.data();
         return TPCGPU_OK;
     }
     T *data() const { return data_; }
@@ -103,15 +141,16 @@ private:
     T *data_ = nullptr;
 };
 
-inline bool is_word_aligned(const void *data)
-{
-    return reinterpret_cast<uintptr_t>(data) % sizeof(uint32_t) == 0;
-}
-
 /* An output whose length only the device knows, until the host has waited for it. Kernels write up
  * to room() records to data(). */
 class OpenOutput {
 public:
+    /* For an output that is not on the device, or not aligned to words. */
+    tpcgpu_status reserve_stand_in(const Device &device, uint64_t bytes)
+    {
+        return stand_in_.reserve(device, bytes);
+    }
+
     /* Offers the room that there is already. */
     void open(const tpcgpu_array &array)
     {
@@ -125,7 +164,7 @@ public:
     tpcgpu_status open(const Device &device, tpcgpu_array &array, uint64_t length)
     {
         TRY(services->resize(&array, length));
-        if (!is_in_reach(array)) TRY(stand_in_.reserve(device, length * array.record_bytes));
+        if (!is_in_reach(array)) TRY(reserve_stand_in(device, length * array.record_bytes));
         open(array);
         return TPCGPU_OK;
     }
