@@ -17,12 +17,12 @@ tpcgpu_status with_workspace(const Device &device, Workspace &workspace, const c
 }
 
 template <class T>
-tpcgpu_status scan(const Device &device, Workspace &workspace, const T *values, T *sums,
-                   uint64_t count)
+tpcgpu_status scan(const Device &device, Stream stream, Workspace &workspace, const T *values,
+                   T *sums, uint64_t count)
 {
     if (count == 0) return TPCGPU_OK;
     return with_workspace(device, workspace, "a scan", [&](void *data, size_t &bytes) {
-        return vendor_exclusive_sum(data, bytes, values, sums, count, device.stream);
+        return vendor_exclusive_sum(data, bytes, values, sums, count, stream);
     });
 }
 
@@ -31,13 +31,19 @@ tpcgpu_status scan(const Device &device, Workspace &workspace, const T *values, 
 tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const uint32_t *values,
                             uint32_t *sums, uint64_t count)
 {
-    return scan(device, workspace, values, sums, count);
+    return scan(device, device.stream, workspace, values, sums, count);
 }
 
 tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const uint64_t *values,
                             uint64_t *sums, uint64_t count)
 {
-    return scan(device, workspace, values, sums, count);
+    return scan(device, device.stream, workspace, values, sums, count);
+}
+
+tpcgpu_status exclusive_sum(const Device &device, Stream stream, Workspace &workspace,
+                            const uint64_t *values, uint64_t *sums, uint64_t count)
+{
+    return scan(device, stream, workspace, values, sums, count);
 }
 
 tpcgpu_status sort_pairs(const Device &device, Workspace &workspace, SortBuffers<uint64_t> &keys,

@@ -20,6 +20,9 @@ tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const ui
                             uint32_t *sums, uint64_t count);
 tpcgpu_status exclusive_sum(const Device &device, Workspace &workspace, const uint64_t *values,
                             uint64_t *sums, uint64_t count);
+/* In another of the device's streams. */
+tpcgpu_status exclusive_sum(const Device &device, Stream stream, Workspace &workspace,
+                            const uint64_t *values, uint64_t *sums, uint64_t count);
 
 /* Two arrays of the same length. A sort reads `current`, overwrites both, and swaps them so that
  * `current` holds the result. */

@@ -74,6 +74,10 @@ inline tpcgpu_status progress(const Device &device, double fraction)
     return services->progress(device.context, fraction);
 }
 
+/* Whether the host waits for a copy from or to it. Only then does a loop that queues such copies
+ * know how far the work has come. */
+inline bool copies_block(const tpcgpu_array &array) { return array.memory == TPCGPU_MEMORY_HOST; }
+
 /* Copies in the device's stream, and waits for it. */
 tpcgpu_status copy_now(const Device &device, void *to, const void *from, uint64_t bytes);
 

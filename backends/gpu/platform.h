@@ -44,6 +44,12 @@ struct alignas(16) Words4 {
     uint32_t word[4];
 };
 
+/* For moving a record without a look at its members. */
+template <class Record>
+struct WordsOf {
+    uint32_t word[sizeof(Record) / sizeof(uint32_t)];
+};
+
 } // namespace gpu
 
 #include "platform_impl.h"

@@ -269,6 +269,24 @@ START_TEST(crowded_rows_keep_their_labels)
 }
 END_TEST
 
+/* A GPU has no room for all these stretches of time at once, and takes a few sectors in a pass. The
+ * second call starts out that way. */
+START_TEST(a_frame_that_is_sparse_in_time)
+{
+    Random random = {4};
+    Digits digits = {0};
+    for (uint32_t sector = 0; sector < ALICE_SECTORS; sector++)
+        for (uint32_t time = sector; time < TPCGPU_MAX_TIME_BINS; time += 6000)
+            add_digit(&digits, sector, random_below(&random, ALICE_ROWS), 20, time, 50);
+    Lists labels = random_lists(&random, digits.count, 2, 50);
+    Finder finder = open_labelling_finder(NULL);
+    assert_labels_match_oracle(&finder, digits, &labels, NULL);
+    finder.input_memory = TPCGPU_MEMORY_DEVICE;
+    assert_labels_match_oracle(&finder, digits, &labels, NULL);
+    free_labelled(&finder, &digits, &labels);
+}
+END_TEST
+
 void add_label_tests(Suite *suite)
 {
     TCase *labels = add_case(suite, "labels", "");
@@ -284,4 +302,5 @@ void add_label_tests(Suite *suite)
     TCase *large = add_case(suite, "large labels", "large");
     add_shared_test(large, labels_equal_o2s, SMALL_CASES, COUNT(CASES));
     add_shared_test(large, random_labels_match_the_oracle, FEW_ROUNDS, MANY_ROUNDS);
+    tcase_add_test(large, a_frame_that_is_sparse_in_time);
 }

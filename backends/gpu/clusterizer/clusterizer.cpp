@@ -14,24 +14,38 @@ public:
     {
     }
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_clusterizer_outputs(&request, &bound);
+        return Clusterizer(dry_run(device, bound)).reserve_most(request);
+    }
+
     tpcgpu_status start(const Job &job)
     {
         /* The host cuts input in its own memory into pieces, once the stream has delivered it. */
         const bool is_read =
             job.raw ? PageSource::is_read_by_host(job) : DigitSource::is_read_by_host(job);
         is_queued_ = !is_read || is_idle(device_.stream);
-        return is_queued_ ? forget_after_failure(begin(job)) : TPCGPU_OK;
+        return is_queued_ ? forget_after_failure(*this, begin(job)) : TPCGPU_OK;
     }
 
-    tpcgpu_status wait(const Job &job) { return forget_after_failure(finish(job)); }
+    tpcgpu_status wait(const Job &job) { return forget_after_failure(*this, finish(job)); }
 
-private:
-    tpcgpu_status forget_after_failure(tpcgpu_status status)
+    void forget()
     {
-        if (status == TPCGPU_OK || status == TPCGPU_ERROR_CAPACITY) return status;
         frame_.forget();
         pages_.forget();
-        return status;
+    }
+
+private:
+    /* One handle may take digits in one call, and pages in the next. */
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request)
+    {
+        const tpcgpu_call_size &size = request.size;
+        TRY(frame_.reserve_most(request, max_u64(size.digits, most_page_digits(size.pages))));
+        TRY(digits_.reserve_most(size));
+        return pages_.reserve_most(request);
     }
 
     tpcgpu_status begin(const Job &job)
@@ -51,12 +65,14 @@ private:
     {
         if (!is_queued_) {
             TRY(synchronize(device_.stream));
+            TRY(progress(device_, 0));
             TRY(begin(job));
         }
         for (bool must_repeat = true; must_repeat;) {
             TRY(synchronize(device_.stream));
             TRY(job.raw ? pages_.judge(must_repeat) : digits_.judge(job, must_repeat));
             if (!must_repeat) TRY(frame_.judge(must_repeat));
+            TRY(progress_after_attempt(device_, must_repeat));
             if (must_repeat) TRY(queue_attempt(job));
         }
         TRY(frame_.deliver());

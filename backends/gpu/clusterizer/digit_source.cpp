@@ -22,6 +22,12 @@ uint64_t sector_end(const tpcgpu_digit *digits, uint64_t within, uint64_t count)
 
 } // namespace
 
+tpcgpu_status DigitSource::reserve_most(const tpcgpu_call_size &size)
+{
+    if (size.input_memory != TPCGPU_MEMORY_DEVICE) TRY(staging_.reserve(device_, size.digits));
+    return sorter_.reserve_most(device_, size, frame_.workspace());
+}
+
 tpcgpu_status DigitSource::begin(const tpcgpu_clusterizer_job &job)
 {
     digits_ = *job.digits;
@@ -47,26 +53,28 @@ tpcgpu_status DigitSource::queue_device_pieces()
 /* Two staging arrays take turns: one is filled while the other is worked on. */
 tpcgpu_status DigitSource::queue_host_pieces()
 {
-    uint64_t ends[TPCGPU_MAX_SECTORS], pieces = 0, largest = 0;
+    uint64_t ends[TPCGPU_MAX_SECTORS], pieces = 0, largest[2] = {};
     for (uint64_t begin = 0; begin < digits_.length; begin = ends[pieces++]) {
         const bool is_last =
             digits_.length - begin <= host_piece_digits || pieces + 1 == TPCGPU_MAX_SECTORS;
         ends[pieces] = is_last ? digits_.length
                                : sector_end(digits(), begin + host_piece_digits, digits_.length);
-        largest = max_u64(largest, ends[pieces] - begin);
+        largest[pieces % 2] = max_u64(largest[pieces % 2], ends[pieces] - begin);
     }
-    TRY(staging_.reserve(device_, min_u64(pieces, 2) * largest));
-    TRY(frame_.make_room(largest));
+    TRY(staging_.reserve(device_, largest[0] + largest[1]));
+    TRY(frame_.make_room(max_u64(largest[0], largest[1])));
     TRY(order(device_, device_.stream, device_.upload));
     for (uint64_t piece = 0, begin = 0; piece < pieces; begin = ends[piece++]) {
         const uint64_t count = ends[piece] - begin;
-        tpcgpu_digit *staged = staging_.data() + piece % 2 * largest;
+        tpcgpu_digit *staged = staging_.data() + piece % 2 * largest[0];
         TRY(copy(device_.upload, staged, digits() + begin, count * sizeof *staged));
         TRY(order(device_, device_.stream, device_.upload));
         TRY(order(device_, device_.upload, device_.stream));
         TRY(frame_.take_digits({staged, begin, count, nullptr}));
         TRY(frame_.queue_pass(0, count,
                               piece + 1 < pieces ? digit_trickle_blocks : full_download_blocks));
+        if (copies_block(digits_))
+            TRY(progress_within_attempt(device_, ends[piece], digits_.length));
     }
     return TPCGPU_OK;
 }

@@ -16,6 +16,8 @@ public:
         return job.digits->memory != TPCGPU_MEMORY_DEVICE;
     }
 
+    tpcgpu_status reserve_most(const tpcgpu_call_size &size);
+
     tpcgpu_status begin(const tpcgpu_clusterizer_job &job);
     tpcgpu_status queue_pieces();
     /* Names a fault, or says whether the input needs another attempt. */

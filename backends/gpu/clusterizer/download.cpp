@@ -35,11 +35,13 @@ GPU_KERNEL(copy_threads, 1) void copy_to_host(Copy copy)
 
 } // namespace
 
+tpcgpu_status Download::reserve() { return ranges_.reserve(device_, most_ranges); }
+
 tpcgpu_status Download::open(tpcgpu_cluster *pinned)
 {
     pinned_ = pinned;
     pieces_ = 0;
-    return pinned ? ranges_.reserve(device_, most_ranges) : TPCGPU_OK;
+    return pinned ? reserve() : TPCGPU_OK;
 }
 
 tpcgpu_status Download::queue_piece(const Pass &pass, uint32_t blocks)

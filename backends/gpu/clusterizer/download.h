@@ -18,6 +18,8 @@ class Download {
 public:
     explicit Download(const Device &device) : device_(device) {}
 
+    tpcgpu_status reserve();
+
     /* With nullptr, the other calls do nothing. */
     tpcgpu_status open(tpcgpu_cluster *pinned);
     tpcgpu_status queue_piece(const Pass &pass, uint32_t blocks);

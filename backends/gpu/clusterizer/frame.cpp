@@ -8,6 +8,20 @@ constexpr uint64_t digits_per_slab = 400000, digits_per_slot = 7, digits_per_clu
 
 } // namespace
 
+tpcgpu_status Frame::reserve_most(const tpcgpu_bound_request &request, uint64_t digits)
+{
+    const tpcgpu_memory output = request.size.output_memory;
+    TRY(memory_.reserve_most(device_, request, digits, pass_));
+    TRY(workspace_.reserve(device_, most_scan_bytes(most_tiles(pass_) + 1)));
+    TRY(host_report_.reserve(device_, 1));
+    TRY(counts_.reserve(device_, output, uint64_t(pass_.sectors) * pass_.rows));
+    if (output != TPCGPU_MEMORY_DEVICE) TRY(download_.reserve());
+    if (output != TPCGPU_MEMORY_DEVICE || request.size.labels)
+        TRY(stand_in_.reserve(device_, digits));
+    pass_.cluster_capacity = digits;
+    return request.size.labels ? labeller_.reserve_most(request.size, pass_) : TPCGPU_OK;
+}
+
 tpcgpu_status Frame::begin(const tpcgpu_clusterizer_job &job, DigitEstimate digits)
 {
     job_ = &job;
@@ -17,21 +31,16 @@ tpcgpu_status Frame::begin(const tpcgpu_clusterizer_job &job, DigitEstimate digi
     TRY(host_report_.reserve(device_, 1));
     labeller_.begin(job);
     const uint64_t guess = digits.likely / digits_per_cluster;
-    return job.clusters->can_grow && job.clusters->capacity < guess / 2 ? reserve_output(guess)
-                                                                        : TPCGPU_OK;
-}
-
-tpcgpu_status Frame::reserve_output(uint64_t clusters) const
-{
-    TRY(services->resize(job_->clusters, clusters));
-    return services->resize(job_->clusters, 0);
+    return job.clusters->can_grow && job.clusters->capacity < guess / 2
+               ? reserve_output(job.clusters, guess)
+               : TPCGPU_OK;
 }
 
 /* If it cannot grow, the labels' buffers are still to say what they need. So the frame runs once
  * more, into the stand-in, and fails at the end. */
 tpcgpu_status Frame::grow_output(uint64_t clusters)
 {
-    const tpcgpu_status status = reserve_output(clusters);
+    const tpcgpu_status status = reserve_output(job_->clusters, clusters);
     if (status != TPCGPU_ERROR_CAPACITY || !job_->cluster_labels) return status;
     unfit_clusters_ = clusters;
     return TPCGPU_OK;
@@ -62,16 +71,11 @@ tpcgpu_status Frame::open()
 
 tpcgpu_status Frame::make_room(uint64_t piece_digits)
 {
-    const uint64_t all_slabs = uint64_t(pass_.sectors) * pass_.slabs.per_sector;
-    Room room = {};
-    room.digits = min_u64(max_u64(piece_digits, wanted_.digits), most_digits_);
-    room.slabs =
-        max_u64(2 * uint64_t(pass_.sectors) + room.digits / digits_per_slab, wanted_.slabs);
-    room.slabs = min_u64(room.slabs, min_u64(all_slabs, room.digits));
-    /* A block may abandon nearly as many slots as it uses. */
-    room.slots = max_u64(room.digits / digits_per_slot, min_u64(wanted_.slots, 2 * room.digits)) +
-                 spare_slots(device_);
-    return memory_.provide(device_, room, pass_);
+    const uint64_t digits = min_u64(max_u64(piece_digits, wanted_.digits), most_digits_);
+    const Room wish = {
+        digits, max_u64(2 * uint64_t(pass_.sectors) + digits / digits_per_slab, wanted_.slabs),
+        max_u64(digits / digits_per_slot, wanted_.slots)};
+    return memory_.provide(device_, limited(device_, pass_, wish), pass_);
 }
 
 tpcgpu_status Frame::take_digits(const Digits &digits)
@@ -86,6 +90,16 @@ tpcgpu_status Frame::queue_pass(uint64_t begin, uint64_t end, uint32_t download_
 {
     pass_.piece_begin = begin;
     pass_.piece_end = end;
+    for (uint32_t sector = 0; sector < pass_.sectors; sector += pass_sectors_) {
+        pass_.first_sector = sector;
+        pass_.end_sector = sector + pass_sectors_;
+        TRY(queue_kernels(download_blocks));
+    }
+    return TPCGPU_OK;
+}
+
+tpcgpu_status Frame::queue_kernels(uint32_t download_blocks)
+{
     TRY(plan_slabs(device_, pass_));
     TRY(pack(device_, pass_));
     TRY(find_noise(device_, pass_));
@@ -108,8 +122,25 @@ tpcgpu_status Frame::close()
 
 tpcgpu_status Frame::follow_sort(const uint64_t *order)
 {
-    wanted_ = {};
+    forget_needs();
     return labeller_.follow_sort(order);
+}
+
+void Frame::ask_for_room(const Room &needed)
+{
+    wanted_ = {needed.digits + needed.digits / 16, needed.slabs + needed.slabs / 8,
+               needed.slots + needed.slots / 8};
+    const uint64_t most_slabs = limited(device_, pass_, {pass_.room.digits, UINT64_MAX, 0}).slabs;
+    if (needed.digits > pass_.room.digits || needed.slabs <= most_slabs) return;
+    const uint64_t sectors = min_u32(pass_sectors_, pass_.sectors);
+    pass_sectors_ = uint32_t(max_u64(min_u64(sectors / 2, sectors * most_slabs / needed.slabs), 1));
+    wanted_.slabs = most_slabs;
+}
+
+void Frame::forget_needs()
+{
+    wanted_ = {};
+    pass_sectors_ = TPCGPU_MAX_SECTORS;
 }
 
 tpcgpu_status Frame::judge(bool &must_repeat)
@@ -117,14 +148,16 @@ tpcgpu_status Frame::judge(bool &must_repeat)
     const Report &report = *host_report_.data();
     const Room &needed = report.needed, &room = pass_.room;
     must_repeat = true;
-    if (needed.digits > MAX_SECTOR_DIGITS + device_piece_digits) return fail_crowded_sector();
+    if (needed.digits > max_piece_digits) return fail_crowded_sector();
     if (needed.digits > room.digits || needed.slabs > room.slabs || needed.slots > room.slots) {
-        wanted_ = {needed.digits + needed.digits / 16, needed.slabs + needed.slabs / 8,
-                   needed.slots + needed.slots / 8};
+        ask_for_room(needed);
         return TPCGPU_OK;
     }
     /* Room for slabs costs time, so a sparse frame's is not kept for long. */
-    if (needed.slabs < wanted_.slabs / 4) wanted_.slabs = needed.slabs + needed.slabs / 8;
+    if (needed.slabs < wanted_.slabs / 4) {
+        wanted_.slabs = needed.slabs + needed.slabs / 8;
+        pass_sectors_ = TPCGPU_MAX_SECTORS;
+    }
     TRY(labeller_.name_fault());
     if (report.clusters > pass_.cluster_capacity) return grow_output(report.clusters);
     bool had_room = false;
@@ -156,7 +189,7 @@ void Frame::forget()
 {
     memory_.forget_uploads();
     labeller_.forget_needs();
-    wanted_ = {};
+    forget_needs();
 }
 
 } // namespace gpu::finder

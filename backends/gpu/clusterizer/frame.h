@@ -4,14 +4,12 @@
 #ifndef TPCGPU_GPU_CLUSTERIZER_FRAME_H
 #define TPCGPU_GPU_CLUSTERIZER_FRAME_H
 
+#include "gpu/attempts.h"
 #include "gpu/clusterizer/download.h"
 #include "gpu/clusterizer/pass_memory.h"
 #include "gpu/labels/labeller.h"
 
 namespace gpu::finder {
-
-/* Pieces bound the scratch memory, at about 6.5 bytes a digit. */
-constexpr uint64_t device_piece_digits = 128 << 20;
 
 /* What is known of a frame's digits before any is read. */
 struct DigitEstimate {
@@ -33,6 +31,9 @@ public:
     {
     }
 
+    /* For a dry run: the most that frames of up to `digits` need. */
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request, uint64_t digits);
+
     tpcgpu_status begin(const tpcgpu_clusterizer_job &job, DigitEstimate digits);
 
     tpcgpu_status open();
@@ -52,24 +53,25 @@ public:
     /* The next attempt takes the digits in that order. */
     tpcgpu_status follow_sort(const uint64_t *order);
 
-    /* After a failure, which may have cut an upload short, or come from a wish for too much room.
-     */
     void forget();
 
     const Pass &pass() const { return pass_; }
     Workspace &workspace() { return workspace_; }
 
 private:
-    tpcgpu_status reserve_output(uint64_t clusters) const;
     tpcgpu_status grow_output(uint64_t clusters);
     tpcgpu_status choose_outputs();
+    tpcgpu_status queue_kernels(uint32_t download_blocks);
+    void ask_for_room(const Room &needed);
+    void forget_needs();
     tpcgpu_status deliver_counts() const;
 
     const Device &device_;
     const tpcgpu_clusterizer_job *job_ = nullptr;
     uint64_t most_digits_ = 0;
     Pass pass_ = {};
-    Room wanted_ = {}; /* by the latest frame that had too little */
+    Room wanted_ = {};                           /* by the latest frame that had too little */
+    uint32_t pass_sectors_ = TPCGPU_MAX_SECTORS; /* fewer if a frame had too many slabs */
     uint64_t unfit_clusters_ = 0;
     PassMemory memory_;
     Workspace workspace_;

@@ -9,13 +9,11 @@ struct GatherShared {
     uint32_t words[gather_threads * cluster_words];
 };
 
-struct ClusterWords {
-    uint32_t word[cluster_words];
-};
+using SlotWords = WordsOf<tpcgpu_cluster>;
 
 /* Closes the gaps between a wave's clusters in shared memory, to write whole runs of words.
  * Returns their number. */
-GPU_DEVICE uint32_t write_without_gaps(const ClusterWords &cluster, tpcgpu_cluster *to)
+GPU_DEVICE uint32_t write_without_gaps(const SlotWords &cluster, tpcgpu_cluster *to)
 {
     uint32_t *stage = shared<GatherShared>().words + wave_index() * wave_size * cluster_words;
     const bool is_cluster = cluster.word[2] != 0;
@@ -34,9 +32,9 @@ GPU_DEVICE uint32_t write_without_gaps(const ClusterWords &cluster, tpcgpu_clust
 GPU_DEVICE void move_tile(const Pass &pass, Slots slots, tpcgpu_cluster *to)
 {
     constexpr uint32_t in_flight = 4;
-    const ClusterWords *from = reinterpret_cast<const ClusterWords *>(pass.slots + slots.first);
+    const SlotWords *from = reinterpret_cast<const SlotWords *>(pass.slots + slots.first);
     for (uint32_t first = 0; first < slots.count; first += in_flight * wave_size) {
-        ClusterWords clusters[in_flight] = {};
+        SlotWords clusters[in_flight] = {};
         UNROLL
         for (uint32_t i = 0, slot = first + lane_index(); i < in_flight; i++, slot += wave_size)
             if (slot < slots.count) clusters[i] = from[slot];

@@ -19,10 +19,17 @@ uint32_t pieces_of(const raw::BatchPlan &plan)
 
 } // namespace
 
+tpcgpu_status PageSource::reserve_most(const tpcgpu_bound_request &request)
+{
+    TRY(digits_.reserve(device_, most_page_digits(request.size.pages)));
+    return reader_.reserve_most(request, frame_.pass().rules.time_end);
+}
+
 tpcgpu_status PageSource::begin(const tpcgpu_clusterizer_job &job)
 {
     const uint64_t pages = job.raw->pages;
-    TRY(frame_.begin(job, {pages * digits_per_page, pages * raw::most_page_samples}));
+    copies_block_ = pages > 0 && copies_block(job.raw->arrays[0]);
+    TRY(frame_.begin(job, {pages * digits_per_page, most_page_digits(pages)}));
     return reader_.begin(decoder_job_of(&job), frame_.pass().rules.time_end, is_read_by_host(job));
 }
 
@@ -35,7 +42,7 @@ tpcgpu_status PageSource::make_room()
         if (pages == 0) continue;
         const uint64_t guess =
             pages * digits_per_page * divide_up(sectors, pieces_of(plan)) / sectors;
-        room_ = max_u64(room_, min_u64(max_u64(guess, wanted_), pages * raw::most_page_samples));
+        room_ = max_u64(room_, min_u64(max_u64(guess, wanted_), most_page_digits(pages)));
     }
     if (room_ == 0) return TPCGPU_OK;
     TRY(digits_.reserve(device_, room_));
@@ -65,7 +72,10 @@ tpcgpu_status PageSource::queue_pieces()
 {
     TRY(make_room());
     TRY(reader_.open_attempt());
-    for (uint32_t batch = 0; batch < reader_.batch_count(); batch++) TRY(queue_batch(batch));
+    for (uint32_t batch = 0, batches = reader_.batch_count(); batch < batches; batch++) {
+        TRY(queue_batch(batch));
+        if (copies_block_) TRY(progress_within_attempt(device_, batch + 1, batches));
+    }
     return reader_.close_attempt();
 }
 

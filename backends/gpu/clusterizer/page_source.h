@@ -18,6 +18,8 @@ public:
         return raw::is_all_on_host(*job.raw);
     }
 
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request);
+
     tpcgpu_status begin(const tpcgpu_clusterizer_job &job);
     tpcgpu_status queue_pieces();
     /* Names a fault, or says whether the input needs another attempt. */
@@ -32,6 +34,7 @@ private:
     const Device &device_;
     Frame &frame_;
     raw::PageReader reader_;
+    bool copies_block_ = false;
     uint64_t room_ = 0;
     uint64_t wanted_ = 0; /* by the latest frame that had too little */
     ScratchArray<tpcgpu_digit> digits_;

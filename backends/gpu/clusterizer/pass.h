@@ -156,6 +156,10 @@ struct alignas(16) Slots {
     uint32_t count;
 };
 
+/* Pieces bound the scratch memory, at about 6.5 bytes a digit. Each may overrun by a sector. */
+constexpr uint64_t device_piece_digits = 128 << 20,
+                   max_piece_digits = device_piece_digits + MAX_SECTOR_DIGITS;
+
 /* What a piece needs, and a pass has. */
 struct Room {
     uint64_t digits, slabs, slots;
@@ -227,6 +231,8 @@ struct Pass {
     Footprint *footprints; /* of each cluster, or nullptr; set before PassMemory::provide */
     uint64_t cluster_capacity;
     uint32_t *counts;
+
+    uint32_t first_sector, end_sector; /* the piece has no others */
 };
 
 MATHS uint64_t most_batches(const Room &room) { return room.digits / batch_digits + room.slabs; }

@@ -7,6 +7,13 @@ namespace {
 constexpr uint32_t max_chunk_batches = 8;
 constexpr uint32_t counted_slabs_per_sector = 16;
 
+/* A slab takes memory for all its tiles, about 40 bytes each, however few digits it has. So a frame
+ * that is sparse in time goes through in more pieces. */
+constexpr uint64_t free_tiles = 1 << 20, digits_per_further_tile = 4;
+static_assert(free_tiles + max_piece_digits / digits_per_further_tile < INT32_MAX &&
+                  uint64_t(TPCGPU_MAX_ROWS) * TPCGPU_MAX_TIME_BINS < INT32_MAX / 4,
+              "tiles are numbered in 31 bits");
+
 Slabs cut_time(const FinderRules &rules, const PadLayout &layout, uint32_t cells)
 {
     Slabs slabs = {};
@@ -36,11 +43,40 @@ void cut_rows(Tiling &tiling, uint32_t slab_bins, TileShape shape)
     }
 }
 
+/* Fills the pass's members that come from the job's pad plane and settings. */
+void shape_pass(const tpcgpu_clusterizer_job &job, Tiling &tiling, Pass &pass)
+{
+    memset(&tiling, 0, sizeof tiling);
+    const PadLayout &layout = tiling.layout;
+    pad_layout_fill(&tiling.layout, &job);
+    pass.rules = finder_rules(&job.settings);
+    pass.tile_shape = layout.widest_pitch <= widest_ordinary_pitch ? ordinary_tile : wide_tile;
+    pass.slabs = cut_time(pass.rules, layout, pass.tile_shape.cells);
+    cut_rows(tiling, pass.slabs.bins, pass.tile_shape);
+    pass.tested_slabs =
+        slab_of(pass.rules, pass.slabs,
+                max_u32(min_u32(pass.rules.tested_end, pass.rules.time_end), 1) - 1) +
+        1;
+    pass.sectors = layout.sectors;
+    pass.rows = layout.rows;
+    pass.columns = layout.columns;
+    pass.tiles_per_slab = tiling.first_tile[layout.rows];
+}
+
+/* The counts cover one window, and are not worth their memory in a very sparse frame. */
+uint32_t chunks_to_count(const Pass &pass)
+{
+    const bool counts_help = pass.columns <= max_counted_columns && pass.rules.fragments == 1 &&
+                             pass.rules.tested_end > 0;
+    const uint64_t slabs =
+        min_u64(pass.room.slabs, uint64_t(pass.sectors) * counted_slabs_per_sector);
+    return counts_help ? uint32_t(most_chunks(pass) - pass.room.slabs + slabs) : 0;
+}
+
 /* What is cleared before a frame comes first, and ends at the piece. */
-uint64_t carve(Pass &pass, uint8_t *base)
+void lay_out(Pass &pass, bool has_footprints, Carver &carver)
 {
     const uint64_t rows = uint64_t(pass.sectors) * pass.rows, batches = most_batches(pass.room);
-    Carver carver = {base, 0};
     carver.take(pass.report, 1);
     carver.take(pass.row_flags, rows);
     carver.take(pass.piece, 1);
@@ -65,48 +101,66 @@ uint64_t carve(Pass &pass, uint8_t *base)
     for_noise.take(pass.pad_counts, uint64_t(pass.counted_chunks) * pass.columns / 4);
     for_noise.take(pass.summaries, summary_count);
     carver.take(pass.slots, pass.room.slots);
-    carver.take(pass.slot_footprints, pass.footprints ? pass.room.slots : 0);
-    return max_u64(carver.bytes, for_noise.bytes);
+    carver.take(pass.slot_footprints, has_footprints ? pass.room.slots : 0);
+    carver.bytes = max_u64(carver.bytes, for_noise.bytes);
 }
 
 } // namespace
 
-tpcgpu_status PassMemory::upload_gains(const Device &device, const tpcgpu_clusterizer_job &job)
+Room limited(const Device &device, const Pass &pass, Room wish)
 {
-    const uint64_t length = uint64_t(tiling_.layout.sectors) * tiling_.layout.columns;
-    TRY(host_gains_.reserve(device, length));
-    TRY(gains_.reserve(device, length));
+    const uint64_t digits = min_u64(wish.digits, max_piece_digits);
+    const uint64_t all_slabs = uint64_t(pass.sectors) * pass.slabs.per_sector,
+                   tiles = free_tiles + digits / digits_per_further_tile,
+                   affordable = max_u64(tiles / pass.tiles_per_slab, pass.slabs.per_sector);
+    /* A block may abandon nearly as many slots as it uses. */
+    return {digits, min_u64(min_u64(wish.slabs, affordable), min_u64(all_slabs, digits)),
+            min_u64(wish.slots, 2 * digits) + spare_slots(device)};
+}
+
+tpcgpu_status PassMemory::reserve_gains(const Device &device, const Pass &pass)
+{
+    TRY(host_gains_.reserve(device, uint64_t(pass.sectors) * pass.columns));
+    return gains_.reserve(device, uint64_t(pass.sectors) * pass.columns);
+}
+
+tpcgpu_status PassMemory::reserve_most(const Device &device, const tpcgpu_bound_request &request,
+                                       uint64_t digits, Pass &pass)
+{
+    tpcgpu_clusterizer_job job = {};
+    job.plane = request.plane;
+    job.settings = *static_cast<const tpcgpu_clusterizer_settings *>(request.settings);
+    shape_pass(job, tiling_, pass);
+    pass.room = limited(device, pass, {digits, UINT64_MAX, UINT64_MAX});
+    pass.chunk_batches = 1;
+    pass.counted_chunks = chunks_to_count(pass);
+    TRY(device_tiling_.reserve(device, 1));
+    TRY(reserve_gains(device, pass));
+    return carve(device, arrays_,
+                 [&](Carver &carver) { lay_out(pass, request.size.labels > 0, carver); });
+}
+
+tpcgpu_status PassMemory::upload_gains(const Device &device, const tpcgpu_clusterizer_job &job,
+                                       const Pass &pass)
+{
+    TRY(reserve_gains(device, pass));
     pad_gains_fill(host_gains_.data(), &tiling_.layout, &job);
     gain_version_ = job.gain_version;
-    return copy(device.stream, gains_.data(), host_gains_.data(), length * sizeof(float));
+    return copy(device.stream, gains_.data(), host_gains_.data(),
+                sizeof(float) * pass.sectors * pass.columns);
 }
 
 tpcgpu_status PassMemory::configure(const Device &device, const tpcgpu_clusterizer_job &job,
                                     Pass &pass)
 {
     Tiling tiling;
-    memset(&tiling, 0, sizeof tiling);
-    const PadLayout &layout = tiling.layout;
-    pad_layout_fill(&tiling.layout, &job);
-    pass.rules = finder_rules(&job.settings);
-    pass.tile_shape = layout.widest_pitch <= widest_ordinary_pitch ? ordinary_tile : wide_tile;
-    pass.slabs = cut_time(pass.rules, layout, pass.tile_shape.cells);
-    cut_rows(tiling, pass.slabs.bins, pass.tile_shape);
-    pass.tested_slabs =
-        slab_of(pass.rules, pass.slabs,
-                max_u32(min_u32(pass.rules.tested_end, pass.rules.time_end), 1) - 1) +
-        1;
-    pass.sectors = layout.sectors;
-    pass.rows = layout.rows;
-    pass.columns = layout.columns;
-    pass.tiles_per_slab = tiling.first_tile[layout.rows];
-
+    shape_pass(job, tiling, pass);
     if (memcmp(&tiling, &tiling_, sizeof tiling) != 0) {
         TRY(device_tiling_.reserve(device, 1));
         memcpy(&tiling_, &tiling, sizeof tiling);
         TRY(copy(device.stream, device_tiling_.data(), &tiling_, sizeof tiling));
     }
-    if (job.gain && job.gain_version != gain_version_) TRY(upload_gains(device, job));
+    if (job.gain && job.gain_version != gain_version_) TRY(upload_gains(device, job, pass));
     pass.tiling = device_tiling_.data();
     pass.gains = job.gain ? gains_.data() : nullptr;
     return TPCGPU_OK;
@@ -120,17 +174,9 @@ tpcgpu_status PassMemory::provide(const Device &device, const Room &room, Pass &
     const uint64_t blocks = uint64_t(device.multiprocessors) * 7 / 4;
     pass.chunk_batches =
         uint32_t(min_u64(divide_up(room.digits, batch_digits * blocks), max_chunk_batches));
-    /* The counts cover one window, and are not worth their memory in a very sparse frame. */
-    const bool counts_help = pass.columns <= max_counted_columns && pass.rules.fragments == 1 &&
-                             pass.rules.tested_end > 0;
-    const uint64_t slabs = min_u64(room.slabs, uint64_t(pass.sectors) * counted_slabs_per_sector);
-    pass.counted_chunks = counts_help ? uint32_t(most_chunks(pass) - room.slabs + slabs) : 0;
-    if (most_tiles(pass) >= INT32_MAX)
-        return FAIL(TPCGPU_ERROR_MEMORY,
-                    "the digits are spread over more tiles than a GPU can list");
-
-    TRY(arrays_.reserve(device, carve(pass, nullptr)));
-    carve(pass, arrays_.data());
+    pass.counted_chunks = chunks_to_count(pass);
+    TRY(carve(device, arrays_,
+              [&](Carver &carver) { lay_out(pass, pass.footprints != nullptr, carver); }));
     return fill(device.stream, pass.report, 0,
                 uint64_t(reinterpret_cast<uint8_t *>(pass.piece) - arrays_.data()));
 }

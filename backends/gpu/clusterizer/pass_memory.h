@@ -6,8 +6,15 @@
 
 namespace gpu::finder {
 
+/* The wish, but no more than a pass over that many digits may have. It suffices for one sector. */
+Room limited(const Device &device, const Pass &pass, Room wish);
+
 class PassMemory {
 public:
+    /* For a dry run: configures the pass, and gives it the most room for `digits`. */
+    tpcgpu_status reserve_most(const Device &device, const tpcgpu_bound_request &request,
+                               uint64_t digits, Pass &pass);
+
     /* Fills the pass's members that come from the job, and uploads what has changed. */
     tpcgpu_status configure(const Device &device, const tpcgpu_clusterizer_job &job, Pass &pass);
 
@@ -18,7 +25,9 @@ public:
     void forget_uploads();
 
 private:
-    tpcgpu_status upload_gains(const Device &device, const tpcgpu_clusterizer_job &job);
+    tpcgpu_status reserve_gains(const Device &device, const Pass &pass);
+    tpcgpu_status upload_gains(const Device &device, const tpcgpu_clusterizer_job &job,
+                               const Pass &pass);
 
     Tiling tiling_ = {};
     uint64_t gain_version_ = 0;

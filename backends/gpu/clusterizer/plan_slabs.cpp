@@ -111,6 +111,7 @@ GPU_DEVICE Share share_of_thread(const Pass &pass)
     if (sector >= pass.sectors) return {};
     Share share = {sector, 0, 0, pass.slab_starts + size_t(sector) * per_sector, part == 0};
     const uint64_t begin = share.starts[0], end = share.starts[per_sector];
+    if (sector < pass.first_sector || sector >= pass.end_sector) return share;
     if (begin < pass.piece_begin || begin >= pass.piece_end || begin == end) return share;
     const uint32_t last_time = min_u32(pass.digits[end - 1].time, pass.rules.time_end - 1);
     uint32_t slabs = slab_of(pass.rules, pass.slabs, last_time) + 1;

@@ -61,23 +61,37 @@ tpcgpu_status run_check(const Device &device, const tpcgpu_clusterizer_job &job,
 
 } // namespace
 
+tpcgpu_status DigitSorter::reserve_copies(const Device &device, uint64_t count)
+{
+    TRY(keys_and_indices_.reserve(device, 4 * count));
+    return sorted_.reserve(device, count);
+}
+
+tpcgpu_status DigitSorter::reserve_most(const Device &device, const tpcgpu_call_size &size,
+                                        Workspace &workspace)
+{
+    TRY(fault_.reserve(device, 1));
+    TRY(input_.reserve(device, size.input_memory, size.digits));
+    TRY(reserve_copies(device, size.digits));
+    return workspace.reserve(device, most_sort_bytes(size.digits));
+}
+
 tpcgpu_status DigitSorter::sort(const Device &device, const tpcgpu_clusterizer_job &job,
                                 const Pass &pass, Workspace &workspace)
 {
     const uint64_t count = job.digits->length;
     const tpcgpu_digit *digits = static_cast<const tpcgpu_digit *>(job.digits->data);
     Sort sort = {pass.rules, &pass.tiling->layout, digits, count, {}, {}, nullptr, nullptr};
-    TRY(fault_.reserve(device, 1));
-    sort.first_fault = fault_.data();
+    TRY(provide(device, fault_, 1, sort.first_fault));
 
     /* Naming a fault must not need the memory of a sort. */
     if (job.digits->memory == TPCGPU_MEMORY_DEVICE)
         TRY(run_check<find_invalid>(device, job, sort, fail_invalid_digit));
     else TRY(check_digits_on_host(&job));
+    TRY(progress(device, 0.1));
 
     TRY(input_.stage(device, *job.digits));
-    TRY(keys_and_indices_.reserve(device, 4 * count));
-    TRY(sorted_.reserve(device, count));
+    TRY(reserve_copies(device, count));
     uint64_t *arrays = keys_and_indices_.data();
     sort.digits = input_.data();
     sort.keys = {arrays, arrays + count};

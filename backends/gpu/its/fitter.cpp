@@ -1,5 +1,6 @@
 /* The GPU's ITS fitter. With all arrays on the device it is one launch. Otherwise the roads go in
  * pieces, so that the upload, the fit and the download of different pieces overlap. */
+#include "common/bounds.h"
 #include "gpu/its/hit_upload.h"
 #include "gpu/its/kernel.h"
 #include "gpu/processor.h"
@@ -26,6 +27,13 @@ public:
     using Job = tpcgpu_its_fitter_job;
     explicit Fitter(const Device &device) : device_(device), hits_(device) {}
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_its_fitter_outputs(&request, &bound);
+        return Fitter(dry_run(device, bound)).reserve_most(request);
+    }
+
     tpcgpu_status start(const Job &job)
     {
         TRY(prepare(job));
@@ -42,13 +50,30 @@ public:
     {
         TRY(synchronize(device_.stream));
         const uint64_t position = *reported_.data();
-        if (position == NO_BAD_INDEX) return TPCGPU_OK;
+        if (position == NO_BAD_INDEX) return progress(device_, 1);
         int32_t index = 0;
         TRY(copy_now(device_, &index, all_.roads + position, sizeof index));
         return its_fail_index(&job, position, index);
     }
 
 private:
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request)
+    {
+        const tpcgpu_call_size &size = request.size;
+        if (size.input_memory != TPCGPU_MEMORY_DEVICE) {
+            TRY(hits_.reserve(size.its_hits));
+            TRY(roads_.reserve(device_, size.roads * request.layers));
+        }
+        TRY(tracks_.reserve(device_, size.output_memory, size.roads));
+        return reserve_report();
+    }
+
+    tpcgpu_status reserve_report()
+    {
+        TRY(provide(device_, bad_position_, 1, all_.bad_position));
+        return reported_.reserve(device_, 1);
+    }
+
     /* Finds every array its place on the device. */
     tpcgpu_status prepare(const Job &job)
     {
@@ -67,13 +92,12 @@ private:
             TRY(roads_.reserve(device_, job.roads->length));
             all_.roads = roads_.data();
         }
-        TRY(bad_position_.reserve(device_, 1));
-        all_.bad_position = bad_position_.data();
-        return reported_.reserve(device_, 1);
+        return reserve_report();
     }
 
     tpcgpu_status fit_in_pieces(const Job &job, bool may_read_roads)
     {
+        const bool is_blocking = copies_block(*job.roads) || copies_block(*job.tracks);
         TRY(order(device_, device_.stream, device_.upload));
         if (is_on_host(job.hits) && !may_read_roads) TRY(hits_.send_all());
         for (FitArguments piece = all_; piece.first < all_.end; piece.first = piece.end) {
@@ -84,6 +108,7 @@ private:
             TRY(order(device_, device_.stream, device_.download));
             TRY(tracks_.deliver(device_.download, *job.tracks, piece.first,
                                 piece.end - piece.first));
+            if (is_blocking) TRY(progress(device_, double(piece.end) / double(all_.end)));
         }
         TRY(order(device_, device_.upload, device_.stream));
         return order(device_, device_.download, device_.stream);

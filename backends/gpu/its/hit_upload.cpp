@@ -1,22 +1,27 @@
 #include "gpu/its/hit_upload.h"
 
 #include <algorithm>
-#include <initializer_list>
 
 namespace gpu::its {
 
 constexpr uint32_t chunk_hits = 8192;
+
+tpcgpu_status HitUpload::reserve(uint64_t count)
+{
+    const uint64_t flags = divide_up(count, chunk_hits) + 1; /* never none, which would be NULL */
+    TRY(copy_.reserve(device_, count));
+    TRY(is_wanted_.reserve(device_, flags));
+    return is_sent_.reserve(device_, flags);
+}
 
 tpcgpu_status HitUpload::begin(const tpcgpu_its_hit *hits, uint32_t count)
 {
     hits_ = hits;
     count_ = count;
     chunks_ = unsent_chunks_ = uint32_t(divide_up(count, chunk_hits));
-    TRY(copy_.reserve(device_, count));
-    for (auto *flags : {&is_wanted_, &is_sent_}) {
-        TRY(flags->reserve(device_, chunks_ + 1)); /* never of no bytes, which would be NULL */
-        memset(flags->data(), 0, chunks_);
-    }
+    TRY(reserve(count));
+    memset(is_wanted_.data(), 0, chunks_);
+    memset(is_sent_.data(), 0, chunks_);
     return TPCGPU_OK;
 }
 

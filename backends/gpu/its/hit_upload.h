@@ -12,6 +12,8 @@ class HitUpload {
 public:
     explicit HitUpload(const Device &device) : device_(device) {}
 
+    tpcgpu_status reserve(uint64_t count);
+
     /* `count` is how many of the hits an index can name. */
     tpcgpu_status begin(const tpcgpu_its_hit *hits, uint32_t count);
     const tpcgpu_its_hit *data() const { return copy_.data(); }

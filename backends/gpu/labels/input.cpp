@@ -57,6 +57,17 @@ tpcgpu_array part_of(tpcgpu_array array, uint64_t first, uint64_t length)
 
 } // namespace
 
+tpcgpu_status Input::reserve_most(const Device &device, const tpcgpu_call_size &size,
+                                  Workspace &workspace)
+{
+    TRY(staged_offsets_.reserve(device, size.input_memory, size.digits + 1));
+    TRY(staged_labels_.reserve(device, size.input_memory, size.labels));
+    TRY(fault_.reserve(device, 1));
+    TRY(reordered_offsets_.reserve(device, size.digits + 1));
+    TRY(reordered_labels_.reserve(device, size.labels));
+    return workspace.reserve(device, most_scan_bytes(size.digits + 1));
+}
+
 void Input::take(const tpcgpu_clusterizer_job &job)
 {
     labels_ = *job.digit_labels;

@@ -8,6 +8,9 @@ namespace gpu::labels {
 
 class Input {
 public:
+    tpcgpu_status reserve_most(const Device &device, const tpcgpu_call_size &size,
+                               Workspace &workspace);
+
     void take(const tpcgpu_clusterizer_job &job);
 
     /* Queues the upload of what some consecutive digits need and the device lacks. */

@@ -1,5 +1,8 @@
 #include "gpu/labels/labeller.h"
 
+#include "common/bounds.h"
+#include "gpu/attempts.h"
+
 namespace gpu::labels {
 namespace {
 
@@ -25,18 +28,17 @@ Bands cut_rows(const tpcgpu_pad_plane &plane)
     return bands;
 }
 
-template <class T>
-tpcgpu_status reserve(const Device &device, ScratchArray<T> &array, uint64_t length, T *&data)
+/* The wish, but no more than that many clusters can need with that many labels of digits. */
+Room limited(Room wish, uint64_t clusters, uint64_t labels)
 {
-    TRY(array.reserve(device, length));
-    data = array.data();
-    return TPCGPU_OK;
+    return {min_u64(wish.pool, most_cluster_labels(labels) + clusters),
+            max_u64(min_u64(wish.table_labels, labels), shared_table_labels)};
 }
 
-tpcgpu_status reserve_output(tpcgpu_array *output, uint64_t length)
+/* Of one table in device memory, if any is needed. */
+uint64_t table_words(const Room &room)
 {
-    TRY(services->resize(output, length));
-    return services->resize(output, 0);
+    return room.table_labels > shared_table_labels ? room.table_labels * table_words_per_label : 0;
 }
 
 /* Kernels write to device and pinned memory themselves. */
@@ -44,7 +46,7 @@ tpcgpu_status place_output(const Device &device, const tpcgpu_array &output, uin
                            ScratchArray<uint64_t> &stand_in, uint64_t *&data)
 {
     data = static_cast<uint64_t *>(output.data);
-    return output.memory == TPCGPU_MEMORY_HOST ? reserve(device, stand_in, capacity, data)
+    return output.memory == TPCGPU_MEMORY_HOST ? provide(device, stand_in, capacity, data)
                                                : TPCGPU_OK;
 }
 
@@ -57,6 +59,23 @@ tpcgpu_status deliver_output(const Device &device, tpcgpu_array *output, const u
 }
 
 } // namespace
+
+tpcgpu_status Labeller::reserve_most(const tpcgpu_call_size &size, const finder::Pass &found)
+{
+    TRY(input_.reserve_most(device_, size, workspace_));
+    TRY(reserve_for_frame(found));
+    if (size.output_memory == TPCGPU_MEMORY_HOST) {
+        TRY(label_stand_in_.reserve(device_, most_cluster_labels(size.labels)));
+        TRY(offset_stand_in_.reserve(device_, found.cluster_capacity + 1));
+    }
+    pass_.room = limited({UINT64_MAX, UINT64_MAX}, found.cluster_capacity, size.labels);
+    /* The last table may overrun the budget. */
+    const uint64_t words = table_words(pass_.room);
+    TRY(lay_out(found, min_u64(table_budget_words + words, device_.multiprocessors * words)));
+    const uint64_t longest_scan =
+        max_u64(pass_.most_groups + 1, uint64_t(found.sectors) * found.rows);
+    return workspace_.reserve(device_, most_scan_bytes(longest_scan));
+}
 
 void Labeller::begin(const tpcgpu_clusterizer_job &job)
 {
@@ -73,20 +92,26 @@ tpcgpu_status Labeller::choose_outputs(uint64_t most_clusters)
                    guess = digit_labels / labels_per_kept;
     if (labels->can_grow && labels->capacity < guess / 2) TRY(reserve_output(labels, guess));
     if (offsets->can_grow) TRY(reserve_output(offsets, most_clusters + 1));
-    pass_.label_capacity = min_u64(labels->capacity, digit_labels * WINDOW_CELLS);
+    pass_.label_capacity = min_u64(labels->capacity, most_cluster_labels(digit_labels));
     pass_.offset_capacity = min_u64(offsets->capacity, most_clusters + 1);
     TRY(place_output(device_, *labels, pass_.label_capacity, label_stand_in_, pass_.labels));
     return place_output(device_, *offsets, pass_.offset_capacity, offset_stand_in_, pass_.offsets);
+}
+
+tpcgpu_status Labeller::reserve_for_frame(const finder::Pass &found)
+{
+    TRY(footprints_.reserve(device_, found.cluster_capacity));
+    TRY(host_report_.reserve(device_, 1));
+    return provide(device_, report_, 1, pass_.report);
 }
 
 tpcgpu_status Labeller::open_frame(finder::Pass &found)
 {
     found.footprints = nullptr;
     if (!job_) return TPCGPU_OK;
-    TRY(reserve(device_, footprints_, found.cluster_capacity, found.footprints));
+    TRY(reserve_for_frame(found));
+    found.footprints = footprints_.data();
     TRY(choose_outputs(found.cluster_capacity));
-    TRY(host_report_.reserve(device_, 1));
-    TRY(reserve(device_, report_, 1, pass_.report));
     TRY(fill(device_.stream, pass_.report, 0, sizeof(Report)));
     /* The first offset, which is no cluster's end. */
     return copy(device_.stream, pass_.offsets, &pass_.report->labels,
@@ -98,30 +123,36 @@ tpcgpu_status Labeller::stage(uint64_t first_digit, uint64_t digits)
     return job_ ? input_.stage(device_, first_digit, digits, pass_.source) : TPCGPU_OK;
 }
 
-tpcgpu_status Labeller::provide(const finder::Pass &found)
+void Labeller::choose_room(const finder::Pass &found)
+{
+    const uint64_t labels = job_->digit_labels->length;
+    const double share = double(found.room.digits) / double(job_->digits->length);
+    const uint64_t guess = uint64_t(share * double(labels)) / labels_per_kept;
+    pass_.room = limited({max_u64(guess, wanted_.pool), wanted_.table_labels},
+                         found.cluster_capacity, labels);
+    const uint64_t words = table_words(pass_.room);
+    pass_.table_count =
+        words ? min_u64(divide_up(table_budget_words, words), device_.multiprocessors) : 0;
+}
+
+tpcgpu_status Labeller::lay_out(const finder::Pass &found, uint64_t words_of_tables)
 {
     const uint64_t lists = min_u64(found.room.slots, found.cluster_capacity);
-    const double share = double(found.room.digits) / double(job_->digits->length);
-    const uint64_t guess = uint64_t(share * double(job_->digit_labels->length)) / labels_per_kept;
-    pass_.room = {max_u64(guess, wanted_.pool), max_u64(wanted_.table_labels, shared_table_labels)};
-    const uint64_t table_words = pass_.room.table_labels * table_words_per_label;
-    pass_.table_count =
-        pass_.room.table_labels == shared_table_labels
-            ? 0
-            : min_u64(divide_up(table_budget_words, table_words), device_.multiprocessors);
+    pass_.periods_per_sector = uint32_t(divide_up(found.rules.time_end, period_bins));
     /* A digit is in the lines of two periods at most. */
     pass_.most_periods =
-        min_u64(uint64_t(pass_.sectors) * pass_.periods_per_sector, 2 * found.room.digits);
+        min_u64(uint64_t(found.sectors) * pass_.periods_per_sector, 2 * found.room.digits);
     pass_.most_groups = divide_up(lists, group_lists);
-
-    TRY(reserve(device_, piece_, 1, pass_.piece));
-    TRY(reserve(device_, periods_, pass_.most_periods, pass_.periods));
-    TRY(reserve(device_, row_starts_, uint64_t(pass_.sectors) * pass_.rows, pass_.row_starts));
-    TRY(reserve(device_, lists_, lists, pass_.lists));
-    TRY(reserve(device_, deferred_, lists, pass_.deferred));
-    TRY(reserve(device_, pool_, pass_.room.pool, pass_.pool));
-    TRY(reserve(device_, tables_, pass_.table_count * table_words, pass_.tables));
-    return reserve(device_, group_starts_, pass_.most_groups + 1, pass_.group_starts);
+    return carve(device_, arrays_, [&](Carver &carver) {
+        carver.take(pass_.piece, 1);
+        carver.take(pass_.periods, pass_.most_periods);
+        carver.take(pass_.row_starts, uint64_t(found.sectors) * found.rows);
+        carver.take(pass_.lists, lists);
+        carver.take(pass_.deferred, lists);
+        carver.take(pass_.pool, pass_.room.pool);
+        carver.take(pass_.tables, words_of_tables);
+        carver.take(pass_.group_starts, pass_.most_groups + 1);
+    });
 }
 
 tpcgpu_status Labeller::queue_pass(const finder::Pass &found)
@@ -130,11 +161,11 @@ tpcgpu_status Labeller::queue_pass(const finder::Pass &found)
     pass_.layout = &found.tiling->layout;
     pass_.sectors = found.sectors;
     pass_.rows = found.rows;
-    pass_.periods_per_sector = uint32_t(divide_up(found.rules.time_end, period_bins));
     pass_.digits = found.digits;
     pass_.footprints = found.footprints;
     pass_.counts = found.counts;
-    TRY(provide(found));
+    choose_room(found);
+    TRY(lay_out(found, pass_.table_count * table_words(pass_.room)));
     TRY(plan(device_, found, pass_, workspace_));
     TRY(make_short_lists(device_, pass_));
     TRY(make_long_lists(device_, pass_));

@@ -11,6 +11,9 @@ class Labeller {
 public:
     Labeller(const Device &device, Workspace &workspace) : device_(device), workspace_(workspace) {}
 
+    /* For a dry run, in which the finder's pass has the most room. */
+    tpcgpu_status reserve_most(const tpcgpu_call_size &size, const finder::Pass &found);
+
     void begin(const tpcgpu_clusterizer_job &job);
     void forget_needs() { wanted_ = {}; } /* after a failure, which they may have caused */
 
@@ -28,7 +31,9 @@ public:
 
 private:
     tpcgpu_status choose_outputs(uint64_t most_clusters);
-    tpcgpu_status provide(const finder::Pass &found);
+    tpcgpu_status reserve_for_frame(const finder::Pass &found);
+    void choose_room(const finder::Pass &found);
+    tpcgpu_status lay_out(const finder::Pass &found, uint64_t words_of_tables);
 
     const Device &device_;
     Workspace &workspace_;
@@ -39,11 +44,8 @@ private:
     ScratchArray<Footprint> footprints_;
     ScratchArray<Report> report_;
     PinnedArray<Report> host_report_;
-    ScratchArray<Piece> piece_;
-    ScratchArray<Period> periods_;
-    ScratchArray<List> lists_;
-    ScratchArray<uint32_t> row_starts_, deferred_;
-    ScratchArray<uint64_t> pool_, tables_, group_starts_, label_stand_in_, offset_stand_in_;
+    ScratchArray<uint8_t> arrays_;
+    ScratchArray<uint64_t> label_stand_in_, offset_stand_in_;
 };
 
 } // namespace gpu::labels

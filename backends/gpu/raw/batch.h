@@ -117,9 +117,10 @@ GPU_DEVICE void for_each_group(const Batch &batch, Range sectors, Action action)
     }
 }
 
-/* Each queues its kernels in the device's stream. */
-tpcgpu_status check_pages(const Device &device, const Batch &batch);
-tpcgpu_status list_lines(const Device &device, const Batch &batch, Workspace &workspace);
+/* Each queues its kernels in the stream given, or else in the device's. */
+tpcgpu_status check_pages(Stream stream, const Batch &batch);
+tpcgpu_status list_lines(const Device &device, Stream stream, const Batch &batch,
+                         Workspace &workspace);
 tpcgpu_status mark_duplicates(const Device &device, const Batch &batch);
 /* Writes nothing unless there is room for all. */
 tpcgpu_status expand(const Device &device, const Batch &batch, Range sectors, tpcgpu_digit *digits,

@@ -141,25 +141,27 @@ uint64_t table_length(const Batch &batch) { return line_of(batch, batch.sectors.
 
 } // namespace
 
-tpcgpu_status check_pages(const Device &device, const Batch &batch)
+tpcgpu_status check_pages(Stream stream, const Batch &batch)
 {
-    TRY(fill(device.stream, &batch.report->taken_spans, 0, sizeof(uint64_t)));
+    TRY(fill(stream, &batch.report->taken_spans, 0, sizeof(uint64_t)));
     const uint32_t pages = batch.ordinals.end - batch.ordinals.begin;
     TRY(launch<walk_pages>(
-        device.stream, {divide_up(pages, skim_threads), skim_threads, sizeof(SkimShared)}, batch));
+        stream, {divide_up(pages, skim_threads), skim_threads, sizeof(SkimShared)}, batch));
     if (!batch.rules.skips_bad_pages) return TPCGPU_OK;
-    return launch<drop_damaged_records>(device.stream,
-                                        {divide_up(pages, list_threads), list_threads}, batch);
+    return launch<drop_damaged_records>(stream, {divide_up(pages, list_threads), list_threads},
+                                        batch);
 }
 
-tpcgpu_status list_lines(const Device &device, const Batch &batch, Workspace &workspace)
+tpcgpu_status list_lines(const Device &device, Stream stream, const Batch &batch,
+                         Workspace &workspace)
 {
     const uint64_t pages = batch.ordinals.end - batch.ordinals.begin;
     const Grid grid = striding_grid(device, pages * min_wave_size, list_threads);
-    TRY(fill(device.stream, batch.line_sums, 0, table_length(batch) * sizeof(uint64_t)));
-    TRY(launch<count_records>(device.stream, grid, batch));
-    TRY(exclusive_sum(device, workspace, batch.line_sums, batch.line_starts, table_length(batch)));
-    return launch<place_records>(device.stream, grid, batch);
+    TRY(fill(stream, batch.line_sums, 0, table_length(batch) * sizeof(uint64_t)));
+    TRY(launch<count_records>(stream, grid, batch));
+    TRY(exclusive_sum(device, stream, workspace, batch.line_sums, batch.line_starts,
+                      table_length(batch)));
+    return launch<place_records>(stream, grid, batch);
 }
 
 } // namespace gpu::raw

@@ -1,5 +1,6 @@
 /* The GPU's decoder: a reader, whose digits all go to the output. */
 #include "common/clusterizer/rules.h"
+#include "gpu/attempts.h"
 #include "gpu/processor.h"
 #include "gpu/raw/reader.h"
 
@@ -11,20 +12,29 @@ public:
     using Job = tpcgpu_decoder_job;
     explicit Decoder(const Device &device) : device_(device), reader_(device) {}
 
-    tpcgpu_status start(const Job &job) { return forget_after_failure(begin(job)); }
-    tpcgpu_status wait(const Job &job) { return forget_after_failure(finish(job)); }
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_decoder_outputs(&request, &bound);
+        return Decoder(dry_run(device, bound)).reserve_most(request);
+    }
+
+    tpcgpu_status start(const Job &job) { return forget_after_failure(reader_, begin(job)); }
+    tpcgpu_status wait(const Job &job) { return forget_after_failure(reader_, finish(job)); }
 
 private:
-    tpcgpu_status forget_after_failure(tpcgpu_status status)
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request)
     {
-        if (status != TPCGPU_OK && status != TPCGPU_ERROR_CAPACITY) reader_.forget();
-        return status;
+        const auto &settings = *static_cast<const tpcgpu_decoder_settings *>(request.settings);
+        TRY(reader_.reserve_most(request, frame_time_end(settings.last_time_bin)));
+        return output_.reserve(device_, request.size.output_memory,
+                               most_page_digits(request.size.pages));
     }
 
     tpcgpu_status begin(const Job &job)
     {
         TRY(reader_.begin(job, frame_time_end(job.settings.last_time_bin), false));
-        TRY(offer_room(job, min_u64(job.digits->capacity, job.raw->pages * most_page_samples)));
+        TRY(offer_room(job, min_u64(job.digits->capacity, most_page_digits(job.raw->pages))));
         return queue_attempt(job);
     }
 
@@ -54,6 +64,7 @@ private:
                     TRY(offer_room(job, reader_.report().tally.digits));
                 must_repeat = true;
             }
+            TRY(progress_after_attempt(device_, must_repeat));
             if (must_repeat) TRY(queue_attempt(job));
         }
         TRY(services->resize(job.digits, reader_.report().tally.digits));

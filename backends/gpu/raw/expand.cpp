@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t expand_threads = 256, thread_octets = 3,
                    most_octets = expand_threads * thread_octets;
-constexpr uint32_t digit_words = 3;
+constexpr uint32_t digit_words = sizeof(tpcgpu_digit) / sizeof(uint32_t);
 
 /* A position is line * LINE_CELLS + cell. Each thread counts the bits of some whole quads. */
 constexpr uint32_t bitmap_quads = group_lines * LINE_CELLS / 128;
@@ -109,9 +109,7 @@ GPU_DEVICE bool rank_bits(const Batch &batch, const Lines &lines)
     return all == lines.samples;
 }
 
-struct DigitWords {
-    uint32_t word[digit_words];
-};
+using DigitWords = WordsOf<tpcgpu_digit>;
 
 GPU_DEVICE DigitWords make_digit(const Batch &batch, const Lines &lines, uint32_t position,
                                  uint32_t sample)

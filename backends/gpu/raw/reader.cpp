@@ -9,26 +9,52 @@ namespace {
 constexpr uint64_t spans_per_page = 80, spare_spans = 1 << 14;
 constexpr uint32_t usual_bins = 1 << 14;
 
-uint64_t carve(Batch &batch, uint64_t frame_pages, uint64_t pages, uint64_t sectors, uint8_t *base)
+/* The wish, but no more than so many pages can need. */
+Room limited(Room wish, uint64_t pages, uint32_t time_end)
 {
-    Carver carver = {base, 0};
-    carver.take(batch.report, 1);
-    carver.take(batch.pages, frame_pages);
-    carver.take(batch.stitches, pages);
-    carver.take(batch.spans, batch.room.spans);
-    carver.take(batch.records, batch.room.spans);
-    carver.take(batch.line_sums, sectors * batch.room.bins + 1);
-    carver.take(batch.line_starts, sectors * batch.room.bins + 1);
-    return carver.bytes;
+    return {min_u64(wish.spans, min_u64(most_page_spans(pages) + spare_spans, max_records)),
+            uint32_t(round_up(min_u32(wish.bins, pages ? time_end : 1), group_lines))};
 }
 
 } // namespace
 
+tpcgpu_status PageReader::reserve_for_frame(uint64_t pages)
+{
+    TRY(host_tables_.reserve(device_, 1));
+    TRY(tables_.reserve(device_, 1));
+    TRY(host_report_.reserve(device_, 1));
+    return provide(device_, duplicate_times_, pages, batch_.duplicate_times);
+}
+
+/* For batches of up to that many pages and sectors. */
+tpcgpu_status PageReader::lay_out(uint64_t frame_pages, uint64_t pages, uint64_t sectors)
+{
+    return carve(device_, arrays_, [&](Carver &carver) {
+        carver.take(batch_.report, 1);
+        carver.take(batch_.pages, frame_pages);
+        carver.take(batch_.stitches, pages);
+        carver.take(batch_.spans, batch_.room.spans);
+        carver.take(batch_.records, batch_.room.spans);
+        carver.take(batch_.line_sums, sectors * batch_.room.bins + 1);
+        carver.take(batch_.line_starts, sectors * batch_.room.bins + 1);
+    });
+}
+
+/* All pages are one batch, full of short records, with a duplicate and in the last time bin. */
+tpcgpu_status PageReader::reserve_most(const tpcgpu_bound_request &request, uint32_t time_end)
+{
+    const uint64_t pages = request.size.pages, sectors = request.plane->sectors;
+    batch_.room = limited({UINT64_MAX, UINT32_MAX}, pages, time_end);
+    TRY(reserve_for_frame(pages));
+    TRY(upload_.reserve_most(device_, request.size));
+    TRY(lay_out(pages, pages, sectors));
+    TRY(record_pages_.reserve(device_, batch_.room.spans));
+    return workspace_.reserve(device_, most_scan_bytes(sectors * batch_.room.bins + 1));
+}
+
 tpcgpu_status PageReader::upload_tables()
 {
     if (has_tables_ && job_.raw->wiring_version == wiring_version_) return TPCGPU_OK;
-    TRY(host_tables_.reserve(device_, 1));
-    TRY(tables_.reserve(device_, 1));
     raw_tables_fill(host_tables_.data(), &job_);
     has_tables_ = true;
     wiring_version_ = job_.raw->wiring_version;
@@ -39,41 +65,36 @@ tpcgpu_status PageReader::begin(const tpcgpu_decoder_job &job, uint32_t time_end
 {
     job_ = job;
     duplicates_ = Duplicates::unknown;
+    TRY(reserve_for_frame(job.raw->pages));
     TRY(upload_tables());
-    TRY(host_report_.reserve(device_, 1));
-    TRY(duplicate_times_.reserve(device_, job.raw->pages));
     TRY(upload_.plan(device_, *job.raw, job.plane->sectors, in_batches));
     batch_.rules = raw_rules(&job, time_end);
     batch_.tables = tables_.data();
     batch_.runs = upload_.runs();
-    batch_.duplicate_times = duplicate_times_.data();
     static_assert(NO_DUPLICATE == 0xFFFFFFFF);
     return fill(device_.stream, batch_.duplicate_times, 0xFF, job.raw->pages * sizeof(uint32_t));
 }
 
-tpcgpu_status PageReader::provide()
+tpcgpu_status PageReader::make_room()
 {
     uint64_t pages = 0, sectors = 0;
     for (uint32_t i = 0; i < batch_count(); i++) {
         pages = max_u64(pages, plan(i).ordinals.end - plan(i).ordinals.begin);
         sectors = max_u64(sectors, plan(i).sectors.end - plan(i).sectors.begin);
     }
-    const uint32_t bins = min_u32(max_u32(usual_bins, wanted_.bins), batch_.rules.time_end);
-    batch_.room = {
-        min_u64(max_u64(pages * spans_per_page + spare_spans, wanted_.spans), max_records),
-        uint32_t(round_up(bins, group_lines))};
-    TRY(arrays_.reserve(device_, carve(batch_, job_.raw->pages, pages, sectors, nullptr)));
-    carve(batch_, job_.raw->pages, pages, sectors, arrays_.data());
+    const Room wish = {max_u64(pages * spans_per_page + spare_spans, wanted_.spans),
+                       max_u32(usual_bins, wanted_.bins)};
+    batch_.room = limited(wish, job_.raw->pages, batch_.rules.time_end);
+    TRY(lay_out(job_.raw->pages, pages, sectors));
     return fill(device_.stream, batch_.report, 0, sizeof(Report));
 }
 
 tpcgpu_status PageReader::open_attempt()
 {
-    TRY(provide());
+    TRY(make_room());
     batch_.record_pages = nullptr;
     if (duplicates_ != Duplicates::suspected) return TPCGPU_OK;
-    TRY(record_pages_.reserve(device_, batch_.room.spans));
-    batch_.record_pages = record_pages_.data();
+    TRY(provide(device_, record_pages_, batch_.room.spans, batch_.record_pages));
     TRY(queue_batch(0));
     TRY(mark_duplicates(device_, batch_));
     return fill(device_.stream, batch_.report, 0, offsetof(Report, needed));
@@ -87,13 +108,12 @@ tpcgpu_status PageReader::queue_batch(uint32_t batch)
     TRY(upload_.send(device_, batch));
 
     /* The checks leave most of the device idle, so they run beside the work on the batch before. */
-    Device aside = device_;
-    aside.stream = device_.aside;
-    if (batch == 0) TRY(order(device_, device_.stream, aside.stream));
-    TRY(order(device_, device_.upload, aside.stream));
+    const Stream aside = device_.aside;
+    if (batch == 0) TRY(order(device_, device_.stream, aside));
+    TRY(order(device_, device_.upload, aside));
     TRY(check_pages(aside, batch_));
-    TRY(list_lines(aside, batch_, workspace_));
-    return order(device_, aside.stream, device_.stream);
+    TRY(list_lines(device_, aside, batch_, workspace_));
+    return order(device_, aside, device_.stream);
 }
 
 tpcgpu_status PageReader::queue_digits(Range sectors, tpcgpu_digit *digits, uint64_t room) const

@@ -4,16 +4,17 @@
 #ifndef TPCGPU_GPU_RAW_READER_H
 #define TPCGPU_GPU_RAW_READER_H
 
+#include "common/bounds.h"
 #include "gpu/raw/upload.h"
 
 namespace gpu::raw {
 
-/* As if it held only samples of 10 bits. That exceeds 12-bit ones with a record that continues. */
-constexpr uint64_t most_page_samples = PAGE_BYTES * 8 / 10;
-
 class PageReader {
 public:
     explicit PageReader(const Device &device) : device_(device) {}
+
+    /* For a dry run: the most that frames of that size need. */
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request, uint32_t time_end);
 
     /* Pages hold no time bin from `time_end` on. For `in_batches`, see PageUpload::plan. */
     tpcgpu_status begin(const tpcgpu_decoder_job &job, uint32_t time_end, bool in_batches);
@@ -43,8 +44,10 @@ public:
 private:
     enum class Duplicates { unknown, suspected, marked };
 
+    tpcgpu_status reserve_for_frame(uint64_t pages);
     tpcgpu_status upload_tables();
-    tpcgpu_status provide();
+    tpcgpu_status lay_out(uint64_t frame_pages, uint64_t pages, uint64_t sectors);
+    tpcgpu_status make_room();
     tpcgpu_status fetch_first_bad();
     tpcgpu_status ask_for_room();
 

@@ -144,14 +144,26 @@ tpcgpu_status PageUpload::link_runs(const Device &device)
     return copy(device.stream, device_runs_.data(), host_runs_.data(), run_count_ * sizeof(Run));
 }
 
+tpcgpu_status PageUpload::reserve_runs(const Device &device, uint64_t runs)
+{
+    TRY(sources_.reserve(device, runs));
+    TRY(run_sources_.reserve(device, runs));
+    TRY(host_runs_.reserve(device, runs));
+    return device_runs_.reserve(device, runs);
+}
+
+/* Each page may be a run. */
+tpcgpu_status PageUpload::reserve_most(const Device &device, const tpcgpu_call_size &size)
+{
+    TRY(reserve_runs(device, size.pages));
+    return staging_.reserve(device, size.input_memory == TPCGPU_MEMORY_DEVICE ? 0 : size.pages);
+}
+
 tpcgpu_status PageUpload::plan(const Device &device, const tpcgpu_raw_input &raw, uint32_t sectors,
                                bool in_batches)
 {
     const uint64_t most_runs = min_u64(2 * raw.array_count + spare_runs, raw.pages);
-    TRY(sources_.reserve(device, most_runs));
-    TRY(run_sources_.reserve(device, most_runs));
-    TRY(host_runs_.reserve(device, most_runs));
-    TRY(device_runs_.reserve(device, most_runs));
+    TRY(reserve_runs(device, most_runs));
     sectors_ = sectors;
     sent_runs_ = 0;
     if (!in_batches || !cut_by_sector(raw, most_runs)) take_arrays(raw);

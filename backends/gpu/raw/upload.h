@@ -21,6 +21,8 @@ tpcgpu_status fetch_pinned(Stream stream, const Run *runs, const BatchPlan &plan
 
 class PageUpload {
 public:
+    tpcgpu_status reserve_most(const Device &device, const tpcgpu_call_size &size);
+
     /* `in_batches` reads pages in host memory, so the stream must have delivered them. */
     tpcgpu_status plan(const Device &device, const tpcgpu_raw_input &raw, uint32_t sectors,
                        bool in_batches);
@@ -47,6 +49,7 @@ private:
         bool is_on_host() const { return array->memory != TPCGPU_MEMORY_DEVICE; }
     };
 
+    tpcgpu_status reserve_runs(const Device &device, uint64_t runs);
     void take_arrays(const tpcgpu_raw_input &raw);
     bool cut_by_sector(const tpcgpu_raw_input &raw, uint64_t most_runs);
     tpcgpu_status place_runs(const Device &device);
