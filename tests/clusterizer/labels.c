@@ -302,5 +302,5 @@ void add_label_tests(Suite *suite)
     TCase *large = add_case(suite, "large labels", "large");
     add_shared_test(large, labels_equal_o2s, SMALL_CASES, COUNT(CASES));
     add_shared_test(large, random_labels_match_the_oracle, FEW_ROUNDS, MANY_ROUNDS);
-    tcase_add_test(large, a_frame_that_is_sparse_in_time);
+    tcase_add_test(add_case(suite, "sparse in time", "large"), a_frame_that_is_sparse_in_time);
 }

@@ -29,14 +29,16 @@ tpcgpu_status PageReader::reserve_for_frame(uint64_t pages)
 /* For batches of up to that many pages and sectors. */
 tpcgpu_status PageReader::lay_out(uint64_t frame_pages, uint64_t pages, uint64_t sectors)
 {
+    const uint64_t lines = sectors * batch_.room.bins;
+    TRY(workspace_.reserve(device_, most_scan_bytes(lines + 1)));
     return carve(device_, arrays_, [&](Carver &carver) {
         carver.take(batch_.report, 1);
         carver.take(batch_.pages, frame_pages);
         carver.take(batch_.stitches, pages);
         carver.take(batch_.spans, batch_.room.spans);
         carver.take(batch_.records, batch_.room.spans);
-        carver.take(batch_.line_sums, sectors * batch_.room.bins + 1);
-        carver.take(batch_.line_starts, sectors * batch_.room.bins + 1);
+        carver.take(batch_.line_sums, lines + 1);
+        carver.take(batch_.line_starts, lines + 1);
     });
 }
 
@@ -48,8 +50,7 @@ tpcgpu_status PageReader::reserve_most(const tpcgpu_bound_request &request, uint
     TRY(reserve_for_frame(pages));
     TRY(upload_.reserve_most(device_, request.size));
     TRY(lay_out(pages, pages, sectors));
-    TRY(record_pages_.reserve(device_, batch_.room.spans));
-    return workspace_.reserve(device_, most_scan_bytes(sectors * batch_.room.bins + 1));
+    return record_pages_.reserve(device_, batch_.room.spans);
 }
 
 tpcgpu_status PageReader::upload_tables()
