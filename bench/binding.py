@@ -58,7 +58,7 @@ def compare(command: Tpcgpu, preset: str, runs: int, work: Path) -> None:
     for step, path, processor, source, result in steps:
         summary = command("bench", step, path, "--runs", runs)
         for key, memory in PLACEMENTS.items():
-            call = partial(processor(context).run, source.to(memory, context))
+            call = partial(processor(context=context).run, source.to(memory, context=context))
             c = summary[f"{key}_ms"]
             times = [median_ms(call, main_array(result), runs, loop) for loop in (True, False)]
             cells = " | ".join(f"{ms:.2f} ({ms / c - 1:+.1%})" for ms in times)

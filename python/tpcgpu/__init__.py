@@ -12,7 +12,7 @@ from ._archive import Archive, ArchiveInfo, ChunkInfo, O2Info
 from ._buffer import Buffer
 from ._clusters import Clusters
 from ._compression import Compressor, Decompressor
-from ._context import Context, backends
+from ._context import Context, list_backends
 from ._detector import Detector
 from ._digits import Digits, Pages, load
 from ._errors import (
@@ -37,8 +37,9 @@ from ._functions import (
     reconstruct,
     track,
 )
+from ._processor import MemoryBound
 from ._reconstructor import Reconstructor
-from ._settings import Setting, settings
+from ._settings import Setting, list_settings
 from ._tracks import Roads, Tracks
 
 __version__ = _library.text("version")
@@ -62,6 +63,7 @@ __all__ = [
     "Digits",
     "Error",
     "ItsFitter",
+    "MemoryBound",
     "O2Info",
     "OutOfMemoryError",
     "PageReport",
@@ -73,16 +75,16 @@ __all__ = [
     "TpcFitter",
     "Tracker",
     "Tracks",
-    "backends",
     "clusterize",
     "compress",
     "decode",
     "decompress",
     "fit_its",
     "fit_tpc",
+    "list_backends",
+    "list_settings",
     "load",
     "reconstruct",
     "records",
-    "settings",
     "track",
 ]

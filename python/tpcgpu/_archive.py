@@ -6,7 +6,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from . import _abi, _files, _library
+from . import _abi, _library, _writing
 from ._buffer import Buffer, wrap
 from ._context import Context, shared_context
 from ._convert import as_array, as_list
@@ -26,7 +26,7 @@ def check_format(format: Format) -> Format:
     return format
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ChunkInfo:
     """A sector's part of an archive. `fault` is "whole", "unread", or the cause of its loss."""
 
@@ -37,7 +37,7 @@ class ChunkInfo:
     fault: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ArchiveInfo:
     """An archive's head. archive.h explains the fields; `settings` are the compressor's."""
 
@@ -55,7 +55,7 @@ class ArchiveInfo:
     detector: Detector
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class O2Info:
     """The header of O2's flat buffer. o2.h explains the fields."""
 
@@ -99,7 +99,7 @@ class Archive(Arrays):
 
     def save(self, path: PathLike) -> None:
         """Writes a file, which gets its name only when it is complete. It follows a link."""
-        _files.write({Path(path).resolve(): np.asarray(self.data).data})
+        _writing.write({Path(path).resolve(): np.asarray(self.data).data})
 
     def describe(self) -> ArchiveInfo:
         """Reads and checks the head of an archive."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _abi, _dlpack
-from ._context import Context, Memory, shared_context
+from ._context import Context, Memory, memory_number, shared_context
 from ._errors import ArgumentError
 from ._handles import Handle
 
@@ -32,7 +32,7 @@ class Buffer:
     """An array in a GPU's memory.
 
     `numpy.asarray` copies it to the host. The `from_dlpack` of CuPy or PyTorch shares it, with
-    records as rows of bytes.
+    records as rows of bytes. Only the package makes them.
     """
 
     def __init__(
@@ -119,15 +119,12 @@ class Output:
     def __init__(
         self, context: Context, dtype: np.dtype[Any], memory: Memory, spares: Spares | None = None
     ) -> None:
-        if memory not in _abi.MEMORY:
-            raise ArgumentError(f"memory is {memory!r}, not one of {', '.join(_abi.MEMORY)}")
         self._context, self._dtype, self._memory = context, dtype, memory
         if spares and spares.free:
             self.handle = spares.free.pop()
         else:
-            self.handle = context._create(
-                "buffer", "create", _abi.RECORD[dtype], _abi.MEMORY[memory]
-            )
+            kinds = _abi.RECORD[dtype], memory_number(memory)
+            self.handle = context._create("buffer", "create", *kinds)
         self.pointer = self.handle._as_parameter_
         if spares:
             spares.lent.add(self.handle)

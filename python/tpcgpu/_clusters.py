@@ -36,6 +36,7 @@ class Clusters(DataSet):
             "label_offsets": "cluster_label_offsets.npy",
         }
     )
+    _TYPES = (CLUSTER, _abi.U32, _abi.U64, _abi.U64)
     _NEEDED = 2
     detector: Detector
 

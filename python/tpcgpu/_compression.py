@@ -17,9 +17,10 @@ from ._tracks import Tracks
 class _Coder(Processor[Result]):
     def __init__(
         self,
-        context: Context | None = None,
-        detector: Detector | None = None,
         *,
+        context: Context | None = None,
+        backend: str | None = None,
+        detector: Detector | None = None,
         format: Format = "archive",
         memory: Memory | None = None,
         **settings: float,
@@ -27,13 +28,16 @@ class _Coder(Processor[Result]):
         self.format = check_format(format)
         if format == "o2":
             self._kind = f"o2_{self._kind}"
-        super().__init__(context, detector, memory=memory, **settings)
+        super().__init__(
+            context=context, backend=backend, detector=detector, memory=memory, **settings
+        )
 
 
 class Compressor(_Coder[Archive]):
     """Writes an archive, or with format="o2" O2's flat buffer. Tracks only guide it."""
 
     _kind = "compressor"
+    _lengths_read = ("clusters", "tracks", "track_hits")
 
     def start(self, clusters: Clusters, tracks: Tracks | None = None) -> None:
         job, format = Job(self, expect(clusters, Clusters)), self.format
@@ -56,6 +60,7 @@ class Decompressor(_Coder[Clusters]):
     """Reads an archive, which brings its own detector, or with format="o2" O2's flat buffer."""
 
     _kind = "decompressor"
+    _lengths_read = ("compressed_bytes", "clusters")
 
     def start(self, archive: Archive) -> None:
         if expect(archive, Archive).format != self.format:

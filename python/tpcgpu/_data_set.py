@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _files
+from . import _files, _writing
 from ._buffer import Array, move
-from ._context import Context, Memory
+from ._context import Context, Memory, choose_context, memory_number
+from ._convert import as_numbers, as_records
 from ._detector import Detector
-from ._errors import DataError
 from ._files import PathLike
 
 DETECTOR_FILE = "detector.json"
@@ -23,13 +23,14 @@ class Arrays:
     """Arrays that travel as one argument. The first gives the length and the place."""
 
     _ARRAYS: ClassVar[tuple[str, ...]]
-    detector: Detector | None = None
 
-    def to(self, memory: Memory, context: Context | None = None) -> Self:
+    def to(
+        self, memory: Memory, *, context: Context | None = None, backend: str | None = None
+    ) -> Self:
         """The same in "host", "pinned" or "device" memory. What is there already is shared."""
+        memory_number(memory)
         moved = copy.copy(self)
-        for name, array in self._arrays().items():
-            setattr(moved, name, move(array, memory, context))
+        moved._move(memory, choose_context(context, backend))
         return moved
 
     def __len__(self) -> int:
@@ -46,6 +47,10 @@ class Arrays:
         vars(result).update(dict.fromkeys(cls._ARRAYS), **attributes)
         return result
 
+    def _move(self, memory: Memory, context: Context | None) -> None:
+        for name, array in self._arrays().items():
+            setattr(self, name, move(array, memory, context))
+
     def _first(self) -> Array:
         first: Array = getattr(self, self._ARRAYS[0])
         return first
@@ -58,24 +63,25 @@ class DataSet(Arrays):
     """Arrays that have files in the command's directories."""
 
     _FILES: ClassVar[Mapping[str, str]]  # by attribute
+    _TYPES: ClassVar[tuple[np.dtype[Any], ...]]  # of their records
     _NEEDED: ClassVar[int]  # of the first files
+    detector: Detector | None
 
     def __init_subclass__(cls) -> None:
         cls._ARRAYS = tuple(cls._FILES)
 
     @classmethod
-    def load(cls, path: PathLike, detector: Detector | None = None) -> Self:
+    def load(cls, path: PathLike, *, detector: Detector | None = None) -> Self:
         """Maps the files of a directory. Without `detector` it takes a detector.json there."""
         directory = Path(path)
-        for file in cls._FILES.values():
-            if (left := _files.pending(directory / file)).exists():
-                raise DataError(f"{left} is from a run that was killed midway: repeat that run")
         parts: dict[str, Any] = {
-            name: _files.read_array(directory / file)
+            name: read_as(directory / file, cls._TYPES[index])
             for index, (name, file) in enumerate(cls._FILES.items())
-            if index < cls._NEEDED or (directory / file).exists()
+            if index < cls._NEEDED or _files.is_there(directory / file)
         }
-        return cls(**parts, detector=detector or detector_in(directory))  # type: ignore[call-arg]
+        parts["detector"] = detector or detector_in(directory)
+        with _files.naming(directory):
+            return cls(**parts)
 
     def save(self, path: PathLike) -> None:
         """Writes the files to a directory, with detector.json unless that would be ALICE's."""
@@ -84,7 +90,7 @@ class DataSet(Arrays):
         detector = self.detector
         if detector and (not detector._is_alice or "field_map" in detector._maps):
             files[directory / DETECTOR_FILE] = detector._json()
-        _files.write(files)
+        _writing.write(files)
         for file in (*self._FILES.values(), DETECTOR_FILE):
             if directory / file not in files and (directory / file).exists():
                 warnings.warn(f"{directory / file} stays, and may no longer match", stacklevel=2)
@@ -98,6 +104,10 @@ class DataSet(Arrays):
         return stored
 
 
+def read_as(path: Path, dtype: np.dtype[Any]) -> Array:
+    return (as_records if dtype.names else as_numbers)(_files.read_array(path), dtype, str(path))
+
+
 def detector_in(directory: Path) -> Detector | None:
     file = directory / DETECTOR_FILE
-    return Detector.load(file) if file.exists() else None
+    return Detector.load(file) if _files.is_there(file) else None

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _abi, _files, _library
+from . import _abi, _files, _library, _writing
 from ._convert import as_numbers
 from ._errors import ArgumentError, DataError
 from ._files import PathLike
@@ -21,6 +21,7 @@ _PER_ROW = ("pads_per_row", "row_x_cm", "pad_width_cm", "pad_length_cm")
 _TPC = ("sectors", "rows", *_PER_ROW, "drift_length_cm", "drift_cm_per_bin")
 _SILICON = ("layers", "layer_thickness_x0")
 _FOR_PEOPLE = ("name", "description", "comment")
+_KEYS = (*_TPC, *_SILICON, "field_map", *_FOR_PEOPLE)
 
 
 def _numbers(value: object, dtype: np.dtype[Any], name: str) -> NDArray[Any]:
@@ -32,6 +33,13 @@ def _count(value: object, name: str) -> int:
     if count.ndim or not count:
         raise ArgumentError(f"{name} is {value}, not a number above 0")
     return int(count)
+
+
+def _real(value: object, name: str) -> float:
+    real = _numbers(0 if value is None else value, _F32, name)
+    if real.ndim:
+        raise ArgumentError(f"{name} is {value}, not one number")
+    return float(real)
 
 
 def _put_lists(geometry: _abi.Struct, counter: str, count: int | None, **lists: object) -> None:
@@ -52,6 +60,36 @@ def _put_lists(geometry: _abi.Struct, counter: str, count: int | None, **lists: 
         if array.shape not in ((), (count,)):
             raise ArgumentError(f"{name} has the shape {array.shape} for {count} {counter}")
         setattr(geometry, name, np.ctypeslib.as_ctypes(np.full(count, array)))
+
+
+def _check_complete(part: str, needed: str, **given: object) -> None:
+    if given[needed] is None and (names := [name for name in given if given[name] is not None]):
+        raise ArgumentError(
+            f"{names[0]} describes another {part}, which also needs {needed}: it takes nothing "
+            f"from ALICE's, whose values are the attributes of Detector()"
+        )
+
+
+def _is_numbers(value: object) -> bool:
+    return all(map(_is_numbers, value)) if isinstance(value, list) else type(value) in (int, float)
+
+
+def _parse(text: bytes) -> dict[str, Any]:
+    """As in the command, keys have any letter case and a null counts as absent."""
+    pairs = json.loads(text, object_pairs_hook=tuple)
+    if not isinstance(pairs, tuple):
+        raise ValueError("is not a JSON object")
+    keys: dict[str, Any] = {}
+    for spelling, value in pairs:
+        key = spelling.lower()
+        if key not in _KEYS:
+            raise ValueError(f"has the unknown key {spelling!r}; the keys are {', '.join(_KEYS)}")
+        if key in keys:
+            raise ValueError(f"has the key {key} twice")
+        keys[key] = None if key in _FOR_PEOPLE else value
+        if keys[key] is not None and not _is_numbers(value):
+            raise ValueError(f"{key} must be a number or a list of numbers, without quotes")
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def _read_list(pointer: "ctypes._Pointer[Any]", length: int) -> NDArray[Any] | None:
@@ -89,17 +127,22 @@ class Detector:
         row_x_cm: ArrayLike | None = None,
         pad_width_cm: ArrayLike | None = None,
         pad_length_cm: ArrayLike | None = None,
-        drift_length_cm: float = 0,
-        drift_cm_per_bin: float = 0,
+        drift_length_cm: float | None = None,
+        drift_cm_per_bin: float | None = None,
         layers: int | None = None,
         layer_thickness_x0: ArrayLike | None = None,
         gain: ArrayLike | PathLike | None = None,
         field_map: ArrayLike | PathLike | None = None,
         channel_map: ArrayLike | PathLike | None = None,
     ) -> None:
-        geometry = _abi.Geometry(drift_length_cm=drift_length_cm, drift_cm_per_bin=drift_cm_per_bin)
-        per_row = (pads_per_row, row_x_cm, pad_width_cm, pad_length_cm)
-        _put_lists(geometry, "rows", rows, **dict(zip(_PER_ROW, per_row, strict=True)))
+        lists = (pads_per_row, row_x_cm, pad_width_cm, pad_length_cm)
+        per_row = dict(zip(_PER_ROW, lists, strict=True))
+        drift = {"drift_length_cm": drift_length_cm, "drift_cm_per_bin": drift_cm_per_bin}
+        _check_complete("TPC", "pads_per_row", sectors=sectors, rows=rows, **per_row, **drift)
+        silicon = {"layers": layers, "layer_thickness_x0": layer_thickness_x0}
+        _check_complete("silicon tracker", "layer_thickness_x0", **silicon)
+        geometry = _abi.Geometry(**{name: _real(value, name) for name, value in drift.items()})
+        _put_lists(geometry, "rows", rows, **per_row)
         _put_lists(geometry, "layers", layers, layer_thickness_x0=layer_thickness_x0)
         geometry.sectors = min(geometry.rows, 1) if sectors is None else _count(sectors, "sectors")
         self._adopt(Handle(Gate(), "detector", "detector_create", geometry))
@@ -110,19 +153,15 @@ class Detector:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Reads a detector file."""
+        _files.check_settled(Path(path))
         try:
-            keys = json.loads(Path(path).read_bytes())
-            if not isinstance(keys, dict):
-                raise ValueError("is not a JSON object")
-            if unknown := keys.keys() - {*_TPC, *_SILICON, *_FOR_PEOPLE, "field_map"}:
-                raise ValueError(f"has the unknown key {min(unknown)}")
-            return cls(**{key: value for key, value in keys.items() if key not in _FOR_PEOPLE})
-        except (ValueError, TypeError) as error:
+            return cls(**_parse(Path(path).read_bytes()))
+        except (ValueError, RecursionError) as error:
             raise DataError(f"{path}: {error}") from None
 
     def save(self, path: PathLike) -> None:
         """Writes a detector file, which has no place for gains or the channel map."""
-        _files.write({Path(path): self._json()})
+        _writing.write({Path(path): self._json()})
 
     def set_gain(self, gain: ArrayLike | PathLike | None) -> None:
         """Factors by sector and pad of a sector, or their .npy file. None restores unit gain."""
@@ -162,11 +201,12 @@ class Detector:
             _library.call(f"detector_set_{name}", self._handle, None, 0)
             self._maps.pop(name, None)
             return
+        what = name
         if isinstance(source, str | os.PathLike):
-            source = _files.read_array(Path(source))
-        values = _numbers(source, dtype, name)
+            what, source = f"{source}: {name}", _files.read_array(Path(source))
+        values = _numbers(source, dtype, what)
         if values.shape != shape:
-            raise DataError(f"{name} has the shape {values.shape}, not {shape}")
+            raise DataError(f"{what} has the shape {values.shape}, not {shape}")
         _library.call(f"detector_set_{name}", self._handle, values.ctypes.data, values.size)
         self._maps[name] = values.copy()
 

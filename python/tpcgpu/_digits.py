@@ -1,6 +1,5 @@
 """What the read-out gives: digits and raw pages."""
 
-import copy
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from . import _abi, _files
 from ._buffer import Array, Buffer, move, view
 from ._context import Context, Memory
 from ._convert import as_array, as_list, as_numbers, as_records, check_values
-from ._data_set import DataSet, detector_in
+from ._data_set import DataSet, detector_in, read_as
 from ._detector import Detector
 from ._errors import DataError
 from ._files import PAGE_BYTES, PathLike
@@ -51,6 +50,7 @@ class Digits(DataSet):
             "label_offsets": "digit_label_offsets.npy",
         }
     )
+    _TYPES = (DIGIT, _abi.U64, _abi.U64)
     _NEEDED = 1
 
     def __init__(
@@ -66,11 +66,11 @@ class Digits(DataSet):
         self.detector = detector
 
     @classmethod
-    def load(cls, path: PathLike, detector: Detector | None = None) -> Self:
+    def load(cls, path: PathLike, *, detector: Detector | None = None) -> Self:
         """Maps the files of a directory, or the file of digits itself."""
         if Path(path).is_dir():
-            return super().load(path, detector)
-        return cls(_files.read_array(Path(path)), detector=detector)
+            return super().load(path, detector=detector)
+        return cls(read_as(Path(path), DIGIT), detector=detector)
 
     @classmethod
     def from_dense(
@@ -143,24 +143,26 @@ class Pages(DataSet):
         self.detector = detector
 
     @classmethod
-    def load(cls, path: PathLike, detector: Detector | None = None) -> Self:
+    def load(cls, path: PathLike, *, detector: Detector | None = None) -> Self:
         """Reads a directory with zs_pages.npy, that file itself, or a plain file of pages."""
         file = Path(path)
         if file.is_dir():
             file, detector = file / cls._FILES["buffers"], detector or detector_in(file)
-        read = _files.read_array if _files.is_npy(file) else _files.read_plain_pages
-        return cls(read(file), detector=detector)
-
-    def to(self, memory: Memory, context: Context | None = None) -> Self:
-        moved = copy.copy(self)
-        moved.buffers = tuple(move(buffer, memory, context) for buffer in self.buffers)
-        return moved
+        is_npy = _files.is_npy(file) or file.suffix == ".npy"
+        pages = _files.read_array(file) if is_npy else _files.read_plain_pages(file)
+        if not pages.dtype.names:
+            pages = np.asarray(as_numbers(pages, _abi.BYTE, str(file)))
+        with _files.naming(file):
+            return cls(pages, detector=detector)
 
     def __len__(self) -> int:
         return sum(map(len, self.buffers))
 
     def __repr__(self) -> str:
         return f"<Pages: {len(self)} in {len(self.buffers)} buffers>"
+
+    def _move(self, memory: Memory, context: Context | None) -> None:
+        self.buffers = tuple(move(buffer, memory, context) for buffer in self.buffers)
 
     def _first(self) -> Array:
         return self.buffers[0]
@@ -169,15 +171,18 @@ class Pages(DataSet):
         return {self._FILES["buffers"]: np.concatenate([np.asarray(b) for b in self.buffers])}
 
 
-def load(path: PathLike, detector: Detector | None = None) -> Digits | Pages:
+def load(path: PathLike, *, detector: Detector | None = None) -> Digits | Pages:
     """Reads a time frame as the command's `clusterize` does: its digits, or else its raw pages."""
     file = Path(path)
     if file.is_dir():
-        has_pages = (file / Pages._FILES["buffers"]).exists()
-        is_digits = (file / Digits._FILES["records"]).exists() or not has_pages
-    else:
-        is_digits = _files.is_npy(file) and _files.read_array(file).dtype != _abi.BYTE
-    return (Digits if is_digits else Pages).load(path, detector)
+        digits, pages = Digits._FILES["records"], Pages._FILES["buffers"]
+        is_digits = _files.is_there(file / digits)
+        if not is_digits and not _files.is_there(file / pages):
+            raise FileNotFoundError(f"{file}: has neither {digits} nor {pages}")
+    elif is_digits := _files.is_npy(file):
+        array = _files.read_array(file)
+        is_digits = array.dtype not in (_abi.BYTE, PAGE) and array.shape[1:] != (PAGE_BYTES,)
+    return (Digits if is_digits else Pages).load(path, detector=detector)
 
 
 def as_frame(source: object) -> Digits | Pages:

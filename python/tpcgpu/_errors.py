@@ -42,3 +42,6 @@ BY_STATUS: dict[int, type[Error]] = {
     7: DeviceError,
     8: CancelledError,
 }
+
+for _error in (Error, *BY_STATUS.values()):
+    _error.__module__ = "tpcgpu"  # for tracebacks

@@ -1,10 +1,10 @@
-"""The command's files: .npy arrays, plain files of pages, and outputs that are never partial."""
+"""Reads the command's files: .npy arrays and plain files of pages."""
 
 import contextlib
 import os
 import struct
-import uuid
-from collections.abc import Mapping
+import tokenize
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,27 +16,83 @@ from ._errors import DataError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 PAGE_BYTES = records.PAGE.itemsize
+_ARCHIVE_MAGIC = b"\x89TPC\r\n\x1a\n"
+_ZIP_MAGIC = b"PK\x03\x04"
+_MOST_NPY_HEADER_BYTES = 2**20
 _PARSE_RETRIES = 10
+_PARSE_ERRORS = (
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    EOFError,
+    SyntaxError,
+    RecursionError,
+    MemoryError,
+    tokenize.TokenError,
+)
 _HEADER_BYTES = 64
 _DISTANCE_AND_SIZE = struct.Struct("<8xHH")
 
 
+def pending(path: Path) -> Path:
+    """Where one of several files waits until it replaces the old one, as in the command."""
+    return path.with_name(f"{path.name}.pending")
+
+
+def is_there(path: Path) -> bool:
+    return path.exists() or pending(path).exists()
+
+
+def check_settled(path: Path) -> None:
+    if pending(path).exists():
+        raise DataError(
+            f"{pending(path)} is from a run that was killed as it replaced its files, so old and "
+            "new ones may be mixed: repeat that run"
+        )
+
+
+@contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the path before a DataError's message."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+
+
 def is_npy(path: Path) -> bool:
+    """For a file of a frame. Other files that people mistake for one are an error."""
+    check_settled(path)
     with path.open("rb") as file:
-        return file.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
+        start = file.read(len(_ARCHIVE_MAGIC))
+    if start == _ARCHIVE_MAGIC:
+        raise DataError(f"{path}: is an archive, not a frame: tpcgpu.decompress reads it")
+    if start.startswith(_ZIP_MAGIC):
+        raise DataError(f"{path}: is a .npz or .zip file: pass the arrays that numpy.load finds")
+    return start.startswith(np.lib.format.MAGIC_PREFIX)
+
+
+def _map(path: Path) -> "np.memmap[Any, Any]":
+    # NumPy parses the header with `ast`, which early releases of Python 3.11 and 3.12 fail if
+    # another thread parses meanwhile.
+    for _ in range(_PARSE_RETRIES):
+        with contextlib.suppress(SystemError):
+            return np.lib.format.open_memmap(path, "c", max_header_size=_MOST_NPY_HEADER_BYTES)
+    return np.lib.format.open_memmap(path, "c", max_header_size=_MOST_NPY_HEADER_BYTES)
 
 
 def read_array(path: Path) -> NDArray[Any]:
     """Maps the file. Writing to the array does not change it."""
+    check_settled(path)
     try:
-        # NumPy parses the header with `ast`, which early releases of Python 3.11 and 3.12 fail
-        # if another thread parses meanwhile.
-        for _ in range(_PARSE_RETRIES):
-            with contextlib.suppress(SystemError):
-                return np.asarray(np.lib.format.open_memmap(path, "c"))
-        return np.asarray(np.lib.format.open_memmap(path, "c"))
-    except (ValueError, EOFError) as error:
+        with np.errstate(over="ignore"):
+            array = _map(path)
+    except _PARSE_ERRORS as error:
         raise DataError(f"{path}: is not a whole .npy file of numbers: {error}") from None
+    if (excess := path.stat().st_size - array.offset - array.nbytes) > 0:
+        raise DataError(f"{path}: has {excess} bytes after the array that its header describes")
+    return np.asarray(array)
 
 
 def read_plain_pages(path: Path) -> NDArray[np.uint8]:
@@ -61,34 +117,3 @@ def read_plain_pages(path: Path) -> NDArray[np.uint8]:
         content = data[start:end][:PAGE_BYTES]
         page[: len(content)] = content
     return pages
-
-
-def pending(path: Path) -> Path:
-    """Where one of several new files waits, so that a kill between two of them is noticed."""
-    return path.with_name(f"{path.name}.pending")
-
-
-def write(files: Mapping[Path, NDArray[Any] | memoryview | bytes]) -> None:
-    """Arrays become .npy files. The files get their names only when all are complete."""
-    for path in files:
-        if path.exists() and not path.is_file():
-            raise FileExistsError(f"cannot write {path}: it is not a regular file")
-        path.parent.mkdir(parents=True, exist_ok=True)
-    drafts = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex}") for path in files}
-    try:
-        for path, content in files.items():
-            with drafts[path].open("xb") as file:
-                if isinstance(content, np.ndarray):
-                    np.save(file, content)
-                else:
-                    file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        waiting = drafts
-        if len(drafts) > 1:
-            waiting = {path: draft.replace(pending(path)) for path, draft in drafts.items()}
-        for path, draft in waiting.items():
-            draft.replace(path)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)

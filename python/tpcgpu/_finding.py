@@ -9,7 +9,7 @@ from ._processor import Job, Processor, Result
 from .records import DIGIT
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PageReport:
     """What became of raw pages. pages.h explains the fields; `skipped` counts by cause."""
 
@@ -37,6 +37,7 @@ class Decoder(_PageReader[Digits]):
     """Turns raw pages into sorted digits."""
 
     _kind = "decoder"
+    _lengths_read = ("pages",)
 
     def start(self, pages: Pages) -> None:
         job, detector = Job(self, _arguments.expect(pages, Pages)), self.detector
@@ -61,6 +62,7 @@ class Clusterizer(_PageReader[Clusters]):
     """
 
     _kind = "clusterizer"
+    _lengths_read = ("digits", "labels", "pages")
     _maps_read: tuple[str, ...] = ("gain",)
 
     def start(self, frame: object) -> None:

@@ -14,6 +14,7 @@ class Tracker(Processor[Tracks]):
     """Finds the tracks among clusters, and fits them."""
 
     _kind = "tracker"
+    _lengths_read = ("clusters",)
     _maps_read = ("field_map",)
 
     def start(self, clusters: Clusters) -> None:
@@ -30,6 +31,7 @@ class TpcFitter(Processor[Tracks]):
     """Fits the caller's own lists of clusters."""
 
     _kind = "tpc_fitter"
+    _lengths_read = ("clusters", "tracks", "track_hits")
     _maps_read = ("field_map",)
 
     def start(self, clusters: Clusters, candidates: Tracks) -> None:
@@ -48,6 +50,7 @@ class ItsFitter(Processor[Array]):
     """Fits silicon roads. The result has a records.ITS_TRACK for each."""
 
     _kind = "its_fitter"
+    _lengths_read = ("its_hits", "roads")
 
     def start(self, roads: Roads) -> None:
         job = Job(self, expect(roads, Roads))

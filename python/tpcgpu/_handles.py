@@ -4,10 +4,13 @@ import ctypes
 import os
 import threading
 from collections import deque
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from . import _library
 from ._errors import ArgumentError
+from ._progress import Canceller
+
+Manner = Literal["plain", "long", "cancelled"]
 
 
 class Gate:
@@ -19,19 +22,33 @@ class Gate:
 
     _current_process = staticmethod(os.getpid)  # also while the interpreter shuts down
 
-    def __init__(self, stream: object = None) -> None:
+    def __init__(self, stream: object = None, canceller: Canceller | None = None) -> None:
         self._stream = stream  # the caller's, which must outlive all the context's handles
+        self._canceller = canceller or Canceller()
         self._lock = threading.Lock()
+        self._caller: int | None = None
         self._dropped: deque[tuple[str, ctypes.c_void_p, object]] = deque()
         self._process = os.getpid()
         self._functions = _library.functions
 
-    def call(self, name: str, *arguments: object) -> None:
+    def call(self, name: str, *arguments: object, manner: Manner = "plain") -> None:
         if self._process != os.getpid():
             raise ArgumentError("a context does not survive a fork: make a new one in the child")
+        thread, canceller = threading.get_ident(), self._canceller
+        if self._caller == thread:
+            raise ArgumentError("a callback must not use the context that calls it")
         try:
             with self._lock:
-                _library.call(name, *arguments)
+                try:
+                    self._caller = thread
+                    if manner == "plain":
+                        canceller.call(name, *arguments)
+                    elif manner == "long":
+                        canceller.call_long(name, *arguments)
+                    else:
+                        canceller.call_cancelled(canceller.call, name, *arguments)
+                finally:
+                    self._caller = None
         finally:
             self._sweep()
 
@@ -45,7 +62,11 @@ class Gate:
             try:
                 while self._dropped:
                     kind, pointer, _borrowed = self._dropped.popleft()
-                    self._functions[f"{kind}_destroy"](pointer)
+                    destroy = self._functions[f"{kind}_destroy"]
+                    if kind == "buffer":
+                        destroy(pointer)
+                    else:  # a started processor would do all its work first
+                        self._canceller.call_cancelled(destroy, pointer)
             finally:
                 self._lock.release()
 

@@ -6,18 +6,47 @@ import numbers
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from . import _abi
 from ._buffer import Array, Buffer, Output, Spares, memory_of, wrap
-from ._context import Context, Memory, shared_context
-from ._data_set import Arrays
+from ._context import (
+    Context,
+    Memory,
+    by_memory,
+    choose_context,
+    memory_number,
+    shared_context,
+    whole_number,
+)
+from ._data_set import Arrays, DataSet
 from ._detector import Detector
 from ._errors import ArgumentError, Error, SettingError
+from ._handles import Manner
 from ._settings import settings_of
 
 Result = TypeVar("Result")
+
+_LONG_INPUT_BYTES = 2**20  # with less, a call on the CPU ends before Ctrl-C is missed
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryBound:
+    """`total_bytes` is the sum of the next two. The others are the outputs' greatest lengths."""
+
+    total_bytes: int
+    scratch_bytes: dict[str, int]
+    output_bytes: int
+    digits: int
+    clusters: int
+    labels: int
+    tracks: int
+    track_hits: int
+    its_tracks: int
+    compressed_bytes: int
 
 
 def context_of(data: Arrays) -> Context:
@@ -29,17 +58,19 @@ class Job:
     """Collects the buffers of one call, and keeps them until it is over."""
 
     def __init__(self, processor: "Processor[Any]", data: Arrays) -> None:
-        if processor._assumes_alice and data.detector:
+        if processor._assumes_alice and isinstance(data, DataSet) and data.detector:
             processor._check_assumption(data.detector)
         self._processor = processor
         self._memory = processor.memory or memory_of(data._first())
         self.buffers: list[object] = []
+        self.input_bytes = 0
 
     def input(self, array: Array | None) -> ctypes.c_void_p | None:
         if array is None:
             return None
         handle = wrap(self._processor.context, array)
         self.buffers.append((handle, array))
+        self.input_bytes += array.nbytes
         return handle._as_parameter_
 
     def output(self, name: str, dtype: np.dtype[Any]) -> Output:
@@ -52,32 +83,39 @@ class Job:
 class Processor(Generic[Result]):
     """Keeps its scratch memory, and the memory of dropped results, from call to call.
 
-    Results are in `memory`: "host", "pinned" or "device", or by default where the input is. The
-    other keywords are settings. `run` is `start` and then `wait`; in between, the input must stay
-    untouched. A processor serves one thread at a time.
+    It runs in `context`, or else in the one that all users of `backend` share. Results are in
+    `memory`: "host", "pinned" or "device", or by default where the input is. The other keywords are
+    settings. `run` is `start` and then `wait`; in between, the input must stay untouched. A
+    processor serves one thread at a time.
     """
 
     _kind: str
+    _lengths_read: tuple[str, ...]  # by its bound
     _maps_read: tuple[str, ...] = ()  # of the detector's
 
     def __init__(
         self,
-        context: Context | None = None,
-        detector: Detector | None = None,
         *,
+        context: Context | None = None,
+        backend: str | None = None,
+        detector: Detector | None = None,
         memory: Memory | None = None,
         **settings: float,
     ) -> None:
-        if not isinstance(context, Context | None):
-            raise ArgumentError(f"context is {context!r}, not a tpcgpu.Context")
         if not isinstance(detector, Detector | None):
             raise ArgumentError(f"detector is {detector!r}, not a tpcgpu.Detector")
-        self.context = context or shared_context()
+        if detector and self._kind == "decompressor":
+            raise ArgumentError(
+                "an archive brings its own detector, so the decompressor takes none"
+            )
+        memory_number(memory or "host")
+        self.context = choose_context(context, backend) or shared_context()
         self.detector = detector or Detector()
         self._assumes_alice = detector is None
         self.memory = memory
         self._spares: dict[tuple[str, Memory], Spares] = defaultdict(Spares)
         self._finish: Callable[[], Result] | None = None
+        self._manner: Manner = "plain"  # of the wait
         self._is_started = threading.Lock()
         detectors = [] if self._kind == "decompressor" else [self.detector._handle]
         self._handle = self.context._create(self._kind, "create", *detectors)
@@ -97,8 +135,31 @@ class Processor(Generic[Result]):
         """Changes settings for the calls that follow."""
         for name, value in settings.items():
             if not isinstance(value, numbers.Real | np.bool_):
+                self._call("get", name.encode(), ctypes.c_double())  # or the name is the fault
                 raise SettingError(f"the setting {name} is {value!r}, which is not a number")
             self._call("set", name.encode(), float(value))
+
+    def bound_memory(self, *, input_memory: Memory = "host", **lengths: float) -> MemoryBound:
+        """The most memory that a call needs with these settings, for the worst input of a size.
+
+        The keywords are the lengths of its inputs, of which bound.h has the details: digits,
+        labels, pages, clusters, tracks, track_hits, its_hits, roads and compressed_bytes.
+        """
+        if not lengths or lengths.keys() - self._lengths_read:
+            raise ArgumentError(
+                f"the {self._kind}'s bound takes the lengths {', '.join(self._lengths_read)}, "
+                f"and was given {', '.join(lengths) or 'none'}"
+            )
+        size = _abi.CallSize(
+            input_memory=memory_number(input_memory, "input_memory"),
+            output_memory=memory_number(self.memory or input_memory),
+            **{name: whole_number(length, name, 0, 64) for name, length in lengths.items()},
+        )
+        bound = _abi.MemoryBound()
+        self._call("bound_memory", size, bound)
+        return MemoryBound(
+            **bound.members(MemoryBound, scratch_bytes=by_memory(bound.scratch_bytes))
+        )
 
     def wait(self) -> Result:
         """Waits for the call that was started, and returns its result."""
@@ -106,7 +167,7 @@ class Processor(Generic[Result]):
         if finish is None:
             raise ArgumentError(f"the {self._kind} has not been started")
         try:
-            self._call("wait")
+            self.context._call(f"{self._kind}_wait", self._handle, manner=self._manner)
             return finish()
         finally:
             self._handle.keep(None)
@@ -127,14 +188,12 @@ class Processor(Generic[Result]):
         # The handle holds the buffers, since it waits for the work if it is dropped meanwhile.
         self._handle.keep(job.buffers)
         self._finish = finish
+        is_long = job.input_bytes >= _LONG_INPUT_BYTES and self.context.backend == "cpu"
+        self._manner = "long" if is_long else "plain"
         try:
             self._call(verb, *arguments)
-        except Error:
-            self._handle.keep(None)
-            self._finish = None
-            self._is_started.release()
-            raise
-        except BaseException:  # such as Ctrl-C, which arrives when the call has returned
+        except BaseException:  # it may have started: Ctrl-C arrives when the call has returned
+            self._manner = "cancelled"
             with contextlib.suppress(Error):
                 self.wait()
             raise

@@ -25,22 +25,25 @@ class Reconstructor:
 
     def __init__(
         self,
-        context: Context | None = None,
-        detector: Detector | None = None,
         *,
+        context: Context | None = None,
+        backend: str | None = None,
+        detector: Detector | None = None,
         track: bool = False,
         memory: Memory | None = None,
         **settings: float,
     ) -> None:
-        self._clusterizer = Clusterizer(context, detector, memory="device")
+        self._clusterizer = Clusterizer(
+            context=context, backend=backend, detector=detector, memory="device"
+        )
         self.context, self.detector = self._clusterizer.context, self._clusterizer.detector
         self.memory = memory
         self.clusters: Clusters | None = None
         self.tracks: Tracks | None = None
-        self._tracker = Tracker(self.context, self.detector) if track else None
+        self._tracker = Tracker(context=self.context, detector=self.detector) if track else None
         if self._tracker:  # which never sees the frame's detector
             self._clusterizer._maps_read += self._tracker._maps_read
-        self._compressor = Compressor(self.context, self.detector)
+        self._compressor = Compressor(context=self.context, detector=self.detector)
         steps = (self._clusterizer, self._tracker, self._compressor)
         self._steps: list[Processor[Any]] = [step for step in steps if step]
         self.set(**settings)

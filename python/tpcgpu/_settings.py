@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from . import _abi, _library
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Setting:
     """A keyword argument of some processors. Its `type` is integer, boolean or real."""
 
@@ -20,19 +20,26 @@ class Setting:
 
 
 @functools.cache
-def settings() -> tuple[Setting, ...]:
+def list_settings() -> tuple[Setting, ...]:
     """Every setting. A name comes twice if its default differs between processors."""
     types = {number: name for name, number in _abi.SETTING.items()}
     table = []
     for index in range(_library.functions["setting_count"]()):
         info = _abi.SettingInfo()
         _library.call("setting_describe", index, info)
-        limits = (info.default_value, info.minimum, info.maximum)
-        processors = tuple(name for name, bit in _abi.FOR.items() if info.processors & bit)
-        name, text = info.name.decode(), info.help.decode()
-        table.append(Setting(name, types[info.type], *limits, text, processors))
+        number = float if types[info.type] == "real" else int
+        setting = Setting(
+            name=info.name.decode(),
+            type=types[info.type],
+            default=number(info.default_value),
+            minimum=number(info.minimum),
+            maximum=number(info.maximum),
+            help=info.help.decode(),
+            processors=tuple(name for name, bit in _abi.FOR.items() if info.processors & bit),
+        )
+        table.append(setting)
     return tuple(table)
 
 
 def settings_of(processor: str) -> dict[str, Setting]:
-    return {setting.name: setting for setting in settings() if processor in setting.processors}
+    return {setting.name: setting for setting in list_settings() if processor in setting.processors}

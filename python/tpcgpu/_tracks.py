@@ -27,6 +27,7 @@ class Tracks(DataSet):
             "extras": "track_extras.npy",
         }
     )
+    _TYPES = (TRACK, TRACK_HIT, _abi.U32, TRACK_EXTRA)
     _NEEDED = 2
 
     def __init__(
@@ -57,6 +58,7 @@ class Roads(DataSet):
     """Silicon `hits`, and `roads` with each layer's index among them, or -1."""
 
     _FILES = MappingProxyType({"roads": "roads.npy", "hits": "hits.npy"})
+    _TYPES = (_abi.I32, ITS_HIT)
     _NEEDED = 2
 
     def __init__(self, hits: object, roads: object, *, detector: Detector | None = None) -> None:

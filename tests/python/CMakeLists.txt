@@ -17,6 +17,7 @@ endfunction()
 add_python_test(python cpu)
 add_python_test(python emu32 test_memory.py)
 foreach(backend cuda hip)
-  add_python_test(python ${backend} test_jobs.py test_memory.py test_gpu_arrays.py)
+  add_python_test(python ${backend} test_jobs.py test_memory.py test_long_calls.py
+    test_gpu_arrays.py)
   set_tests_properties(python.${backend} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -80,7 +80,7 @@ def test_input_is_read_after_its_stream_wrote_it(
 ) -> None:
     current = gpu.xp.cuda.current_stream if gpu.is_torch else gpu.xp.cuda.get_current_stream
     stream = current() if null else gpu.new_stream()
-    clusterizer = Clusterizer(Context(stream=stream if shared else None))
+    clusterizer = Clusterizer(context=Context(stream=stream if shared else None))
     with gpu.use(stream):
         source, array = gpu.upload(rows), gpu.upload(rows)
         digits = Digits(array)

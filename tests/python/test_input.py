@@ -146,7 +146,7 @@ def test_bad_settings(settings: dict[str, Any]) -> None:
 
 
 def test_settings_have_the_tables_defaults() -> None:
-    table = {s.name: s.default for s in tpcgpu.settings() if "o2_compressor" in s.processors}
+    table = {s.name: s.default for s in tpcgpu.list_settings() if "o2_compressor" in s.processors}
     assert tpcgpu.Compressor(format="o2").settings == pytest.approx(table)
     assert table["find_tracks"] == 0
 
@@ -155,6 +155,9 @@ def test_settings_have_the_tables_defaults() -> None:
     ("keys", "cause"),
     [
         ({"pads_per_row": 8}, "rows is needed"),
+        ({"sectors": 18}, "sectors describes another TPC, which also needs pads_per_row"),
+        ({"layers": 3}, "also needs layer_thickness_x0"),
+        ({"pads_per_row": [8], "drift_length_cm": [1, 2]}, "not one number"),
         ({"rows": 3, "pads_per_row": [8, 8]}, "for 3 rows"),
         ({"pads_per_row": [8, 2**16 + 8]}, "index 1 is 65544"),
         ({"pads_per_row": [8], "sectors": 0}, "sectors"),
@@ -175,7 +178,7 @@ def test_pickles_keep_the_calibration(module: Detector, module_digits: Digits) -
 
 
 def test_unknown_back_end() -> None:
-    assert tpcgpu.backends() == ["cuda", "hip", "cpu"]
+    assert tpcgpu.list_backends() == ["cuda", "hip", "cpu"]
     with pytest.raises(tpcgpu.BackendError, match="abacus"):
         tpcgpu.Context("abacus")
 
@@ -222,6 +225,25 @@ def test_calibration_is_not_dropped() -> None:
 def test_a_name_for_an_object(keywords: dict[str, Any]) -> None:
     with pytest.raises(tpcgpu.ArgumentError, match=f"{next(iter(keywords))} is '.*', not a tpcgpu"):
         tpcgpu.clusterize(EXPECTED, **keywords)
+
+
+def test_a_back_end_by_name() -> None:
+    assert tpcgpu.Reconstructor(backend="cpu").context is tpcgpu.Tracker(backend="cpu").context
+    with pytest.raises(tpcgpu.BackendError, match="abacus"):
+        tpcgpu.clusterize(EXPECTED, backend="abacus")
+    with pytest.raises(tpcgpu.ArgumentError, match="not both"):
+        tpcgpu.clusterize(EXPECTED, backend="cpu", context=tpcgpu.Context("cpu"))
+
+
+def test_a_mistyped_keyword() -> None:
+    with pytest.raises(tpcgpu.SettingError, match="unknown setting 'memry'"):
+        tpcgpu.Clusterizer(memry="host")  # type: ignore[arg-type]
+
+
+def test_read_only_arrays() -> None:
+    frozen = np.frombuffer(EXPECTED.tobytes(), DIGIT)
+    assert np.shares_memory(np.asarray(Digits(frozen).records), frozen)
+    assert len(tpcgpu.clusterize(frozen)) == 2
 
 
 def test_a_number_for_a_back_end() -> None:

@@ -1,7 +1,5 @@
 """Every job gives the command's bytes."""
 
-import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -104,7 +102,9 @@ def test_channel_map(command: Command, data_set: Path, tmp_path: Path) -> None:
     with pytest.raises(tpcgpu.Error, match="channel map"):
         tpcgpu.decode(Pages.load(tmp_path))
     wired_alice = tpcgpu.Detector(channel_map=tmp_path / "map.npy")
-    assert np.array_equal(tpcgpu.decode(Pages.load(tmp_path, wired_alice)).records, digits.records)
+    assert np.array_equal(
+        tpcgpu.decode(Pages.load(tmp_path, detector=wired_alice)).records, digits.records
+    )
 
 
 def test_track(data_set: Path, tmp_path: Path) -> None:
@@ -138,7 +138,7 @@ def test_compress_and_back(command: Command, data_set: Path, tmp_path: Path, for
     archive = tpcgpu.compress(clusters, Tracks.load(data_set), format=format)
     archive.save(tmp_path / "ours")
     assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes() == bytes(archive)
-    decoded = tpcgpu.decompress(Archive.load(tmp_path / "theirs", format=format))
+    decoded = tpcgpu.decompress(tmp_path / "theirs", format=format)
     assert np.array_equal(in_one_order(decoded), in_one_order(clusters))
 
 
@@ -210,27 +210,3 @@ def test_another_detector_travels_with_its_data(
         tpcgpu.Compressor().run(decoded)
     with pytest.raises(tpcgpu.ArgumentError, match="where its pads lie"):
         decoded.positions()
-
-
-def test_stale_files_get_a_warning(data_set: Path, tmp_path: Path) -> None:
-    shutil.copy(data_set / "cluster_labels.npy", tmp_path)
-    with pytest.warns(UserWarning, match="cluster_labels.npy stays"):
-        tpcgpu.clusterize(data_set / "digits.npy").save(tmp_path)
-
-
-def test_only_regular_files_are_replaced(module_digits: Digits, tmp_path: Path) -> None:
-    clusters = tpcgpu.clusterize(module_digits)
-    os.mkfifo(pipe := tmp_path / "cluster_counts.npy")
-    with pytest.raises(FileExistsError, match="not a regular file"):
-        clusters.save(tmp_path)
-    with pytest.raises(FileExistsError, match="not a regular file"):
-        tpcgpu.compress(clusters).save(pipe)
-    assert pipe.is_fifo()
-    assert list(tmp_path.iterdir()) == [pipe]
-
-
-def test_an_archive_gets_its_directory_and_follows_a_link(tmp_path: Path) -> None:
-    Archive(b"old").save(target := tmp_path / "new/archive")
-    (link := tmp_path / "link").symlink_to(target)
-    Archive(b"new").save(link)
-    assert target.read_bytes() == b"new"

@@ -23,7 +23,7 @@ def on_cpu(digits: Digits, **settings: Any) -> tpcgpu.Clusters:
 @pytest.mark.parametrize("memory", ["host", "pinned", "device"])
 def test_results_follow_their_input(module_digits: Digits, memory: Any) -> None:
     context = Context()
-    clusters = tpcgpu.clusterize(module_digits.to(memory, context), context=context)
+    clusters = tpcgpu.clusterize(module_digits.to(memory, context=context), context=context)
     on_device = memory == "device" and context.backend != "cpu"
     assert isinstance(clusters.records, tpcgpu.Buffer if on_device else np.ndarray)
     if context.backend != "cpu":
@@ -41,7 +41,7 @@ def test_no_digits(module: Detector) -> None:
 
 def test_a_loop_allocates_nothing_and_overwrites_nothing(module_digits: Digits) -> None:
     context = Context()
-    clusterizer = Clusterizer(context, module_digits.detector)
+    clusterizer = Clusterizer(context=context, detector=module_digits.detector)
     kept = np.asarray(clusterizer.run(module_digits).records)[:50]["q_tot"]
     clusterizer.set(peak_cut=100)
     addresses = {np.asarray(clusterizer.run(module_digits).records).ctypes.data for _ in range(4)}
@@ -63,8 +63,8 @@ def test_memory_goes_with_its_last_user(module_digits: Digits) -> None:
 
 def test_results_and_started_processors_in_cycles(module_digits: Digits) -> None:
     context = Context()
-    clusterizer = Clusterizer(context, module_digits.detector, memory="device")
-    compressor = tpcgpu.Compressor(context, module_digits.detector)
+    clusterizer = Clusterizer(context=context, detector=module_digits.detector, memory="device")
+    compressor = tpcgpu.Compressor(context=context, detector=module_digits.detector)
     cycle: list[Any] = [clusterizer.run(module_digits), clusterizer.run(module_digits), compressor]
     compressor.start(cycle[0])
     cycle.append(cycle)
@@ -91,11 +91,11 @@ def test_start_and_wait(module_digits: Digits) -> None:
 def test_an_interrupted_run_leaves_the_processor_usable(
     module_digits: Digits, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    reconstructor = tpcgpu.Reconstructor(Context(), module_digits.detector)
+    reconstructor = tpcgpu.Reconstructor(context=Context(), detector=module_digits.detector)
     call = reconstructor.context._call
 
-    def interrupted(name: str, *arguments: object) -> None:
-        call(name, *arguments)
+    def interrupted(name: str, *arguments: object, **keywords: Any) -> None:
+        call(name, *arguments, **keywords)
         if name == "clusterizer_start":
             raise KeyboardInterrupt
 
@@ -118,7 +118,11 @@ def test_the_gil_is_released(module: Detector) -> None:
     """Python hands the GIL over only when asked to, so the thread can run only within a call."""
     cells = np.ones((2, 2000, 4, 48))
     digits = Digits.from_dense(cells, axes=("sector", "time", "row", "pad"), detector=module)
-    clusterizer, go, ran = Clusterizer(Context("cpu"), module), threading.Event(), threading.Event()
+    clusterizer, go, ran = (
+        Clusterizer(context=Context("cpu"), detector=module),
+        threading.Event(),
+        threading.Event(),
+    )
 
     def run() -> None:
         go.wait()
@@ -141,7 +145,7 @@ def test_the_gil_is_released(module: Detector) -> None:
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_gets_an_error_and_not_a_hang(module_digits: Digits) -> None:
-    clusterizer = Clusterizer(Context("cpu"), module_digits.detector)
+    clusterizer = Clusterizer(context=Context("cpu"), detector=module_digits.detector)
     expected = len(clusterizer.run(module_digits))
     if not (child := os.fork()):
         try:

@@ -30,7 +30,7 @@ def reconstruct(
     backend: str | None = None,
     detector: Detector | None = None,
     track: bool = False,
-    progress: bool = True,
+    progress_bar: bool = True,
     **settings: float,
 ) -> list[Outcome]:
     """Turns each frame, a path that `tpcgpu.load` reads, into the archive `out`/NAME.tpc.
@@ -57,7 +57,7 @@ def reconstruct(
     outcomes: dict[Path, Outcome] = {}
     with (
         _connect(scheduler, len(recipe.local_devices)) as client,
-        tqdm(total=len(archives), unit="frame", disable=not progress) as bar,
+        tqdm(total=len(archives), unit="frame", disable=not progress_bar) as bar,
     ):
         for outcome in _outcomes(client, archives, pickle.dumps(recipe)):
             outcomes[outcome.frame] = outcome
@@ -123,7 +123,7 @@ def _outcomes(client: Client, archives: Mapping[Path, Path], recipe: bytes) -> I
         yield from _run(client, {frame: archives[frame]}, recipe, deadly)
         if frame in deadly:
             cause = "its worker died, also when the frame ran alone"
-            yield Outcome(frame, archives[frame], "failed", cause)
+            yield Outcome(frame=frame, archive=archives[frame], status="failed", error=cause)
 
 
 def _run(

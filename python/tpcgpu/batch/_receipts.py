@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .. import _files
+from .. import _writing
 from .._archive import Archive
 from .._data_set import DETECTOR_FILE
 from .._digits import Digits, Pages
@@ -57,5 +57,5 @@ class Receipt:
         draft = self._folder / "draft"
         archive.save(draft)
         receipt = self._order | {"sha256": _checksum(draft), "skipped_pages": self.skipped_pages}
-        _files.write({self._file: json.dumps(receipt).encode() + b"\n"})
+        _writing.write({self._file: json.dumps(receipt).encode() + b"\n"})
         draft.replace(self._archive)

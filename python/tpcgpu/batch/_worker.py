@@ -1,6 +1,7 @@
 """A worker's side: its devices, and one frame's way to its archive."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import logging
@@ -11,7 +12,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from distributed import get_worker
 
@@ -23,7 +24,7 @@ from .._reconstructor import Reconstructor
 from ._receipts import Receipt
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     """What became of a frame. `error` is None unless it failed."""
 
@@ -40,13 +41,15 @@ class Recipe:
 
     detector: Detector | None
     track: bool
-    settings: Mapping[str, float]
+    settings: Mapping[str, Any]
     backend: str | None
     local_devices: tuple[str, ...] = ()  # of each worker of a local cluster
     threads: int = 0
 
     def build(self, context: Context, detector: Detector | None) -> Reconstructor:
-        return Reconstructor(context, detector, track=self.track, memory="host", **self.settings)
+        return Reconstructor(
+            context=context, detector=detector, track=self.track, memory="host", **self.settings
+        )
 
     def digest(self, detector: Detector | None) -> str:
         """Of all that an archive's bytes depend on, but for the frame."""
@@ -117,14 +120,15 @@ def _take_device(recipe: Recipe) -> Iterator[_Device]:
 
 def process(frame: Path, archive: Path, pickled: bytes) -> Outcome:
     """The task. Its Recipe comes as bytes, so that the scheduler keeps one copy of the gains."""
+    outcome = functools.partial(Outcome, frame=frame, archive=archive)
     try:
         recipe: Recipe = pickle.loads(pickled)
         receipt = Receipt(frame, archive, recipe.digest(recipe.detector))
         if receipt.is_fulfilled():
-            return Outcome(frame, archive, "skipped", skipped_pages=receipt.skipped_pages)
+            return outcome(status="skipped", skipped_pages=receipt.skipped_pages)
         if frame.is_file() and not frame.stat().st_size:
             raise DataError("the file is empty")
-        data = load(frame, recipe.detector)
+        data = load(frame, detector=recipe.detector)
         with _take_device(recipe) as device:
             reconstructor = device.reconstructor(recipe, data.detector)
             result = reconstructor.run(data)
@@ -132,5 +136,5 @@ def process(frame: Path, archive: Path, pickled: bytes) -> Outcome:
         receipt.fulfil(result)
     except Exception as error:
         cause = str(error) if isinstance(error, Error | OSError) else repr(error)
-        return Outcome(frame, archive, "failed", cause.removeprefix(f"{frame}: "))
-    return Outcome(frame, archive, "written", skipped_pages=receipt.skipped_pages)
+        return outcome(status="failed", error=cause.removeprefix(f"{frame}: "))
+    return outcome(status="written", skipped_pages=receipt.skipped_pages)

@@ -1,0 +1,105 @@
+"""Outputs that are never partial: an error, a full disk or a signal keeps what was there."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._files import pending
+
+Content: TypeAlias = NDArray[Any] | memoryview | bytes
+
+
+def write(files: Mapping[Path, Content]) -> None:
+    """Arrays become .npy files. The files get their names only when all are complete."""
+    for path in files:
+        if path.exists() and not path.is_file():
+            raise FileExistsError(f"cannot write {path}: it is not a regular file")
+    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in files}
+    with contextlib.ExitStack() as undo:
+        unnamed = {}
+        for path, content in files.items():
+            with _blaming(path):
+                _make_directory(path.parent, undo)
+                unnamed[path] = _write_unnamed(path.parent, content, undo)
+        for path, draft in drafts.items():
+            undo.callback(draft.unlink, missing_ok=True)
+            with _blaming(path):
+                if not _link(unnamed[path], draft):
+                    with draft.open("xb") as file:
+                        _store(file, files[path])
+        try:
+            _replace(drafts)
+        except (KeyboardInterrupt, SystemExit):  # old and new files must not stay mixed
+            _replace(drafts)
+            raise
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _make_directory(directory: Path, undo: contextlib.ExitStack) -> None:
+    def remove_if_empty() -> None:
+        with contextlib.suppress(OSError):
+            directory.rmdir()
+
+    if not directory.exists():
+        _make_directory(directory.parent, undo)
+        undo.callback(remove_if_empty)
+        directory.mkdir(exist_ok=True)
+
+
+def _store(file: IO[bytes], content: Content) -> None:
+    """Not by numpy.save, whose error does not say that the disk is full."""
+    if isinstance(content, np.ndarray):
+        array = np.require(content, requirements="C")
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        content = array.reshape(-1).view(np.uint8).data
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _write_unnamed(directory: Path, content: Content, undo: contextlib.ExitStack) -> int | None:
+    """A file that even a kill does not leave behind, where the file system has such."""
+    try:
+        descriptor = os.open(directory, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except OSError:
+        return None
+    undo.callback(os.close, descriptor)
+    with open(descriptor, "wb", closefd=False) as file:
+        _store(file, content)
+    return descriptor
+
+
+def _link(descriptor: int | None, name: Path) -> bool:
+    if descriptor is None:
+        return False
+    with contextlib.suppress(OSError):
+        # Python follows the link only if it is given a directory, which the absolute path ignores.
+        os.link(f"/proc/self/fd/{descriptor}", name, src_dir_fd=descriptor)
+    return name.exists()
+
+
+def _replace(drafts: Mapping[Path, Path]) -> None:
+    """It may be run again. Several files pass through names that tell a reader of a kill."""
+    if len(drafts) > 1:
+        renames = [(draft, pending(path)) for path, draft in drafts.items()]
+        renames += [(pending(path), path) for path in drafts]
+    else:
+        renames = [(draft, path) for path, draft in drafts.items()]
+    for old, new in renames:
+        if old.exists():
+            old.replace(new)
+    for path in drafts:
+        pending(path).unlink(missing_ok=True)  # of a run that was killed
