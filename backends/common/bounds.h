@@ -7,10 +7,15 @@
 
 typedef void BoundOutputs(const tpcgpu_bound_request *request, tpcgpu_memory_bound *bound);
 
-SHARED BoundOutputs bound_decoder_outputs, bound_clusterizer_outputs;
-SHARED BoundOutputs bound_compressor_outputs, bound_decompressor_outputs;
-SHARED BoundOutputs bound_o2_compressor_outputs, bound_o2_decompressor_outputs;
-SHARED BoundOutputs bound_its_fitter_outputs, bound_tpc_fitter_outputs, bound_tracker_outputs;
+SHARED BoundOutputs bound_decoder_outputs;
+SHARED BoundOutputs bound_clusterizer_outputs;
+SHARED BoundOutputs bound_compressor_outputs;
+SHARED BoundOutputs bound_decompressor_outputs;
+SHARED BoundOutputs bound_o2_compressor_outputs;
+SHARED BoundOutputs bound_o2_decompressor_outputs;
+SHARED BoundOutputs bound_its_fitter_outputs;
+SHARED BoundOutputs bound_tpc_fitter_outputs;
+SHARED BoundOutputs bound_tracker_outputs;
 
 /* Their samples, with those that repeat a cell, and the sum of their most_spans(). */
 SHARED uint64_t most_page_digits(uint64_t pages);
