@@ -37,7 +37,7 @@ static tpcgpu_status open_device(tpcgpu_context *context, const tpcgpu_context_o
     tpcgpu_device opened = {.context = context};
     TRY(isa_choose(&opened.isa));
     TRY(choose_threads(options->threads, &opened.threads));
-    TRY(pool_create(opened.threads, &opened.pool));
+    TRY(pool_create(context, opened.threads, &opened.pool));
     *device = malloc(sizeof **device);
     if (!*device) {
         pool_destroy(opened.pool);
@@ -54,14 +54,6 @@ static void close_device(tpcgpu_device *device)
 {
     pool_destroy(device->pool);
     free(device);
-}
-
-tpcgpu_status create_state(tpcgpu_device *device, size_t bytes, void **state)
-{
-    *state = calloc(1, bytes);
-    if (!*state) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
-    *(tpcgpu_device **)*state = device;
-    return TPCGPU_OK;
 }
 
 static void *allocate(tpcgpu_device *device, tpcgpu_memory memory, uint64_t bytes)

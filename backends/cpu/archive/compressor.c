@@ -5,6 +5,7 @@
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
 #include "common/archive/sharing.h"
+#include "common/tracks/links.h"
 #include "cpu/archive/compression.h"
 #include "cpu/chains/finder.h"
 #include "cpu/clusters/intake.h"
@@ -12,7 +13,7 @@
 enum { FOLLOWERS, STREAMS, WRITTEN, DESKS, TREES, FITTING, MODEL, WORDS, ARRAYS };
 
 typedef struct Compressor {
-    tpcgpu_device *device;
+    const tpcgpu_device *device;
     Intake intake;
     ChainFinder finder;
     Scratch arrays[ARRAYS];
@@ -20,12 +21,10 @@ typedef struct Compressor {
     const tpcgpu_compressor_job *job;
     Compression call;
     Tree *trees;
+    uint8_t *model_bytes;
     uint32_t first_streams[TPCGPU_MAX_SECTORS]; /* of each chunk */
     atomic_uint chains, links;
 } Compressor;
-
-#define RESERVE(self, slot, pointer, length) \
-    RESERVE_ARRAY((self)->device, &(self)->arrays[slot], pointer, length)
 
 static tpcgpu_status create(tpcgpu_device *device, void **state)
 {
@@ -41,9 +40,22 @@ static void destroy(void *state)
     free(self);
 }
 
-static void for_each_chunk(Compressor *self, PoolTask *task)
+static tpcgpu_status reserve(Compressor *self, uint64_t clusters, uint64_t streams)
 {
-    pool_run(self->device->pool, self->job->contents->chunk_count, task, self);
+    Compression *call = &self->call;
+    RESERVE_SLOT(self, STREAMS, call->streams, streams);
+    RESERVE_SLOT(self, WRITTEN, call->written, streams);
+    RESERVE_SLOT(self, FOLLOWERS, call->lineup.followers, clusters / 32 + 1);
+    RESERVE_SLOT(self, DESKS, call->desks, self->device->threads);
+    RESERVE_SLOT(self, TREES, self->trees, FIELDS);
+    RESERVE_SLOT(self, FITTING, call->fitting, 1);
+    RESERVE_SLOT(self, MODEL, self->model_bytes, TPCGPU_MAX_MODEL_BYTES);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status for_each_chunk(Compressor *self, double share, PoolTask *task)
+{
+    return pool_run(self->device->pool, share, self->job->contents->chunk_count, task, self);
 }
 
 static uint32_t first_cluster_of(const Compressor *self, const tpcgpu_chunk *chunk)
@@ -98,16 +110,15 @@ static tpcgpu_status line_up(Compressor *self)
     call->stream_count = list_chunks(rows->row_starts, self->job->plane, contents);
     for (uint32_t i = 0, sum = 0; i < contents->chunk_count; sum += contents->chunks[i++].streams)
         self->first_streams[i] = sum;
-    RESERVE(self, STREAMS, call->streams, call->stream_count);
+    TRY(reserve(self, rows->count, call->stream_count));
 
     self->chains = self->links = 0;
     if (rows->next) {
-        RESERVE(self, FOLLOWERS, call->lineup.followers, rows->count / 32 + 1);
         memset(call->lineup.followers, 0, (rows->count / 32 + 1) * sizeof(uint32_t));
-        for_each_chunk(self, mark_followers);
+        TRY(for_each_chunk(self, 0.05, mark_followers));
     }
     if (!self->links) rows->next = NULL;
-    for_each_chunk(self, cut_streams);
+    TRY(for_each_chunk(self, 0.1, cut_streams));
     contents->chains = self->chains;
     contents->chained_clusters = self->chains + self->links;
     return TPCGPU_OK;
@@ -121,25 +132,27 @@ static uint32_t latest_time(const SortedRows *rows)
     return latest;
 }
 
-static void walk_streams(Compressor *self, Sample sample, PoolTask *task)
+static tpcgpu_status walk_streams(Compressor *self, double share, Sample sample, PoolTask *task)
 {
     self->call.sample = sample;
-    pool_run(self->device->pool,
-             divide_up(divide_up(self->call.stream_count, sample.stride), TASK_STREAMS), task,
-             &self->call);
+    return pool_run(self->device->pool, share,
+                    divide_up(divide_up(self->call.stream_count, sample.stride), TASK_STREAMS),
+                    task, &self->call);
 }
 
-static void fit_weights(Compressor *self, uint32_t desks)
+static tpcgpu_status fit_weights(Compressor *self, uint32_t desks)
 {
     Compression *call = &self->call;
     FeatureProducts *all = &call->desks[0].products;
     for (uint32_t i = 0; i < desks; i++) memset(&call->desks[i].products, 0, sizeof *all);
-    walk_streams(self, sample_for_weights(call->lineup.rows.count, call->model.has_chains),
-                 ISA_PICK(self->device->isa, sum_products));
+    TRY(walk_streams(self, 0.02,
+                     sample_for_weights(call->lineup.rows.count, call->model.has_chains),
+                     ISA_PICK(self->device->isa, sum_products)));
     for (uint32_t desk = 1; desk < desks; desk++)
         for (int i = 0; i < FEATURES; i++)
             for (int j = 0; j <= i; j++) all->sums[i][j] += call->desks[desk].products.sums[i][j];
     model_fit_weights(&call->model, all);
+    return TPCGPU_OK;
 }
 
 static void fit_tables(void *argument, uint64_t field, uint32_t worker)
@@ -171,35 +184,36 @@ static tpcgpu_status fit_model(Compressor *self)
     Compression *call = &self->call;
     const SortedRows *rows = &call->lineup.rows;
     const uint32_t desks = self->device->threads;
-    uint8_t *bytes;
-    RESERVE(self, DESKS, call->desks, desks);
-    RESERVE(self, TREES, self->trees, FIELDS);
-    RESERVE(self, FITTING, call->fitting, 1);
-    RESERVE(self, MODEL, bytes, TPCGPU_MAX_MODEL_BYTES);
     describe_rows(self->job->plane, self->job->places, &call->facts);
     call->model = model_begin(self->job, latest_time(rows), rows->next);
-    fit_weights(self, desks);
+    TRY(fit_weights(self, desks));
 
     for (uint32_t i = 0; i < desks; i++) call->desks[i].has_census = false;
-    walk_streams(self, sample_for_tables(rows->count, call->model.has_chains),
-                 ISA_PICK(self->device->isa, take_census));
-    pool_run(self->device->pool, FIELDS, fit_tables, self);
-    self->job->contents->model = bytes;
-    self->job->contents->model_bytes = model_write(&call->model, &call->fitting->roots, bytes);
+    TRY(walk_streams(self, 0.06, sample_for_tables(rows->count, call->model.has_chains),
+                     ISA_PICK(self->device->isa, take_census)));
+    TRY(pool_run(self->device->pool, 0.02, FIELDS, fit_tables, self));
+    self->job->contents->model = self->model_bytes;
+    self->job->contents->model_bytes =
+        model_write(&call->model, &call->fitting->roots, self->model_bytes);
     return TPCGPU_OK;
+}
+
+static uint64_t usual_words(uint64_t clusters, uint64_t streams)
+{
+    return 4 * clusters + 8 * streams;
 }
 
 /* Only clusters that hardly compress need a second round. */
 static tpcgpu_status write_words(Compressor *self)
 {
     Compression *call = &self->call;
-    RESERVE(self, WRITTEN, call->written, call->stream_count);
-    uint64_t needed = 4 * (uint64_t)call->lineup.rows.count + 8 * (uint64_t)call->stream_count;
+    uint64_t needed = usual_words(call->lineup.rows.count, call->stream_count);
     do {
-        RESERVE(self, WORDS, call->words, needed);
+        RESERVE_SLOT(self, WORDS, call->words, needed);
         call->word_room = self->arrays[WORDS].bytes / sizeof *call->words;
         call->claimed_words = 0;
-        walk_streams(self, (Sample){1, LONGEST_STREAM}, ISA_PICK(self->device->isa, write_streams));
+        TRY(walk_streams(self, 0.65, (Sample){1, LONGEST_STREAM},
+                         ISA_PICK(self->device->isa, write_streams)));
         needed = call->claimed_words;
     } while (needed > call->word_room);
     return TPCGPU_OK;
@@ -234,8 +248,7 @@ static tpcgpu_status assemble(Compressor *self)
         chunk->bytes = chunk_bytes(chunk->streams, words);
     }
     TRY(services->resize(self->job->archive, place_chunks(self->job)));
-    for_each_chunk(self, assemble_chunk);
-    return TPCGPU_OK;
+    return for_each_chunk(self, 0.1, assemble_chunk);
 }
 
 static tpcgpu_status compress_archive(void *state, const void *argument)
@@ -243,14 +256,40 @@ static tpcgpu_status compress_archive(void *state, const void *argument)
     Compressor *self = state;
     const tpcgpu_compressor_job *job = self->job = argument;
     SortedRows *rows = &self->call.lineup.rows;
+    Pool *pool = self->device->pool;
+    const bool finds = wants_chains(job) && job->settings.find_tracks;
+    const double sorted_at = finds         ? 0.05
+                             : job->tracks ? 0.4
+                                           : 0.2,
+                 chained_at = finds ? 0.8 : sorted_at;
+    pool_begin_stage(pool, 0, sorted_at);
     TRY(intake_run(self->device, &self->intake, job, rows));
-    if (rows->next && job->settings.find_tracks)
-        TRY(chain_finder_run(&self->finder, self->device, job->plane, job->places, rows));
+    pool_begin_stage(pool, sorted_at, chained_at);
+    if (finds) TRY(chain_finder_run(&self->finder, self->device, job->plane, job->places, rows));
+    pool_begin_stage(pool, chained_at, 1);
     TRY(line_up(self));
     TRY(fit_model(self));
     TRY(write_words(self));
     return assemble(self);
 }
 
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_compressor_settings *settings = request->settings;
+    const uint64_t clusters = request->size.clusters,
+                   streams = most_streams(clusters, request->plane->sectors);
+    bound_compressor_outputs(request, bound);
+    if (settings->find_tracks && request->places->drift_cm_per_bin != 0)
+        chain_finder_bound(&tally, request->plane, clusters);
+    Compressor self = {.device = &tally};
+    RESERVE_SLOT(&self, WORDS, self.call.words,
+                 max_u64(usual_words(clusters, streams),
+                         most_stream_words(clusters, request->plane->sectors)));
+    TRY(reserve(&self, clusters, streams));
+    return intake_bound(&tally, request->plane, clusters, request->size.tracks);
+}
+
 const tpcgpu_processor_table CPU_COMPRESSOR = {
-    .create = create, .destroy = destroy, .wait = compress_archive};
+    .create = create, .destroy = destroy, .wait = compress_archive, .bound = bound_memory};

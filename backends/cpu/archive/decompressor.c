@@ -10,7 +10,7 @@
 enum { LOOKUP, BUNDLES, CLUSTERS, ROWS, ARRAYS };
 
 typedef struct Decompressor {
-    tpcgpu_device *device;
+    const tpcgpu_device *device;
     Regrouper regrouper;
     Scratch arrays[ARRAYS];
 
@@ -19,9 +19,6 @@ typedef struct Decompressor {
     uint32_t sector_starts[TPCGPU_MAX_SECTORS + 1];
     uint32_t first_bundles[TPCGPU_MAX_SECTORS + 1]; /* of each chunk */
 } Decompressor;
-
-#define RESERVE(self, slot, pointer, length) \
-    RESERVE_ARRAY((self)->device, &(self)->arrays[slot], pointer, length)
 
 static tpcgpu_status create(tpcgpu_device *device, void **state)
 {
@@ -81,24 +78,29 @@ static void fill_table(void *argument, uint64_t table, uint32_t worker)
         lookup->guesses[table][i] = (uint8_t)token_amid(lookup->spans.of_table[table], i);
 }
 
+static tpcgpu_status reserve(Decompressor *self, uint64_t clusters, uint64_t bundles)
+{
+    RESERVE_SLOT(self, LOOKUP, self->call.lookup, 1);
+    RESERVE_SLOT(self, BUNDLES, self->call.bundles, bundles);
+    RESERVE_SLOT(self, CLUSTERS, self->call.clusters, clusters);
+    RESERVE_SLOT(self, ROWS, self->call.rows, clusters);
+    return TPCGPU_OK;
+}
+
 static tpcgpu_status prepare(Decompressor *self)
 {
     const tpcgpu_decompressor_job *job = self->job;
     Decompression *call = &self->call;
-    uint32_t tables;
-    RESERVE(self, LOOKUP, call->lookup, 1);
-    TRY(model_read(job, &call->model, &call->lookup->roots, &tables));
-    describe_rows(job->plane, job->places, &call->facts);
-    pool_run(self->device->pool, tables, fill_table, call->lookup);
-
     const uint32_t clusters = find_sector_starts(job, self->sector_starts);
     for (uint32_t i = 0; i < job->chunk_count; i++)
         self->first_bundles[i + 1] =
             self->first_bundles[i] + (uint32_t)divide_up(job->chunks[i].streams, BUNDLE_STREAMS);
-    RESERVE(self, BUNDLES, call->bundles, self->first_bundles[job->chunk_count]);
-    RESERVE(self, CLUSTERS, call->clusters, clusters);
-    RESERVE(self, ROWS, call->rows, clusters);
-    return TPCGPU_OK;
+    TRY(reserve(self, clusters, self->first_bundles[job->chunk_count]));
+
+    uint32_t tables;
+    TRY(model_read(job, &call->model, &call->lookup->roots, &tables));
+    describe_rows(job->plane, job->places, &call->facts);
+    return pool_run(self->device->pool, 0.01, tables, fill_table, call->lookup);
 }
 
 static bool are_chunks_whole(const Decompressor *self)
@@ -118,15 +120,30 @@ static tpcgpu_status decompress_archive(void *state, const void *argument)
 {
     Decompressor *self = state;
     const tpcgpu_decompressor_job *job = self->job = argument;
+    Pool *pool = self->device->pool;
+    const double decoded_at = 0.75;
+    pool_begin_stage(pool, 0, decoded_at);
     TRY(prepare(self));
-    pool_run(self->device->pool, job->chunk_count, check_chunk, self);
-    pool_run(self->device->pool, self->first_bundles[job->chunk_count],
-             ISA_PICK(self->device->isa, read_bundle), &self->call);
+    TRY(pool_run(pool, 0.04, job->chunk_count, check_chunk, self));
+    TRY(pool_run(pool, 0.95, self->first_bundles[job->chunk_count],
+                 ISA_PICK(self->device->isa, read_bundle), &self->call));
     if (!are_chunks_whole(self)) return TPCGPU_OK;
     const LooseClusters loose = {self->call.clusters, self->call.rows, self->sector_starts,
                                  job->plane->sectors, job->plane->rows};
+    pool_begin_stage(pool, decoded_at, 1);
     return regroup(self->device, &self->regrouper, &loose, job->clusters->data, job->counts->data);
 }
 
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    const uint64_t streams = request->size.compressed_bytes / TPCGPU_MIN_STREAM_BYTES;
+    bound_decompressor_outputs(request, bound);
+    TRY(reserve(&(Decompressor){.device = &tally}, bound->clusters,
+                streams / BUNDLE_STREAMS + TPCGPU_MAX_SECTORS));
+    return regrouper_bound(&tally, bound->clusters);
+}
+
 const tpcgpu_processor_table CPU_DECOMPRESSOR = {
-    .create = create, .destroy = destroy, .wait = decompress_archive};
+    .create = create, .destroy = destroy, .wait = decompress_archive, .bound = bound_memory};

@@ -29,7 +29,7 @@ static void sweep_sector(void *argument, uint64_t sector, uint32_t worker)
     const Work *work = argument;
     const uint64_t offset =
         work->is_by_sector ? work->sector_offsets[sector] : worker * work->worker_bytes;
-    work->sweeper->sweep(&work->job, (uint32_t)sector, work->scratch + offset);
+    work->sweeper->sweep(&work->job, (uint32_t)sector, worker, work->scratch + offset);
 }
 
 tpcgpu_status chain_finder_run(ChainFinder *finder, const tpcgpu_device *device,
@@ -37,11 +37,17 @@ tpcgpu_status chain_finder_run(ChainFinder *finder, const tpcgpu_device *device,
                                const SortedRows *rows)
 {
     if (rows->count == 0) return TPCGPU_OK;
-    Work work = {.job = {plane, places, rows}, .sweeper = ISA_PICK(device->isa, SWEEPER)};
-    TRY(scratch_reserve(device->context, &finder->scratch, share_scratch(&work, device->threads)));
+    Work work = {.job = {plane, places, rows, device->pool},
+                 .sweeper = ISA_PICK(device->isa, SWEEPER)};
+    TRY(reserve_bytes(device, &finder->scratch, share_scratch(&work, device->threads)));
     work.scratch = finder->scratch.data;
-    pool_run(device->pool, rows->sectors, sweep_sector, &work);
-    return TPCGPU_OK;
+    return pool_run(device->pool, 1, rows->sectors, sweep_sector, &work);
+}
+
+void chain_finder_bound(const tpcgpu_device *tally, const tpcgpu_pad_plane *plane,
+                        uint64_t clusters)
+{
+    *tally->tally += ISA_PICK(tally->isa, SWEEPER)->most_bytes(plane, clusters);
 }
 
 void chain_finder_release(ChainFinder *finder, const tpcgpu_device *device)

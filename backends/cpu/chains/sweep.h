@@ -4,16 +4,19 @@
 
 #include "common/clusters/rows.h"
 #include "cpu/isa.h"
+#include "cpu/pool.h"
 
 typedef struct SweepJob {
     const tpcgpu_pad_plane *plane;
     const tpcgpu_pad_places *places;
     const SortedRows *rows;
+    Pool *pool;
 } SweepJob;
 
 typedef struct Sweeper {
     uint64_t (*scratch_bytes)(const SortedRows *rows, uint32_t sector);
-    void (*sweep)(const SweepJob *job, uint32_t sector, void *scratch);
+    uint64_t (*most_bytes)(const tpcgpu_pad_plane *plane, uint64_t clusters); /* of all sectors */
+    void (*sweep)(const SweepJob *job, uint32_t sector, uint32_t worker, void *scratch);
 } Sweeper;
 
 ISA_DECLARE(const Sweeper, SWEEPER);

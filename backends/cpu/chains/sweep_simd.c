@@ -22,11 +22,22 @@ typedef struct Pairs {
     uint32_t count;
 } Pairs;
 
-static uint64_t lay_out(Sweep *sweep, const uint32_t *starts, uint32_t rows, uint8_t *base)
+typedef struct Crowd {
+    uint64_t clusters;
+    uint64_t in_reach, in_row; /* the most in rows that one step spans, and in one row */
+} Crowd;
+
+static Crowd crowd_of(const uint32_t *starts, uint32_t rows)
 {
-    const uint64_t clusters = starts[rows] - starts[0];
-    const uint32_t trails = most_in_rows(starts, 1, rows, CHAIN_MAX_STEP + 1);
-    const uint32_t seeds = most_in_rows(starts, 1, rows, 1);
+    return (Crowd){starts[rows] - starts[0], most_in_rows(starts, 1, rows, CHAIN_MAX_STEP + 1),
+                   most_in_rows(starts, 1, rows, 1)};
+}
+
+/* A trail has at least two clusters to itself. */
+static uint64_t lay_out(Sweep *sweep, Crowd crowd, uint32_t rows, uint8_t *base)
+{
+    const uint64_t clusters = crowd.clusters, seeds = crowd.in_row;
+    const uint64_t trails = min_u64(crowd.in_reach, clusters / 2);
     uint64_t used = 0;
     sweep->index.spots = scratch_carve(base, &used, (clusters + SPOTS_SEARCHED) * sizeof(int32_t));
     sweep->index.buckets = scratch_carve(base, &used, clusters * sizeof(uint32_t));
@@ -40,7 +51,16 @@ static uint64_t lay_out(Sweep *sweep, const uint32_t *starts, uint32_t rows, uin
 static uint64_t scratch_bytes(const SortedRows *rows, uint32_t sector)
 {
     Sweep sweep;
-    return lay_out(&sweep, rows->row_starts + (size_t)sector * rows->rows, rows->rows, NULL);
+    return lay_out(&sweep, crowd_of(rows->row_starts + (size_t)sector * rows->rows, rows->rows),
+                   rows->rows, NULL);
+}
+
+/* Each sector rounds its arrays up twice: to whole vectors, and to their alignment. */
+static uint64_t most_bytes(const tpcgpu_pad_plane *plane, uint64_t clusters)
+{
+    Sweep sweep;
+    return lay_out(&sweep, (Crowd){clusters, clusters, clusters}, 0, NULL) +
+           lay_out(&sweep, (Crowd){2, 2, 2}, plane->rows, NULL) * 2 * plane->sectors;
 }
 
 /* Between structs of vectors. */
@@ -226,7 +246,7 @@ static void settle_seeds(Sweep *sweep, uint32_t row)
 }
 
 __attribute__((nonnull)) static void sweep_sector(const SweepJob *job, uint32_t sector,
-                                                  void *scratch)
+                                                  uint32_t worker, void *scratch)
 {
     const uint32_t rows = job->rows->rows;
     const uint32_t *starts = job->rows->row_starts + (size_t)sector * rows;
@@ -235,9 +255,10 @@ __attribute__((nonnull)) static void sweep_sector(const SweepJob *job, uint32_t 
                    .next = job->rows->next + starts[0],
                    .first_cluster = starts[0],
                    .row_count = rows};
-    lay_out(&sweep, starts, rows, scratch);
+    lay_out(&sweep, crowd_of(starts, rows), rows, scratch);
     build_index(&sweep, job, starts);
     for (uint32_t front = 0; front + 1 < rows + SEED_STEPS; front++) {
+        if (!pool_goes_on(job->pool, worker, (double)front / (rows + SEED_STEPS))) return;
         retire_trails(&sweep, front);
         if (front < rows) {
             make_bids(&sweep, front);
@@ -250,4 +271,4 @@ __attribute__((nonnull)) static void sweep_sector(const SweepJob *job, uint32_t 
     }
 }
 
-const Sweeper ISA_NAME(SWEEPER) = {scratch_bytes, sweep_sector};
+const Sweeper ISA_NAME(SWEEPER) = {scratch_bytes, most_bytes, sweep_sector};

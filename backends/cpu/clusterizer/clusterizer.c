@@ -13,10 +13,8 @@ typedef struct Clusterizer {
 
 static tpcgpu_status create(tpcgpu_device *device, void **state)
 {
-    Clusterizer *finder = calloc(1, sizeof *finder);
-    if (!finder) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
-    finder->search.device = finder->pages.reader.device = device;
-    *state = finder;
+    TRY(create_state(device, sizeof(Clusterizer), state));
+    ((Clusterizer *)*state)->pages.reader.device = device;
     return TPCGPU_OK;
 }
 
@@ -30,9 +28,10 @@ static void destroy(void *state)
 }
 
 static tpcgpu_status search_frame(Search *search, const tpcgpu_clusterizer_job *job,
-                                  const tpcgpu_digit *digits, const DigitLabels *labels)
+                                  const tpcgpu_digit *digits, const DigitLabels *labels,
+                                  double begun_at)
 {
-    TRY(search_begin(search, job));
+    TRY(search_begin(search, job, begun_at));
     return search_add(
         search,
         &(Sectors){.digits = digits, .count = job->digits->length, .share = 1, .labels = labels});
@@ -43,19 +42,23 @@ static tpcgpu_status search_in_any_order(Clusterizer *finder, const tpcgpu_clust
                                          DigitLabels *labels)
 {
     Search *search = &finder->search;
-    TRY(search_frame(search, job, job->digits->data, labels));
+    TRY(search_frame(search, job, job->digits->data, labels, 0));
     if (!search->is_refused) return TPCGPU_OK;
+    const double sorted_at = 0.85;
+    pool_begin_stage(search->device->pool, 0, sorted_at);
     TRY(sort_digits(search->device, job, &search->layout, &finder->sorted));
     services->log(search->device->context, TPCGPU_LOG_INFO, SORTED_NOTE);
     if (labels) labels->origins = finder->sorted.origins;
-    TRY(search_frame(search, job, finder->sorted.digits, labels));
+    TRY(search_frame(search, job, finder->sorted.digits, labels, sorted_at));
     return search->is_refused ? fail_changed_digits() : TPCGPU_OK;
 }
 
 static tpcgpu_status search_digits(Clusterizer *finder, const tpcgpu_clusterizer_job *job)
 {
     if (!job->digit_labels) return search_in_any_order(finder, job, NULL);
-    if (!label_offsets_are_valid(finder->search.device, job)) {
+    bool are_valid;
+    TRY(check_label_offsets(finder->search.device, job, &are_valid));
+    if (!are_valid) {
         TRY(search_in_any_order(finder, job, NULL)); /* a faulty digit is named first */
         TRY(check_label_offsets_on_host(job));
         return fail_changed_digits();
@@ -74,4 +77,15 @@ static tpcgpu_status run(void *state, const void *untyped_job)
     return search_end(&finder->search);
 }
 
-const tpcgpu_processor_table CPU_CLUSTERIZER = {.create = create, .destroy = destroy, .wait = run};
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    bound_clusterizer_outputs(request, bound);
+    if (request->size.pages) TRY(page_search_bound(&tally, request));
+    if (request->size.digits) sort_digits_bound(&tally, request);
+    return search_bound(&tally, request, bound->clusters);
+}
+
+const tpcgpu_processor_table CPU_CLUSTERIZER = {
+    .create = create, .destroy = destroy, .wait = run, .bound = bound_memory};

@@ -20,17 +20,18 @@ static uint32_t piece_end(const PageReader *reader, uint32_t first)
 static tpcgpu_status search_pieces(void *user, PageReader *reader, bool *has_duplicates)
 {
     const Work *work = user;
-    TRY(search_begin(work->search, work->job));
+    TRY(search_begin(work->search, work->job, PAGES_LISTED_AT));
     *has_duplicates = false;
     for (uint32_t first = 0, end; first < reader->rules.sectors; first = end) {
         end = piece_end(reader, first);
         const uint64_t count = digits_before(reader, end) - digits_before(reader, first);
         if (count == 0) continue;
-        TRY(scratch_reserve(reader->device->context, work->digits, count * sizeof(tpcgpu_digit)));
-        *has_duplicates = !read_sectors(reader, first, end, work->digits->data);
+        tpcgpu_digit *digits;
+        RESERVE_ARRAY(reader->device, work->digits, digits, count);
+        TRY(read_sectors(reader, first, end, digits, has_duplicates));
         if (*has_duplicates) return TPCGPU_OK;
         TRY(search_add(work->search,
-                       &(Sectors){.digits = work->digits->data,
+                       &(Sectors){.digits = digits,
                                   .count = count,
                                   .share = (double)count / (double)reader->tally.digits}));
     }
@@ -43,6 +44,13 @@ tpcgpu_status search_pages(PageSearch *pages, Search *search, const tpcgpu_clust
     Work work = {search, job, &pages->digits};
     return read_pages(&pages->reader, &decoding, finder_rules(&job->settings).time_end,
                       search_pieces, &work);
+}
+
+/* All pages may be of one sector. */
+tpcgpu_status page_search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request)
+{
+    *tally->tally += most_page_digits(request->size.pages) * sizeof(tpcgpu_digit);
+    return page_reader_bound(tally, request, finder_rules(request->settings).time_end);
 }
 
 void page_search_release(PageSearch *pages)

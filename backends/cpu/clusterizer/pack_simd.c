@@ -77,10 +77,10 @@ static uint32_t find_runs(PackScratch *scratch, uint32_t digits)
         vint before, key;
         memcpy(&before, scratch->keys + i, sizeof before);
         memcpy(&key, scratch->keys + i + 1, sizeof key);
-        ascents += (uint32_t)__builtin_popcount(v_mask_bits(key > before));
+        ascents += count_set_bits(v_mask_bits(key > before));
         /* Without a branch on the number of runs, while there are few. */
         uint32_t bits = v_mask_bits((key ^ before) >> KEY_ROW_SHIFT != 0);
-        uint16_t *const end = starts + __builtin_popcount(bits);
+        uint16_t *const end = starts + count_set_bits(bits);
         do {
             UNROLL
             for (int k = 0; k < LANES / 4 + 1; k++, bits &= bits - 1)

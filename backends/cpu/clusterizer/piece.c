@@ -37,23 +37,36 @@ static void pack_task(void *argument, uint64_t index, uint32_t worker)
         piece->is_refused = true;
 }
 
-static tpcgpu_status pack(Piece *piece)
+static tpcgpu_status reserve_records(const Piece *piece, uint64_t records, uint64_t sectors)
 {
-    tpcgpu_context *context = piece->device->context;
+    const tpcgpu_device *device = piece->device;
     PieceMemory *memory = piece->memory;
     const uint32_t rows = piece->layout->rows;
-    uint64_t records = 0;
-    for (Batch *batch = piece->batches; batch < piece->batches + piece->batch_count; batch++) {
-        batch->first_record = records;
-        records += batch_room(batch->digits, rows);
-    }
-    TRY(scratch_reserve(context, &memory->records, records * sizeof(uint32_t)));
+    TRY(reserve_bytes(device, &memory->records, records * sizeof(uint32_t)));
     if (piece->keeps_footprints)
-        TRY(scratch_reserve(context, &memory->record_digits, records * sizeof(uint16_t)));
-    TRY(scratch_reserve(context, &memory->segments, piece->batch_count * rows * sizeof(Segment)));
-    TRY(scratch_reserve(context, &memory->workers, piece->device->threads * worker_bytes(piece)));
-    pool_run(piece->device->pool, piece->batch_count, pack_task, piece);
-    return TPCGPU_OK;
+        TRY(reserve_bytes(device, &memory->record_digits, records * sizeof(uint16_t)));
+    TRY(reserve_bytes(device, &memory->segments, piece->batch_count * rows * sizeof(Segment)));
+    TRY(reserve_bytes(device, &memory->rows, sectors * rows * sizeof(Row)));
+    return reserve_bytes(device, &memory->workers, device->threads * worker_bytes(piece));
+}
+
+static tpcgpu_status reserve_found(const Piece *piece, uint64_t found)
+{
+    if (piece->keeps_footprints)
+        TRY(reserve_bytes(piece->device, &piece->memory->footprints, found * sizeof(Footprint)));
+    return reserve_bytes(piece->device, &piece->memory->found, found * sizeof(tpcgpu_cluster));
+}
+
+static tpcgpu_status pack(Piece *piece)
+{
+    Batch *const end = piece->batches + piece->batch_count;
+    uint64_t records = 0;
+    for (Batch *batch = piece->batches; batch < end; batch++) {
+        batch->first_record = records;
+        records += batch_room(batch->digits, piece->layout->rows);
+    }
+    TRY(reserve_records(piece, records, end[-1].sector - piece->batches->sector + 1));
+    return pool_run(piece->device->pool, 0.25, piece->batch_count, pack_task, piece);
 }
 
 /* Lists the rows that have digits, each with room for its clusters. */
@@ -62,8 +75,6 @@ static tpcgpu_status plan_rows(Piece *piece)
     PieceMemory *memory = piece->memory;
     const Batch *batches = piece->batches;
     const uint32_t rows = piece->layout->rows;
-    const uint64_t sectors = batches[piece->batch_count - 1].sector - batches[0].sector + 1;
-    TRY(scratch_reserve(piece->device->context, &memory->rows, sectors * rows * sizeof(Row)));
     Row *next = memory->rows.data;
     uint64_t found = 0;
     for (uint64_t first = 0, end = 0; first < piece->batch_count; first = end) {
@@ -85,10 +96,7 @@ static tpcgpu_status plan_rows(Piece *piece)
         }
     }
     piece->row_count = (uint64_t)(next - (Row *)memory->rows.data);
-    if (piece->keeps_footprints)
-        TRY(scratch_reserve(piece->device->context, &memory->footprints,
-                            found * sizeof(Footprint)));
-    return scratch_reserve(piece->device->context, &memory->found, found * sizeof(tpcgpu_cluster));
+    return reserve_found(piece, found);
 }
 
 static tpcgpu_cluster *found_in(const Piece *piece, const Row *row)
@@ -145,7 +153,8 @@ tpcgpu_status piece_find(Piece *piece)
     TRY(pack(piece));
     while (!piece->is_refused) {
         TRY(plan_rows(piece));
-        pool_run(piece->device->pool, piece->row_count, find_task, piece);
+        TRY(pool_run(piece->device->pool, piece->keeps_footprints ? 0.3 : 0.7, piece->row_count,
+                     find_task, piece));
         if (count_clusters(piece)) break;
         piece->memory->needs_full_room = true;
     }
@@ -166,10 +175,23 @@ static void copy_task(void *argument, uint64_t index, uint32_t worker)
            row->clusters * sizeof(tpcgpu_cluster));
 }
 
-void piece_copy_out(const Piece *piece, tpcgpu_cluster *output)
+tpcgpu_status piece_copy_out(const Piece *piece, tpcgpu_cluster *output)
 {
     Copy copy = {piece, output};
-    pool_run(piece->device->pool, piece->row_count, copy_task, &copy);
+    return pool_run(piece->device->pool, 1, piece->row_count, copy_task, &copy);
+}
+
+/* A row may have room for a cluster for each digit, and for one more. */
+tpcgpu_status piece_bound(const tpcgpu_device *tally, const PadLayout *layout, PieceSize most,
+                          bool keeps_footprints)
+{
+    const Piece piece = {.device = tally,
+                         .layout = layout,
+                         .batch_count = most.batches,
+                         .keeps_footprints = keeps_footprints,
+                         .memory = &(PieceMemory){.needs_full_room = true}};
+    TRY(reserve_records(&piece, most.digits + most.segments * COPY_RECORDS, layout->sectors));
+    return reserve_found(&piece, most.digits + (uint64_t)layout->sectors * layout->rows);
 }
 
 void piece_memory_release(tpcgpu_context *context, PieceMemory *memory)

@@ -42,7 +42,15 @@ typedef struct Piece {
 
 /* Sets is_refused, or else `clusters` and the counts of the piece's rows. */
 tpcgpu_status piece_find(Piece *piece);
-void piece_copy_out(const Piece *piece, tpcgpu_cluster *output);
+tpcgpu_status piece_copy_out(const Piece *piece, tpcgpu_cluster *output);
+
+typedef struct PieceSize {
+    uint64_t digits, batches;
+    uint64_t segments; /* for which the batches leave room */
+} PieceSize;
+
+tpcgpu_status piece_bound(const tpcgpu_device *tally, const PadLayout *layout, PieceSize most,
+                          bool keeps_footprints);
 void piece_memory_release(tpcgpu_context *context, PieceMemory *memory);
 
 static inline Row *piece_row(const Piece *piece, uint64_t index)

@@ -3,22 +3,39 @@
 
 #include "common/clusterizer/faults.h"
 
-enum { SECTOR_SLABS = TPCGPU_MAX_TIME_BINS / SLAB_BINS };
+static tpcgpu_status reserve_gains(Search *search)
+{
+    return reserve_bytes(search->device, &search->gains,
+                         sizeof(float) * search->layout.sectors * search->layout.columns);
+}
+
+/* A batch ends when it is full, or with its slab. */
+static uint64_t most_batches(const Search *search, uint64_t digits, uint32_t sectors)
+{
+    return digits / BATCH_DIGITS +
+           min_u64(digits, sectors * divide_up(search->rules.time_end, SLAB_BINS));
+}
+
+static tpcgpu_status reserve_batches(Search *search, uint64_t digits)
+{
+    return reserve_bytes(search->device, &search->batches,
+                         most_batches(search, digits, search->layout.sectors) * sizeof(Batch));
+}
 
 static tpcgpu_status update_gains(Search *search, const tpcgpu_clusterizer_job *job)
 {
     if (!job->gain || job->gain_version == search->gain_version) return TPCGPU_OK;
-    TRY(scratch_reserve(search->device->context, &search->gains,
-                        sizeof(float) * search->layout.sectors * search->layout.columns));
+    TRY(reserve_gains(search));
     pad_gains_fill(search->gains.data, &search->layout, job);
     search->gain_version = job->gain_version;
     return TPCGPU_OK;
 }
 
-tpcgpu_status search_begin(Search *search, const tpcgpu_clusterizer_job *job)
+tpcgpu_status search_begin(Search *search, const tpcgpu_clusterizer_job *job, double begun_at)
 {
     search->job = job;
     search->clusters = search->labels = 0;
+    search->begun_at = begun_at;
     search->share_done = 0;
     search->is_refused = false;
     search->rules = finder_rules(&job->settings);
@@ -94,11 +111,17 @@ static bool can_hold(const tpcgpu_array *output, uint64_t length)
     return output->can_grow || length <= output->capacity;
 }
 
-/* An output that has to grow is sized for the whole frame. */
-static tpcgpu_status extend(const Search *search, tpcgpu_array *output, uint64_t length)
+static uint64_t most_clusters(const tpcgpu_clusterizer_job *job)
 {
-    if (length > output->capacity)
-        TRY(services->resize(output, (uint64_t)ceil((double)length / fmin(search->share_done, 1))));
+    return job->raw ? most_page_digits(job->raw->pages) : job->digits->length;
+}
+
+/* An output that has to grow is sized for the whole frame, but not beyond its bound. */
+static tpcgpu_status extend(const Search *search, tpcgpu_array *output, uint64_t length,
+                            uint64_t most)
+{
+    const double whole = fmin(ceil((double)length / fmin(search->share_done, 1)), (double)most);
+    if (length > output->capacity) TRY(services->resize(output, (uint64_t)whole));
     return services->resize(output, length);
 }
 
@@ -111,11 +134,11 @@ static tpcgpu_status append_labels(Search *search, const Piece *piece, const Dig
     const uint64_t first = search->labels, offset_count = 1 + search->clusters + piece->clusters;
     search->labels += found.count;
     if (!can_hold(labels, search->labels) || !can_hold(offsets, offset_count)) return TPCGPU_OK;
-    TRY(extend(search, labels, search->labels));
-    TRY(extend(search, offsets, offset_count));
-    piece_labels_copy_out(&found, labels->data, first,
-                          (uint64_t *)offsets->data + 1 + search->clusters);
-    return TPCGPU_OK;
+    TRY(extend(search, labels, search->labels,
+               most_cluster_labels(search->job->digit_labels->length)));
+    TRY(extend(search, offsets, offset_count, most_clusters(search->job) + 1));
+    return piece_labels_copy_out(&found, labels->data, first,
+                                 (uint64_t *)offsets->data + 1 + search->clusters);
 }
 
 static tpcgpu_status append_clusters(Search *search, const Piece *piece)
@@ -124,17 +147,21 @@ static tpcgpu_status append_clusters(Search *search, const Piece *piece)
     const uint64_t first = search->clusters;
     search->clusters += piece->clusters;
     if (!can_hold(output, search->clusters)) return TPCGPU_OK;
-    TRY(extend(search, output, search->clusters));
-    piece_copy_out(piece, (tpcgpu_cluster *)output->data + first);
-    return TPCGPU_OK;
+    TRY(extend(search, output, search->clusters, most_clusters(search->job)));
+    return piece_copy_out(piece, (tpcgpu_cluster *)output->data + first);
+}
+
+static void begin_piece(Search *search, double share)
+{
+    const double rest = 1 - search->begun_at, begin = search->begun_at + rest * search->share_done;
+    pool_begin_stage(search->device->pool, begin, begin + rest * share);
+    search->share_done += share;
 }
 
 tpcgpu_status search_add(Search *search, const Sectors *sectors)
 {
     const uint64_t count = sectors->count;
-    const uint64_t most_batches =
-        count / BATCH_DIGITS + min_u64(count, (uint64_t)search->layout.sectors * SECTOR_SLABS);
-    TRY(scratch_reserve(search->device->context, &search->batches, most_batches * sizeof(Batch)));
+    TRY(reserve_batches(search, count));
     uint64_t batches;
     search->is_refused |= !cut_into_batches(search, sectors->digits, count, &batches);
     for (uint64_t first = 0; !search->is_refused && first < batches;) {
@@ -149,9 +176,9 @@ tpcgpu_status search_add(Search *search, const Sectors *sectors)
                        .memory = &search->piece_memory};
         uint64_t digits;
         TRY(choose_piece(&piece, batches - first, &digits));
+        begin_piece(search, sectors->share * (double)digits / (double)count);
         TRY(piece_find(&piece));
         search->is_refused = piece.is_refused;
-        search->share_done += sectors->share * (double)digits / (double)count;
         first += piece.batch_count;
         if (piece.clusters == 0) continue;
         if (sectors->labels) TRY(append_labels(search, &piece, sectors->labels));
@@ -171,6 +198,35 @@ tpcgpu_status search_end(const Search *search)
     TRY(services->resize(job->cluster_label_offsets, search->clusters + 1));
     *(uint64_t *)job->cluster_label_offsets->data = 0;
     return labels != TPCGPU_OK ? labels : clusters;
+}
+
+/* A piece is one sector of any size, and fewer than `enough` digits before it. */
+static PieceSize largest_piece(const Search *search, uint64_t digits)
+{
+    const uint64_t enough = (uint64_t)search->device->threads * PIECE_DIGITS_PER_THREAD;
+    const uint64_t batches = most_batches(search, digits, search->layout.sectors),
+                   rows = search->layout.rows;
+    const uint64_t segments =
+        min_u64(batches * rows, enough + most_batches(search, digits, 1) * rows);
+    return (PieceSize){.digits = digits, .batches = batches, .segments = min_u64(segments, digits)};
+}
+
+tpcgpu_status search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+                           uint64_t digits)
+{
+    const tpcgpu_clusterizer_settings *settings = request->settings;
+    const tpcgpu_call_size *size = &request->size;
+    Search search = {.device = tally, .rules = finder_rules(settings)};
+    pad_layout_fill(&search.layout,
+                    &(tpcgpu_clusterizer_job){.plane = request->plane, .settings = *settings});
+    TRY(reserve_gains(&search));
+    TRY(reserve_batches(&search, digits));
+
+    /* One output at a time grows beside its old memory. */
+    *tally->tally += max_u64(digits * sizeof(tpcgpu_cluster),
+                             most_cluster_labels(size->labels) * sizeof(uint64_t));
+    if (size->labels) TRY(piece_labels_bound(tally, request));
+    return piece_bound(tally, &search.layout, largest_piece(&search, digits), size->labels > 0);
 }
 
 void search_release(Search *search)

@@ -19,8 +19,8 @@ typedef struct Search {
     LabelMemory label_memory;
 
     const tpcgpu_clusterizer_job *job;
-    uint64_t clusters, labels; /* so far */
-    double share_done;
+    uint64_t clusters, labels;   /* so far */
+    double begun_at, share_done; /* of the call, and of the frame */
     bool is_refused; /* a digit was faulty or out of order, so the outputs mean nothing */
 } Search;
 
@@ -31,8 +31,8 @@ typedef struct Sectors {
     const DigitLabels *labels; /* or NULL */
 } Sectors;
 
-/* Also starts a frame anew. */
-tpcgpu_status search_begin(Search *search, const tpcgpu_clusterizer_job *job);
+/* Also starts a frame anew. The search takes the call from `begun_at` to its end. */
+tpcgpu_status search_begin(Search *search, const tpcgpu_clusterizer_job *job, double begun_at);
 
 /* Each call's sectors are higher than those before. May set is_refused. */
 tpcgpu_status search_add(Search *search, const Sectors *sectors);
@@ -40,6 +40,9 @@ tpcgpu_status search_add(Search *search, const Sectors *sectors);
 /* Sets the outputs' lengths, or says what the caller's memory lacks. */
 tpcgpu_status search_end(const Search *search);
 
+/* For that many digits, from any source. */
+tpcgpu_status search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+                           uint64_t digits);
 void search_release(Search *search);
 
 #endif

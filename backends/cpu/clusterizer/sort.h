@@ -8,11 +8,12 @@
 typedef struct SortedDigits {
     Scratch memory;
     const tpcgpu_digit *digits;
-    const uint64_t *origins; /* where each was in the job's; NULL without labels */
+    const uint64_t *origins; /* where each was in the job's */
 } SortedDigits;
 
 /* Names the job's first fault, or leaves its digits in `sorted`, in order. */
 tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
                           const PadLayout *layout, SortedDigits *sorted);
+void sort_digits_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request);
 
 #endif

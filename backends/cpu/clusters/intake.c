@@ -30,19 +30,23 @@ typedef struct IntakeCall {
     ListDesk *desks;
 } IntakeCall;
 
-static uint64_t lay_out(IntakeCall *call, const tpcgpu_compressor_job *job, void *base)
+typedef struct Needs {
+    bool chains, tracks, rejection, words;
+} Needs;
+
+static uint64_t lay_out(IntakeCall *call, Needs needs, void *base)
 {
     const uint64_t count = call->input.cluster_count, words = count * sizeof(uint32_t);
     const uint64_t starts = (call->row_count + 1) * sizeof(uint32_t);
     uint64_t used = 0;
     call->starts = call->given_starts = scratch_carve(base, &used, starts);
     call->sorted = scratch_carve(base, &used, count * sizeof(PackedCluster));
-    if (wants_chains(job)) call->next = scratch_carve(base, &used, words);
-    if (!job->tracks) return used;
-    if (job->settings.reject) call->starts = scratch_carve(base, &used, starts);
-    if (!job->attachment) call->derived_words = scratch_carve(base, &used, words);
-    if (wants_chains(job)) call->homes = scratch_carve(base, &used, words);
-    call->is_unwanted = scratch_carve(base, &used, call->input.track_count + 1);
+    if (needs.chains) call->next = scratch_carve(base, &used, words);
+    if (!needs.tracks) return used;
+    if (needs.rejection) call->starts = scratch_carve(base, &used, starts);
+    if (needs.words) call->derived_words = scratch_carve(base, &used, words);
+    if (needs.chains) call->homes = scratch_carve(base, &used, words);
+    call->is_unwanted = scratch_carve(base, &used, (uint64_t)call->input.track_count + 1);
     call->desks = scratch_carve(base, &used, call->device->threads * sizeof(ListDesk));
     return used;
 }
@@ -52,9 +56,9 @@ static uint32_t end_of_row_task(const IntakeCall *call, uint64_t task)
     return min_u32((uint32_t)(task + 1) * TASK_ROWS, call->row_count);
 }
 
-static void run_over_rows(IntakeCall *call, PoolTask *task)
+static tpcgpu_status run_over_rows(IntakeCall *call, double share, PoolTask *task)
 {
-    pool_run(call->device->pool, divide_up(call->row_count, TASK_ROWS), task, call);
+    return pool_run(call->device->pool, share, divide_up(call->row_count, TASK_ROWS), task, call);
 }
 
 /* ---- Checks ---- */
@@ -93,19 +97,20 @@ static void check_words(void *argument, uint64_t task, uint32_t worker)
     }
 }
 
-static void take_tracks(IntakeCall *call, const tpcgpu_compressor_job *job)
+static tpcgpu_status take_tracks(IntakeCall *call, const tpcgpu_compressor_job *job)
 {
     ClusterInput *input = &call->input;
     input->tracks = job->tracks->data;
     input->hits = job->hits->data;
     input->words = job->attachment ? job->attachment->data : call->derived_words;
-    if (call->derived_words) derive_words(call->device, input, call->derived_words);
+    if (call->derived_words) TRY(derive_words(call->device, 0.15, input, call->derived_words));
     call->is_unwanted[0] = false; /* a word of 0 looks here, even if there is no track */
-    run_over_tracks(call->device, input, check_tracks, call);
-    run_over_rows(call, check_words);
-    if (call->fault != NO_INPUT_FAULT || !input->rejection.strategy) return;
+    TRY(run_over_tracks(call->device, 0.2, input, check_tracks, call));
+    TRY(run_over_rows(call, 0.02, check_words));
+    if (call->fault != NO_INPUT_FAULT || !input->rejection.strategy) return TPCGPU_OK;
     call->starts[0] = 0;
     for (uint32_t row = 0; row < call->row_count; row++) call->starts[row + 1] += call->starts[row];
+    return TPCGPU_OK;
 }
 
 /* ---- Rows ---- */
@@ -196,18 +201,19 @@ tpcgpu_status intake_run(const tpcgpu_device *device, Intake *intake,
         .input = describe_input(&arrays, job->plane->rows, (Rejection)REJECTION_OF_JOB(job)),
         .rounding = {job->settings.charge_bits, job->settings.width_bits},
         .row_count = job->plane->sectors * job->plane->rows};
-    TRY(scratch_reserve(device->context, &intake->arrays, lay_out(&call, job, NULL)));
-    lay_out(&call, job, intake->arrays.data);
+    const Needs needs = {wants_chains(job), job->tracks, job->settings.reject, !job->attachment};
+    TRY(reserve_bytes(device, &intake->arrays, lay_out(&call, needs, NULL)));
+    lay_out(&call, needs, intake->arrays.data);
     call.input.clusters = job->clusters->data;
     call.input.row_starts = call.given_starts;
 
     call.fault = find_row_starts(&call.input, job->counts->data, call.given_starts);
-    if (job->tracks && call.fault == NO_INPUT_FAULT) take_tracks(&call, job);
+    if (job->tracks && call.fault == NO_INPUT_FAULT) TRY(take_tracks(&call, job));
     TRY(explain_input_fault(&arrays, call.fault, (ArrayReader){0}));
 
     TRY(row_sorter_reserve(device, &intake->sorter, call.starts, call.row_count));
-    run_over_rows(&call, sort_rows);
-    if (call.homes) run_over_tracks(device, &call.input, link_tracks, &call);
+    TRY(run_over_rows(&call, call.homes ? 0.5 : 1, sort_rows));
+    if (call.homes) TRY(run_over_tracks(device, 0.3, &call.input, link_tracks, &call));
     *rows = (SortedRows){.clusters = call.sorted,
                          .row_starts = call.starts,
                          .next = call.next,
@@ -215,6 +221,17 @@ tpcgpu_status intake_run(const tpcgpu_device *device, Intake *intake,
                          .sectors = job->plane->sectors,
                          .rows = job->plane->rows};
     return TPCGPU_OK;
+}
+
+tpcgpu_status intake_bound(const tpcgpu_device *tally, const tpcgpu_pad_plane *plane,
+                           uint64_t clusters, uint64_t tracks)
+{
+    IntakeCall call = {
+        .device = tally,
+        .input = {.cluster_count = capped_u32(clusters), .track_count = capped_u32(tracks)},
+        .row_count = plane->sectors * plane->rows};
+    *tally->tally += lay_out(&call, (Needs){true, tracks > 0, true, true}, NULL);
+    return row_sorter_bound(tally, clusters);
 }
 
 void intake_release(const tpcgpu_device *device, Intake *intake)

@@ -76,17 +76,28 @@ static void sort_rows(void *argument, uint64_t task, uint32_t worker)
     }
 }
 
+static tpcgpu_status reserve_starts(const tpcgpu_device *device, Regrouper *regrouper,
+                                    uint32_t rows)
+{
+    return reserve_bytes(device, &regrouper->starts, (rows + 1) * sizeof(uint32_t));
+}
+
 tpcgpu_status regroup(const tpcgpu_device *device, Regrouper *regrouper, const LooseClusters *loose,
                       PackedCluster *clusters, uint32_t *counts)
 {
     const uint32_t rows = loose->sectors * loose->rows;
-    TRY(scratch_reserve(device->context, &regrouper->starts, (rows + 1) * sizeof(uint32_t)));
+    TRY(reserve_starts(device, regrouper, rows));
     Regrouping call = {loose, &regrouper->sorter, clusters, counts, regrouper->starts.data, {0}};
     call.starts[rows] = loose->sector_starts[loose->sectors];
-    pool_run(device->pool, loose->sectors, find_rows, &call);
+    TRY(pool_run(device->pool, 0.4, loose->sectors, find_rows, &call));
     TRY(row_sorter_reserve(device, &regrouper->sorter, call.starts, rows));
-    pool_run(device->pool, divide_up(rows, TASK_ROWS), sort_rows, &call);
-    return TPCGPU_OK;
+    return pool_run(device->pool, 0.6, divide_up(rows, TASK_ROWS), sort_rows, &call);
+}
+
+tpcgpu_status regrouper_bound(const tpcgpu_device *tally, uint64_t clusters)
+{
+    TRY(reserve_starts(tally, &(Regrouper){0}, TPCGPU_MAX_SECTORS * TPCGPU_MAX_ROWS));
+    return row_sorter_bound(tally, clusters);
 }
 
 void regrouper_release(const tpcgpu_device *device, Regrouper *regrouper)

@@ -14,6 +14,8 @@ typedef struct Regrouper {
 tpcgpu_status regroup(const tpcgpu_device *device, Regrouper *regrouper, const LooseClusters *loose,
                       PackedCluster *clusters, uint32_t *counts);
 
+/* For any detector. */
+tpcgpu_status regrouper_bound(const tpcgpu_device *tally, uint64_t clusters);
 void regrouper_release(const tpcgpu_device *device, Regrouper *regrouper);
 
 #endif

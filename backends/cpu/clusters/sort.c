@@ -1,22 +1,33 @@
 #include "cpu/clusters/sort.h"
 
-#include <stdlib.h>
-
 /* A thread has a copy of its row, and as many buckets. */
 enum { ROOM_BYTES = sizeof(PackedCluster) + sizeof(uint32_t), ROOM_ALIGNMENT = 16 };
 enum { SPARE_BYTES = 8 << 20 }; /* that all threads together may take, however few the clusters */
 
+/* One huge row does not get its room once for every thread. */
+static tpcgpu_status reserve(const tpcgpu_device *device, RowSorter *sorter, uint32_t clusters,
+                             uint32_t longest)
+{
+    const uint32_t share = max_u32(clusters, SPARE_BYTES / ROOM_BYTES) / device->threads;
+    sorter->pool = device->pool;
+    sorter->room =
+        (uint32_t)round_up(min_u32(min_u32(max_u32(longest, 1), share), INT32_MAX), ROOM_ALIGNMENT);
+    return reserve_bytes(device, &sorter->memory,
+                         (uint64_t)device->threads * sorter->room * ROOM_BYTES);
+}
+
 tpcgpu_status row_sorter_reserve(const tpcgpu_device *device, RowSorter *sorter,
                                  const uint32_t *starts, uint32_t rows)
 {
-    uint32_t longest = 1;
+    uint32_t longest = 0;
     for (uint32_t row = 0; row < rows; row++)
         longest = max_u32(longest, starts[row + 1] - starts[row]);
-    /* One huge row does not get its room once for every thread. */
-    const uint32_t share = max_u32(starts[rows], SPARE_BYTES / ROOM_BYTES) / device->threads;
-    sorter->room = (uint32_t)round_up(min_u32(longest, share), ROOM_ALIGNMENT);
-    return scratch_reserve(device->context, &sorter->memory,
-                           (uint64_t)device->threads * sorter->room * ROOM_BYTES);
+    return reserve(device, sorter, starts[rows], longest);
+}
+
+tpcgpu_status row_sorter_bound(const tpcgpu_device *tally, uint64_t clusters)
+{
+    return reserve(tally, &(RowSorter){0}, capped_u32(clusters), capped_u32(clusters));
 }
 
 /* Gives up, leaving the clusters in some order, if they are far from sorted. */
@@ -63,10 +74,40 @@ static void deal_by_time(const PackedCluster *from, uint32_t count, uint32_t *st
         to[starts[time_bucket(buckets, packed_time(from[i]))]++] = from[i];
 }
 
-static int compare_clusters(const void *left, const void *right)
+static uint64_t key_of(PackedCluster cluster, bool is_shape)
 {
-    const PackedCluster *a = left, *b = right;
-    return cluster_precedes(*b, *a) - cluster_precedes(*a, *b);
+    return is_shape ? shape_key(cluster) : position_key(cluster);
+}
+
+static uint64_t varying_bits(const PackedCluster *clusters, size_t count, bool is_shape)
+{
+    uint64_t bits = 0;
+    for (size_t i = 1; i < count; i++)
+        bits |= key_of(clusters[i], is_shape) ^ key_of(clusters[0], is_shape);
+    return bits;
+}
+
+/* Splits at the highest bit that varies. qsort would take memory of its own, and cannot be stopped.
+ */
+static void sort_in_place(Pool *pool, uint32_t worker, PackedCluster *clusters, size_t count)
+{
+    enum { FEW = 24, MANY = 1 << 16 };
+    if (count <= FEW && sort_by_insertion(clusters, count, clusters)) return;
+    if (count >= MANY && !pool_goes_on(pool, worker, 0)) return;
+    uint64_t bits = varying_bits(clusters, count, false);
+    const bool is_shape = !bits;
+    if (is_shape) bits = varying_bits(clusters, count, true);
+    if (!bits) return;
+    const int shift = 63 - __builtin_clzll(bits);
+    size_t low = 0;
+    for (size_t i = 0; i < count; i++) {
+        const PackedCluster cluster = clusters[i];
+        clusters[i] = clusters[low];
+        clusters[low] = cluster;
+        low += ~key_of(cluster, is_shape) >> shift & 1;
+    }
+    sort_in_place(pool, worker, clusters, low);
+    sort_in_place(pool, worker, clusters + low, count - low);
 }
 
 void sort_row(const RowSorter *sorter, uint32_t worker, const PackedCluster *from, uint32_t count,
@@ -79,5 +120,5 @@ void sort_row(const RowSorter *sorter, uint32_t worker, const PackedCluster *fro
         deal_by_time(to, count, (uint32_t *)(dealt + count), dealt);
         if (sort_by_insertion(dealt, count, to)) return;
     }
-    qsort(to, count, sizeof *to, compare_clusters);
+    sort_in_place(sorter->pool, worker, to, count);
 }

@@ -7,6 +7,7 @@
 
 /* The threads' room. It starts as all zero. */
 typedef struct RowSorter {
+    Pool *pool;
     Scratch memory;
     uint32_t room; /* of each thread, in clusters */
 } RowSorter;
@@ -14,8 +15,9 @@ typedef struct RowSorter {
 /* Makes room for the rows that have these `rows` + 1 starts. */
 tpcgpu_status row_sorter_reserve(const tpcgpu_device *device, RowSorter *sorter,
                                  const uint32_t *starts, uint32_t rows);
+tpcgpu_status row_sorter_bound(const tpcgpu_device *tally, uint64_t clusters);
 
-/* `to` may be `from`. */
+/* From a task. `to` may be `from`. */
 void sort_row(const RowSorter *sorter, uint32_t worker, const PackedCluster *from, uint32_t count,
               PackedCluster *to);
 

@@ -1,8 +1,6 @@
 /* The CPU's ITS fitter: shares the roads out among the threads. */
 #include "cpu/its/fitter.h"
 
-#include <stdatomic.h>
-
 #include "cpu/device.h"
 
 enum { TASK_ROADS = 1024, CACHED_TRACKS = 32768 };
@@ -10,7 +8,7 @@ enum { TASK_ROADS = 1024, CACHED_TRACKS = 32768 };
 typedef struct Work {
     FitRoads *fit_roads;
     RoadRange all;
-    _Atomic uint64_t bad_position;
+    uint64_t bad_position;
 } Work;
 
 static void fit_task(void *argument, uint64_t task, uint32_t worker)
@@ -20,10 +18,7 @@ static void fit_task(void *argument, uint64_t task, uint32_t worker)
     RoadRange range = work->all;
     range.first = task * TASK_ROADS;
     range.end = min_u64(range.first + TASK_ROADS, range.end);
-    const uint64_t found = work->fit_roads(&range);
-    uint64_t known = atomic_load(&work->bad_position);
-    while (found < known && !atomic_compare_exchange_weak(&work->bad_position, &known, found))
-        continue;
+    keep_lowest(&work->bad_position, work->fit_roads(&range));
 }
 
 static tpcgpu_status fit_all(void *state, const void *its_job)
@@ -42,7 +37,8 @@ static tpcgpu_status fit_all(void *state, const void *its_job)
                          .end = roads,
                          .bypass_cache = roads > CACHED_TRACKS},
                  .bad_position = NO_BAD_INDEX};
-    pool_run(device->pool, divide_up(roads, TASK_ROADS), fit_task, &work);
+    pool_begin_stage(device->pool, 0, 1);
+    TRY(pool_run(device->pool, 1, divide_up(roads, TASK_ROADS), fit_task, &work));
     const uint64_t bad = work.bad_position;
     return bad == NO_BAD_INDEX ? TPCGPU_OK : its_fail_index(job, bad, work.all.roads[bad]);
 }
@@ -56,5 +52,13 @@ static tpcgpu_status create(tpcgpu_device *device, void **state)
 
 static void destroy(void *state) { (void)state; }
 
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    (void)device;
+    bound_its_fitter_outputs(request, bound);
+    return TPCGPU_OK;
+}
+
 const tpcgpu_processor_table CPU_ITS_FITTER = {
-    .create = create, .destroy = destroy, .wait = fit_all};
+    .create = create, .destroy = destroy, .wait = fit_all, .bound = bound_memory};

@@ -26,11 +26,14 @@ static void check_task(void *argument, uint64_t task, uint32_t worker)
     if (!are_valid) check->has_fault = true;
 }
 
-bool label_offsets_are_valid(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job)
+tpcgpu_status check_label_offsets(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
+                                  bool *are_valid)
 {
     OffsetCheck check = {.offsets = job->digit_label_offsets->data,
                          .digits = job->digits->length,
                          .labels = job->digit_labels->length};
-    pool_run(device->pool, divide_up(check.digits + 1, TASK_OFFSETS), check_task, &check);
-    return !check.has_fault;
+    pool_begin_stage(device->pool, 0, 0);
+    TRY(pool_run(device->pool, 0, divide_up(check.digits + 1, TASK_OFFSETS), check_task, &check));
+    *are_valid = !check.has_fault;
+    return TPCGPU_OK;
 }

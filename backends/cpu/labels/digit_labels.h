@@ -10,6 +10,7 @@ typedef struct DigitLabels {
     const uint64_t *origins; /* if the digits were sorted, where each was before; else NULL */
 } DigitLabels;
 
-bool label_offsets_are_valid(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job);
+tpcgpu_status check_label_offsets(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
+                                  bool *are_valid);
 
 #endif

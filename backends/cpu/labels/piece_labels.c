@@ -74,20 +74,29 @@ static void gather_again_task(void *argument, uint64_t index, uint32_t worker)
     if (row_labels(argument, index)->table_size) gather_task(argument, index, worker);
 }
 
+static tpcgpu_status reserve(const tpcgpu_device *device, LabelMemory *memory, uint64_t rows,
+                             uint64_t clusters)
+{
+    const uint64_t room = clusters * USUAL_LABELS_PER_CLUSTER + rows * SPARE_LABELS;
+    TRY(reserve_bytes(device, &memory->rows, rows * sizeof(RowLabels)));
+    TRY(reserve_bytes(device, &memory->gathered, room * sizeof(uint64_t)));
+    TRY(reserve_bytes(device, &memory->ends, clusters * sizeof(uint64_t)));
+    return reserve_bytes(device, &memory->workers, device->threads * sizeof(Worker));
+}
+
+static tpcgpu_status reserve_tables(const tpcgpu_device *device, LabelMemory *memory,
+                                    uint64_t slots)
+{
+    return reserve_bytes(device, &memory->tables, slots * sizeof(uint64_t));
+}
+
 static tpcgpu_status plan_rows(const PieceLabels *labels)
 {
     const Piece *piece = labels->piece;
-    tpcgpu_context *context = piece->device->context;
-    LabelMemory *memory = labels->memory;
-    TRY(scratch_reserve(context, &memory->rows, piece->row_count * sizeof(RowLabels)));
-    uint64_t room = 0;
-    for (uint64_t i = 0; i < piece->row_count; i++) {
+    TRY(reserve(piece->device, labels->memory, piece->row_count, piece->clusters));
+    for (uint64_t i = 0, room = 0; i < piece->row_count; room += room_of(piece_row(piece, i++)))
         *row_labels(labels, i) = (RowLabels){.first_gathered = room};
-        room += room_of(piece_row(piece, i));
-    }
-    TRY(scratch_reserve(context, &memory->gathered, room * sizeof(uint64_t)));
-    TRY(scratch_reserve(context, &memory->ends, piece->clusters * sizeof(uint64_t)));
-    return scratch_reserve(context, &memory->workers, piece->device->threads * sizeof(Worker));
+    return TPCGPU_OK;
 }
 
 tpcgpu_status piece_labels_gather(PieceLabels *labels)
@@ -95,15 +104,15 @@ tpcgpu_status piece_labels_gather(PieceLabels *labels)
     const tpcgpu_device *device = labels->piece->device;
     const uint64_t rows = labels->piece->row_count;
     TRY(plan_rows(labels));
-    pool_run(device->pool, rows, gather_task, labels);
+    TRY(pool_run(device->pool, 0.35, rows, gather_task, labels));
 
     uint64_t slots = 0;
     for (uint64_t i = 0; i < rows; i++) {
         row_labels(labels, i)->first_slot = slots;
         slots += row_labels(labels, i)->table_size;
     }
-    TRY(scratch_reserve(device->context, &labels->memory->tables, slots * sizeof(uint64_t)));
-    if (slots) pool_run(device->pool, rows, gather_again_task, labels);
+    TRY(reserve_tables(device, labels->memory, slots));
+    if (slots) TRY(pool_run(device->pool, 0, rows, gather_again_task, labels));
 
     labels->count = 0;
     for (uint64_t i = 0; i < rows; i++) {
@@ -136,11 +145,21 @@ static void copy_task(void *argument, uint64_t index, uint32_t worker)
         copy->ends[row->first_output + i] = first + ends[i];
 }
 
-void piece_labels_copy_out(const PieceLabels *labels, uint64_t *output, uint64_t first,
-                           uint64_t *ends)
+tpcgpu_status piece_labels_copy_out(const PieceLabels *labels, uint64_t *output, uint64_t first,
+                                    uint64_t *ends)
 {
     Copy copy = {labels, output, ends, first};
-    pool_run(labels->piece->device->pool, labels->piece->row_count, copy_task, &copy);
+    return pool_run(labels->piece->device->pool, 0.05, labels->piece->row_count, copy_task, &copy);
+}
+
+/* A row's table is less than four times the labels of one of its clusters. */
+tpcgpu_status piece_labels_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request)
+{
+    const uint64_t digits = request->size.digits,
+                   rows = (uint64_t)request->plane->sectors * request->plane->rows;
+    LabelMemory memory = {0};
+    TRY(reserve(tally, &memory, min_u64(rows, digits), digits));
+    return reserve_tables(tally, &memory, 4 * request->size.labels);
 }
 
 void label_memory_release(tpcgpu_context *context, LabelMemory *memory)

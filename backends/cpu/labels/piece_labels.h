@@ -21,8 +21,9 @@ typedef struct PieceLabels {
 tpcgpu_status piece_labels_gather(PieceLabels *labels);
 
 /* The lists go to `output` from index `first` on, and the index after each to `ends`. */
-void piece_labels_copy_out(const PieceLabels *labels, uint64_t *output, uint64_t first,
-                           uint64_t *ends);
+tpcgpu_status piece_labels_copy_out(const PieceLabels *labels, uint64_t *output, uint64_t first,
+                                    uint64_t *ends);
+tpcgpu_status piece_labels_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request);
 void label_memory_release(tpcgpu_context *context, LabelMemory *memory);
 
 #endif

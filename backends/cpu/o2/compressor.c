@@ -17,51 +17,53 @@ enum {
     LATEST
 };
 
-static void run(O2Compression *call, uint64_t tasks, PoolTask *task)
+static tpcgpu_status run(O2Compression *call, double share, uint64_t tasks, PoolTask *task)
 {
-    pool_run(call->shop->device->pool, tasks, task, call);
-}
-
-static tpcgpu_status find_rows(O2Compression *call, const uint32_t *counts)
-{
-    uint32_t *starts;
-    O2_RESERVE(call->shop, ROW_STARTS, starts, O2_ROWS + 1);
-    call->input.row_starts = starts;
-    call->shop->fault = find_row_starts(&call->input, counts, starts);
-    return TPCGPU_OK;
+    return pool_run(call->shop->device->pool, share, tasks, task, call);
 }
 
 /* One element more than is needed keeps every array from being NULL. */
-static tpcgpu_status reserve(O2Compression *call, const ClusterArrays *arrays)
+static tpcgpu_status reserve(O2Compression *call, bool has_tracks, bool has_words)
 {
     O2Workshop *shop = call->shop;
     const uint64_t clusters = call->input.cluster_count, tracks = call->input.track_count;
-    O2_RESERVE(shop, TAKEN, call->is_taken, clusters + 1);
-    O2_RESERVE(shop, UNATTACHED, call->unattached, O2_ROWS);
-    O2_RESERVE(shop, LATEST, call->latest_time, ROW_TASKS);
-    if (!arrays->tracks) return TPCGPU_OK;
+    RESERVE_SLOT(shop, ROW_STARTS, call->input.row_starts, O2_ROWS + 1);
+    RESERVE_SLOT(shop, TAKEN, call->is_taken, clusters + 1);
+    RESERVE_SLOT(shop, UNATTACHED, call->unattached, O2_ROWS);
+    RESERVE_SLOT(shop, LATEST, call->latest_time, ROW_TASKS);
+    if (!has_tracks) return TPCGPU_OK;
 
     const uint64_t candidates = o2_most_candidates(&call->settings, &call->input);
-    O2_RESERVE(shop, DESKS, call->desks, shop->device->threads);
-    O2_RESERVE(shop, UNWANTED, call->is_unwanted, tracks + 1);
-    O2_RESERVE(shop, SPANS, call->spans, tracks);
-    O2_RESERVE(shop, POINTS, call->points, candidates + 1);
-    O2_RESERVE(shop, SHAPES, call->shapes, candidates + 1);
-    O2_RESERVE(shop, STORED, call->stored, count_track_tasks(&call->input));
-    if (!arrays->attachment) O2_RESERVE(shop, WORDS, call->derived_words, clusters + 1);
+    RESERVE_SLOT(shop, DESKS, call->desks, shop->device->threads);
+    RESERVE_SLOT(shop, UNWANTED, call->is_unwanted, tracks + 1);
+    RESERVE_SLOT(shop, SPANS, call->spans, tracks);
+    RESERVE_SLOT(shop, POINTS, call->points, candidates + 1);
+    RESERVE_SLOT(shop, SHAPES, call->shapes, candidates + 1);
+    RESERVE_SLOT(shop, STORED, call->stored, count_track_tasks(&call->input));
+    if (!has_words) RESERVE_SLOT(shop, WORDS, call->derived_words, clusters + 1);
+    return TPCGPU_OK;
+}
+
+static void take_arrays(O2Compression *call, const ClusterArrays *arrays)
+{
+    call->input.clusters = arrays->clusters->data;
+    call->shop->fault =
+        find_row_starts(&call->input, arrays->counts->data, call->shop->arrays[ROW_STARTS].data);
+    if (!arrays->tracks) return;
     call->is_unwanted[0] = false; /* a word of 0 looks here, even if there is no track */
     call->input.tracks = arrays->tracks->data;
     call->input.hits = arrays->hits->data;
     call->input.words = arrays->attachment ? arrays->attachment->data : call->derived_words;
-    return TPCGPU_OK;
 }
 
-static void sort_out_clusters(O2Compression *call)
+static tpcgpu_status sort_out_clusters(O2Compression *call)
 {
-    run(call, ROW_TASKS, o2_clear_rows);
-    if (call->derived_words) derive_words(call->shop->device, &call->input, call->derived_words);
-    run_over_tracks(call->shop->device, &call->input, o2_encode_tracks, call);
-    run(call, ROW_TASKS, o2_count_rows);
+    const tpcgpu_device *device = call->shop->device;
+    TRY(run(call, 0.02, ROW_TASKS, o2_clear_rows));
+    if (call->derived_words) TRY(derive_words(device, 0.1, &call->input, call->derived_words));
+    TRY(run_over_tracks(device, call->input.track_count ? 0.55 : 0, &call->input, o2_encode_tracks,
+                        call));
+    return run(call, 0.03, ROW_TASKS, o2_count_rows);
 }
 
 /* Turns the counts of tasks and rows into their places in the columns. */
@@ -97,7 +99,7 @@ static tpcgpu_status write_flat(O2Compression *call, tpcgpu_array *flat)
     tpcgpu_o2_header header = sum_counts(call);
     TRY(services->resize(flat, header.total_bytes));
     call->columns = o2_columns(&header, flat->data);
-    run(call, count_track_tasks(&call->input) + ROW_TASKS, write_part);
+    TRY(run(call, 1, count_track_tasks(&call->input) + ROW_TASKS, write_part));
 
     uint32_t latest = 0;
     for (int task = 0; task < ROW_TASKS; task++) latest = max_u32(latest, call->latest_time[task]);
@@ -118,13 +120,33 @@ static tpcgpu_status compress(void *state, const void *argument)
         TRY(o2_find_tracks(shop->device, &shop->finder, job, &shop->tables, &arrays));
     O2Compression call = {.shop = shop, .settings = job->settings};
     call.input = describe_input(&arrays, O2_SECTOR_ROWS, (Rejection)REJECTION_OF_JOB(job));
-    call.input.clusters = arrays.clusters->data;
-    TRY(find_rows(&call, arrays.counts->data));
-    TRY(reserve(&call, &arrays));
-    if (shop->fault == NO_INPUT_FAULT) sort_out_clusters(&call);
+    TRY(reserve(&call, arrays.tracks, arrays.attachment));
+    take_arrays(&call, &arrays);
+    pool_begin_stage(shop->device->pool, o2_finds_tracks(job) ? O2_FOUND_AT : 0, 1);
+    if (shop->fault == NO_INPUT_FAULT) TRY(sort_out_clusters(&call));
     TRY(explain_input_fault(&arrays, shop->fault, (ArrayReader){0}));
     return write_flat(&call, job->flat);
 }
 
-const tpcgpu_processor_table CPU_O2_COMPRESSOR = {
-    .create = o2_workshop_create, .destroy = o2_workshop_destroy, .wait = compress};
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_o2_compressor_settings *settings = request->settings;
+    const tpcgpu_call_size *size = &request->size;
+    const bool finds = settings->find_tracks && settings->track_model;
+    bound_o2_compressor_outputs(request, bound);
+    if (finds) TRY(o2_track_finder_bound(&tally, request));
+    O2Compression call = {
+        .shop = &(O2Workshop){.device = &tally},
+        .settings = *settings,
+        .input = {.cluster_count = capped_u32(size->clusters),
+                  .track_count = capped_u32(max_u64(size->tracks, most_found_tracks(request))),
+                  .hit_count = finds ? size->clusters : size->track_hits}};
+    return reserve(&call, finds || size->tracks, false);
+}
+
+const tpcgpu_processor_table CPU_O2_COMPRESSOR = {.create = o2_workshop_create,
+                                                  .destroy = o2_workshop_destroy,
+                                                  .wait = compress,
+                                                  .bound = bound_memory};

@@ -155,8 +155,9 @@ static void scatter_batch(const Decompression *call, const Batch *batch, uint32_
     }
 }
 
-static void decode_tile(const Decompression *call, Tile *tile, O2Point *points)
+static void decode_tile(const Decompression *call, Tile *tile, uint32_t worker)
 {
+    O2Point *points = call->points + (size_t)worker * O2_BATCH_ROOM;
     const uint32_t *attached = call->tiles[call->tile_count].in_row;
     for (int row = 0; row < O2_ROWS; row++)
         tile->in_row[row] += call->rows[row].destination - attached[row];
@@ -164,6 +165,7 @@ static void decode_tile(const Decompression *call, Tile *tile, O2Point *points)
     O2FollowBatch *follow = ISA_PICK(call->shop->device->isa, o2_decode_batch);
     Batch batch = {tile->first_track, tile->first_cluster, .points = points};
     while (batch.first_track + batch.tracks < tile[1].first_track) {
+        if (!pool_goes_on(call->shop->device->pool, worker, 0)) return;
         load_batch(call, &batch, tile[1].first_track);
         follow(&call->stream.course, points, batch.spans, batch.tracks);
         if (report_fault(&call->shop->fault, find_stop(call, &batch))) return;
@@ -188,24 +190,25 @@ static void decode_part(void *argument, uint64_t task, uint32_t worker)
 {
     const Decompression *call = argument;
     if (task < call->tile_count) {
-        decode_tile(call, &call->tiles[task], call->points + (size_t)worker * O2_BATCH_ROOM);
+        decode_tile(call, &call->tiles[task], worker);
         return;
     }
     const Row *rows = call->rows + (task - call->tile_count) * TASK_ROWS;
     for (int i = 0; i < TASK_ROWS; i++) decode_row(call, &rows[i]);
 }
 
-static void decode(Decompression *call, uint32_t *counts)
+static tpcgpu_status decode(Decompression *call, uint32_t *counts)
 {
     O2Workshop *shop = call->shop;
     Pool *pool = shop->device->pool;
     if (report_fault(&shop->fault, find_rows(call)) || report_fault(&shop->fault, find_tiles(call)))
-        return;
-    pool_run(pool, call->tile_count, count_tile, call);
-    if (shop->fault != NO_INPUT_FAULT) return;
-    pool_run(pool, O2_SECTORS, stack_tiles, call);
+        return TPCGPU_OK;
+    pool_begin_stage(pool, 0, 1);
+    TRY(pool_run(pool, call->header.tracks ? 0.1 : 0, call->tile_count, count_tile, call));
+    if (shop->fault != NO_INPUT_FAULT) return TPCGPU_OK;
+    TRY(pool_run(pool, 0, O2_SECTORS, stack_tiles, call));
     place_rows(call, counts);
-    if (call->clusters) pool_run(pool, call->tile_count + ROW_TASKS, decode_part, call);
+    return pool_run(pool, 1, call->clusters ? call->tile_count + ROW_TASKS : 0, decode_part, call);
 }
 
 static tpcgpu_status reserve(Decompression *call)
@@ -214,10 +217,10 @@ static tpcgpu_status reserve(Decompression *call)
     const uint64_t threads = shop->device->threads;
     call->tile_count =
         (uint32_t)min_u64(call->header.tracks / O2_BATCH_TRACKS + 1, TILES_PER_THREAD * threads);
-    O2_RESERVE(shop, TILES, call->tiles, call->tile_count + 1);
-    O2_RESERVE(shop, ROWS, call->rows, O2_ROWS + 1);
-    O2_RESERVE(shop, PLACES, call->places, call->header.attached);
-    O2_RESERVE(shop, POINTS, call->points, threads * O2_BATCH_ROOM);
+    RESERVE_SLOT(shop, TILES, call->tiles, call->tile_count + 1);
+    RESERVE_SLOT(shop, ROWS, call->rows, O2_ROWS + 1);
+    RESERVE_SLOT(shop, PLACES, call->places, call->header.attached);
+    RESERVE_SLOT(shop, POINTS, call->points, threads * O2_BATCH_ROOM);
     return TPCGPU_OK;
 }
 
@@ -231,9 +234,22 @@ static tpcgpu_status decompress(void *state, const void *argument)
     TRY(reserve(&call));
     call.stream = o2_open_stream(&call.header, job->flat->data, &call.shop->tables, &job->settings);
     call.clusters = job->clusters->data;
-    decode(&call, job->counts->data);
+    TRY(decode(&call, job->counts->data));
     return o2_explain_flat(&call.header, job->flat->length, call.shop->fault);
 }
 
-const tpcgpu_processor_table CPU_O2_DECOMPRESSOR = {
-    .create = o2_workshop_create, .destroy = o2_workshop_destroy, .wait = decompress};
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    bound_o2_decompressor_outputs(request, bound);
+    return reserve(&(Decompression){
+        .shop = &(O2Workshop){.device = &tally},
+        .header = {.tracks = capped_u32(most_flat_tracks(request->size.compressed_bytes)),
+                   .attached = capped_u32(bound->clusters)}});
+}
+
+const tpcgpu_processor_table CPU_O2_DECOMPRESSOR = {.create = o2_workshop_create,
+                                                    .destroy = o2_workshop_destroy,
+                                                    .wait = decompress,
+                                                    .bound = bound_memory};

@@ -42,6 +42,15 @@ static void list_tracks(void *argument, uint64_t sector, uint32_t worker)
         }
 }
 
+/* The arrays that depend on the clusters alone. */
+static tpcgpu_status reserve(const tpcgpu_device *device, O2TrackFinder *finder, Listing *call,
+                             uint64_t clusters)
+{
+    RESERVE_ARRAY(device, &finder->is_first, call->is_first, clusters + 1);
+    RESERVE_ARRAY(device, &finder->hits, call->found.hits, clusters);
+    return TPCGPU_OK;
+}
+
 tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
                              const tpcgpu_o2_compressor_job *job, const O2Tables *tables,
                              ClusterArrays *arrays)
@@ -49,12 +58,15 @@ tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
     const tpcgpu_compressor_job intake = o2_intake_job(job);
     Listing call = {.found = {.tables = tables, .bz_kilogauss = job->settings.bz_kilogauss}};
     O2FoundTracks *found = &call.found;
+    const double sorted_at = 0.05, chained_at = 0.72;
+    pool_begin_stage(device->pool, 0, sorted_at);
     TRY(intake_run(device, &finder->intake, &intake, &found->rows));
+    pool_begin_stage(device->pool, sorted_at, chained_at);
     TRY(chain_finder_run(&finder->chains, device, job->plane, job->places, &found->rows));
 
-    TRY(scratch_reserve(device->context, &finder->is_first, (uint64_t)found->rows.count + 1));
-    call.is_first = finder->is_first.data;
-    pool_run(device->pool, O2_SECTORS, mark_firsts, &call);
+    TRY(reserve(device, finder, &call, found->rows.count));
+    pool_begin_stage(device->pool, chained_at, O2_FOUND_AT);
+    TRY(pool_run(device->pool, 0.4, O2_SECTORS, mark_firsts, &call));
     uint32_t tracks = 0;
     for (int sector = 0; sector < O2_SECTORS; sector++) {
         const uint32_t own = call.tracks[sector];
@@ -63,14 +75,21 @@ tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
     }
     found->track_count = min_u32(tracks, O2_MAX_FOUND_TRACKS);
 
-    TRY(scratch_reserve(device->context, &finder->tracks,
-                        found->track_count * sizeof *found->tracks));
-    TRY(scratch_reserve(device->context, &finder->hits, found->rows.count * sizeof *found->hits));
-    found->tracks = finder->tracks.data;
-    found->hits = finder->hits.data;
-    pool_run(device->pool, O2_SECTORS, list_tracks, &call);
+    RESERVE_ARRAY(device, &finder->tracks, found->tracks, found->track_count);
+    TRY(pool_run(device->pool, 0.6, O2_SECTORS, list_tracks, &call));
     *arrays = o2_use_found_tracks(job, found, TPCGPU_MEMORY_HOST, &finder->arrays);
     return TPCGPU_OK;
+}
+
+tpcgpu_status o2_track_finder_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request)
+{
+    const uint64_t clusters = request->size.clusters;
+    O2TrackFinder finder = {0};
+    Listing call = {0};
+    chain_finder_bound(tally, request->plane, clusters);
+    RESERVE_ARRAY(tally, &finder.tracks, call.found.tracks, most_found_tracks(request));
+    TRY(reserve(tally, &finder, &call, clusters));
+    return intake_bound(tally, request->plane, clusters, 0);
 }
 
 void o2_track_finder_release(const tpcgpu_device *device, O2TrackFinder *finder)

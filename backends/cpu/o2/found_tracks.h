@@ -14,11 +14,16 @@ typedef struct O2TrackFinder {
     O2FoundArrays arrays;
 } O2TrackFinder;
 
-/* Gives the job's clusters in canonical order, with their tracks. They last until the next call. */
+#define O2_FOUND_AT 0.8
+
+/* Gives the job's clusters in canonical order, with their tracks. They last until the next call.
+ * It takes the call to O2_FOUND_AT. */
 tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
                              const tpcgpu_o2_compressor_job *job, const O2Tables *tables,
                              ClusterArrays *arrays);
 
+tpcgpu_status o2_track_finder_bound(const tpcgpu_device *tally,
+                                    const tpcgpu_bound_request *request);
 void o2_track_finder_release(const tpcgpu_device *device, O2TrackFinder *finder);
 
 #endif

@@ -10,7 +10,7 @@
 enum { O2_MAX_ARRAYS = 12 };
 
 typedef struct O2Workshop {
-    tpcgpu_device *device;
+    const tpcgpu_device *device;
     O2Tables tables;
     bool has_tables;
     Scratch arrays[O2_MAX_ARRAYS];
@@ -23,13 +23,5 @@ void o2_workshop_destroy(void *state);
 
 /* Readies it for a call. */
 void o2_workshop_open(O2Workshop *shop, const tpcgpu_o2_rows *rows);
-
-/* Sets `pointer` to the workshop's array number `slot`, with room for `length` elements. */
-#define O2_RESERVE(shop, slot, pointer, length)                                                \
-    do {                                                                                       \
-        Scratch *reserved = &(shop)->arrays[slot];                                             \
-        TRY(scratch_reserve((shop)->device->context, reserved, (length) * sizeof *(pointer))); \
-        (pointer) = reserved->data;                                                            \
-    } while (0)
 
 #endif

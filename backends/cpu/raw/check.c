@@ -34,6 +34,11 @@ static void locate_pages(const tpcgpu_raw_input *raw, CheckedPage *next)
             next++->words = ((const tpcgpu_page *)raw->arrays[array].data)[i].words;
 }
 
+tpcgpu_status reserve_spans(PageReader *reader, uint64_t spans)
+{
+    return reserve_bytes(reader->device, &reader->spans, (spans + 1) * sizeof(RecordSpan));
+}
+
 static tpcgpu_status share_out_spans(PageReader *reader)
 {
     CheckedPage *pages = reader->pages.data;
@@ -43,8 +48,7 @@ static tpcgpu_status share_out_spans(PageReader *reader)
         pages[i].first_span = spans;
         spans += most_spans(&heads[i]);
     }
-    return scratch_reserve(reader->device->context, &reader->spans,
-                           (spans + 1) * sizeof(RecordSpan));
+    return reserve_spans(reader, spans);
 }
 
 static void count_pages(PageReader *reader)
@@ -71,9 +75,9 @@ tpcgpu_status check_pages(PageReader *reader)
 {
     const uint64_t tasks = divide_up(reader->job->raw->pages, TASK_PAGES);
     locate_pages(reader->job->raw, reader->pages.data);
-    pool_run(reader->device->pool, tasks, read_heads, reader);
+    TRY(pool_run(reader->device->pool, 0.05, tasks, read_heads, reader));
     TRY(share_out_spans(reader));
-    pool_run(reader->device->pool, tasks, walk_pages, reader);
+    TRY(pool_run(reader->device->pool, 0.7, tasks, walk_pages, reader));
     count_pages(reader);
     return TPCGPU_OK;
 }

@@ -6,11 +6,7 @@
 
 static tpcgpu_status create(tpcgpu_device *device, void **state)
 {
-    PageReader *reader = calloc(1, sizeof *reader);
-    if (!reader) return FAIL(TPCGPU_ERROR_MEMORY, "out of host memory for a processor");
-    reader->device = device;
-    *state = reader;
-    return TPCGPU_OK;
+    return create_state(device, sizeof(PageReader), state);
 }
 
 static void destroy(void *state)
@@ -27,8 +23,8 @@ static tpcgpu_status write_all(void *output, PageReader *reader, bool *has_dupli
     *has_duplicates = !fits && !reader->knows_duplicates;
     if (*has_duplicates) return TPCGPU_OK;
     TRY(services->resize(digits, reader->tally.digits));
-    *has_duplicates = !read_sectors(reader, 0, reader->rules.sectors, digits->data);
-    return TPCGPU_OK;
+    pool_begin_stage(reader->device->pool, PAGES_LISTED_AT, 1);
+    return read_sectors(reader, 0, reader->rules.sectors, digits->data, has_duplicates);
 }
 
 static tpcgpu_status run(void *state, const void *untyped_job)
@@ -38,4 +34,14 @@ static tpcgpu_status run(void *state, const void *untyped_job)
                       job->digits);
 }
 
-const tpcgpu_processor_table CPU_DECODER = {.create = create, .destroy = destroy, .wait = run};
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_decoder_settings *settings = request->settings;
+    bound_decoder_outputs(request, bound);
+    return page_reader_bound(&tally, request, frame_time_end(settings->last_time_bin));
+}
+
+const tpcgpu_processor_table CPU_DECODER = {
+    .create = create, .destroy = destroy, .wait = run, .bound = bound_memory};

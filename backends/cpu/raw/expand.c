@@ -50,12 +50,14 @@ static void expand_lines(void *argument, uint64_t task, uint32_t worker)
     }
 }
 
-bool read_sectors(PageReader *reader, uint32_t first, uint32_t end, tpcgpu_digit *digits)
+tpcgpu_status read_sectors(PageReader *reader, uint32_t first, uint32_t end, tpcgpu_digit *digits,
+                           bool *has_duplicates)
 {
     Expansion work = {reader, first, end, digits, false};
     const uint64_t lines = reader->sectors[end].first_line - reader->sectors[first].first_line;
-    pool_run(reader->device->pool, divide_up(lines, TASK_LINES), expand_lines, &work);
-    return !work.has_duplicates;
+    TRY(pool_run(reader->device->pool, 1, divide_up(lines, TASK_LINES), expand_lines, &work));
+    *has_duplicates = work.has_duplicates;
+    return TPCGPU_OK;
 }
 
 typedef struct Claim {
@@ -87,6 +89,7 @@ static void mark_in_sector(void *argument, uint64_t sector, uint32_t worker)
     const SectorLines *own = &reader->sectors[sector];
     LineScratch *scratch = scratch_of(reader, worker);
     for (uint64_t index = own->first_line; index + 1 < own[1].first_line; index++) {
+        if (index % TASK_LINES == 0 && !pool_goes_on(reader->device->pool, worker, 0)) return;
         const Line line = line_at(reader, (uint32_t)sector, index);
         if (line.records < line.records_end) memset(scratch->filled, 0, sizeof scratch->filled);
         for (const Record *record = line.records; record < line.records_end; record++) {
@@ -96,7 +99,7 @@ static void mark_in_sector(void *argument, uint64_t sector, uint32_t worker)
     }
 }
 
-void mark_duplicates(PageReader *reader)
+tpcgpu_status mark_duplicates(PageReader *reader)
 {
-    pool_run(reader->device->pool, reader->rules.sectors, mark_in_sector, reader);
+    return pool_run(reader->device->pool, 0, reader->rules.sectors, mark_in_sector, reader);
 }

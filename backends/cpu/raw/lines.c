@@ -75,16 +75,19 @@ static void sort_records(void *argument, uint64_t sector, uint32_t worker)
         }
 }
 
+tpcgpu_status reserve_lines(PageReader *reader, const SectorLines *end)
+{
+    const tpcgpu_device *device = reader->device;
+    TRY(reserve_bytes(device, &reader->pages_by_sector, end->first_page * sizeof(uint32_t)));
+    TRY(reserve_bytes(device, &reader->lines, end->first_line * sizeof(LineStart)));
+    return reserve_bytes(device, &reader->records, end->first_record * sizeof(Record));
+}
+
 tpcgpu_status list_lines(PageReader *reader)
 {
-    tpcgpu_context *context = reader->device->context;
     count_by_sector(reader);
     add_up_sectors(reader);
-    const SectorLines *all = &reader->sectors[reader->rules.sectors];
-    TRY(scratch_reserve(context, &reader->pages_by_sector, all->first_page * sizeof(uint32_t)));
-    TRY(scratch_reserve(context, &reader->lines, all->first_line * sizeof(LineStart)));
-    TRY(scratch_reserve(context, &reader->records, all->first_record * sizeof(Record)));
+    TRY(reserve_lines(reader, &reader->sectors[reader->rules.sectors]));
     sort_pages(reader);
-    pool_run(reader->device->pool, reader->rules.sectors, sort_records, reader);
-    return TPCGPU_OK;
+    return pool_run(reader->device->pool, 0.25, reader->rules.sectors, sort_records, reader);
 }

@@ -1,19 +1,25 @@
 #include "cpu/raw/steps.h"
 
+static tpcgpu_status reserve(PageReader *reader, uint64_t pages)
+{
+    const tpcgpu_device *device = reader->device;
+    TRY(reserve_bytes(device, &reader->tables, sizeof(RawTables)));
+    TRY(reserve_bytes(device, &reader->workers, device->threads * sizeof(LineScratch)));
+    TRY(reserve_bytes(device, &reader->pages, pages * sizeof(CheckedPage)));
+    TRY(reserve_bytes(device, &reader->heads, pages * sizeof(PageHead)));
+    TRY(reserve_bytes(device, &reader->stitches, pages * sizeof(Stitch)));
+    return reserve_bytes(device, &reader->duplicate_times, pages * sizeof(uint32_t));
+}
+
 static tpcgpu_status prepare(PageReader *reader)
 {
-    tpcgpu_context *context = reader->device->context;
     const tpcgpu_raw_input *raw = reader->job->raw;
-    if (!reader->tables.data || raw->wiring_version != reader->wiring_version) {
-        TRY(scratch_reserve(context, &reader->tables, sizeof(RawTables)));
+    TRY(reserve(reader, raw->pages));
+    if (!reader->has_tables || raw->wiring_version != reader->wiring_version) {
         raw_tables_fill(reader->tables.data, reader->job);
+        reader->has_tables = true;
         reader->wiring_version = raw->wiring_version;
     }
-    TRY(scratch_reserve(context, &reader->workers, reader->device->threads * sizeof(LineScratch)));
-    TRY(scratch_reserve(context, &reader->pages, raw->pages * sizeof(CheckedPage)));
-    TRY(scratch_reserve(context, &reader->heads, raw->pages * sizeof(PageHead)));
-    TRY(scratch_reserve(context, &reader->stitches, raw->pages * sizeof(Stitch)));
-    TRY(scratch_reserve(context, &reader->duplicate_times, raw->pages * sizeof(uint32_t)));
     for (uint64_t i = 0; i < raw->pages; i++)
         ((uint32_t *)reader->duplicate_times.data)[i] = NO_DUPLICATE;
     return TPCGPU_OK;
@@ -21,6 +27,7 @@ static tpcgpu_status prepare(PageReader *reader)
 
 static tpcgpu_status attempt(PageReader *reader, DigitUser *use, void *user, bool *has_duplicates)
 {
+    pool_begin_stage(reader->device->pool, 0, PAGES_LISTED_AT);
     for (bool must_repeat = true; must_repeat;) {
         TRY(check_pages(reader));
         TRY(judge_pages(&reader->rules, &reader->tally, &reader->first_bad, &must_repeat));
@@ -39,13 +46,27 @@ tpcgpu_status read_pages(PageReader *reader, const tpcgpu_decoder_job *job, uint
     bool has_duplicates = false;
     TRY(attempt(reader, use, user, &has_duplicates));
     if (has_duplicates) {
-        mark_duplicates(reader);
+        TRY(mark_duplicates(reader));
         reader->knows_duplicates = true;
         TRY(attempt(reader, use, user, &has_duplicates));
         if (has_duplicates) return fail_changed_pages();
     }
     report_pages(reader->device->context, job, &reader->tally, &reader->first_bad);
     return TPCGPU_OK;
+}
+
+/* Two pages of a sector may lie at both ends of the frame, with a line for each bin in between. */
+tpcgpu_status page_reader_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+                                uint32_t time_end)
+{
+    const uint64_t pages = request->size.pages;
+    const SectorLines end = {.first_page = pages,
+                             .first_line = min_u64(pages, request->plane->sectors) * (time_end + 1),
+                             .first_record = most_page_spans(pages)};
+    PageReader reader = {.device = tally};
+    TRY(reserve(&reader, pages));
+    TRY(reserve_spans(&reader, end.first_record));
+    return reserve_lines(&reader, &end);
 }
 
 void page_reader_release(PageReader *reader)

@@ -27,12 +27,16 @@ typedef struct PageReader {
     SectorLines sectors[TPCGPU_MAX_SECTORS + 1];
 
     /* Kept between calls. */
+    bool has_tables;
     uint64_t wiring_version;
     Scratch tables;
     Scratch pages, heads, stitches, duplicate_times; /* one for each page of the list */
     Scratch records;                                 /* by line, and tagged with their pages */
     Scratch spans, pages_by_sector, lines, workers;
 } PageReader;
+
+/* How far a call has come when the DigitUser begins. */
+#define PAGES_LISTED_AT 0.15
 
 /* Takes all the digits that it wants from read_sectors(), and stops if that finds a duplicate. It
  * is then called again, without the pages that repeat cells. */
@@ -41,6 +45,8 @@ typedef tpcgpu_status DigitUser(void *user, PageReader *reader, bool *has_duplic
 /* `reader` starts out as zeros but for its device. Pages hold no time bin from `time_end` on. */
 tpcgpu_status read_pages(PageReader *reader, const tpcgpu_decoder_job *job, uint32_t time_end,
                          DigitUser *use, void *user);
+tpcgpu_status page_reader_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+                                uint32_t time_end);
 void page_reader_release(PageReader *reader);
 
 static inline uint64_t digits_before(const PageReader *reader, uint32_t sector)
@@ -48,7 +54,8 @@ static inline uint64_t digits_before(const PageReader *reader, uint32_t sector)
     return reader->sectors[sector].first_digit;
 }
 
-/* Writes the digits of sectors [first, end). Returns false if a cell comes twice. */
-bool read_sectors(PageReader *reader, uint32_t first, uint32_t end, tpcgpu_digit *digits);
+/* Writes the digits of sectors [first, end), in what is left of the stage. */
+tpcgpu_status read_sectors(PageReader *reader, uint32_t first, uint32_t end, tpcgpu_digit *digits,
+                           bool *has_duplicates);
 
 #endif

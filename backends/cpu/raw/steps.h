@@ -6,12 +6,14 @@
 
 /* Fills pages, spans, the tally and the first bad page. */
 tpcgpu_status check_pages(PageReader *reader);
+tpcgpu_status reserve_spans(PageReader *reader, uint64_t spans);
 
 /* Fills sectors, lines and records. */
 tpcgpu_status list_lines(PageReader *reader);
+tpcgpu_status reserve_lines(PageReader *reader, const SectorLines *end);
 
 /* Fills duplicate_times. */
-void mark_duplicates(PageReader *reader);
+tpcgpu_status mark_duplicates(PageReader *reader);
 
 /* One thread's. */
 typedef struct LineScratch {

@@ -33,6 +33,15 @@ static void fit_task(void *argument, uint64_t task, uint32_t worker)
                      work->steps + (size_t)worker * GROUP_SCRATCH_BYTES);
 }
 
+static tpcgpu_status reserve(const tpcgpu_device *device, TpcFitMemory *memory, Work *work,
+                             uint64_t tracks)
+{
+    RESERVE_ARRAY(device, &memory->order, work->order, tracks);
+    RESERVE_ARRAY(device, &memory->steps, work->steps,
+                  (uint64_t)device->threads * GROUP_SCRATCH_BYTES);
+    return TPCGPU_OK;
+}
+
 tpcgpu_status tpc_fit_run(const tpcgpu_device *device, TpcFitMemory *memory,
                           const TpcFitSetup *setup, const TpcCandidates *candidates)
 {
@@ -42,12 +51,15 @@ tpcgpu_status tpc_fit_run(const tpcgpu_device *device, TpcFitMemory *memory,
     Work work = {.fit_groups = ISA_PICK(device->isa, tpc_fit_groups),
                  .model = tpc_model_of(setup, &tables),
                  .candidates = candidates};
-    RESERVE_ARRAY(device, &memory->order, work.order, candidates->track_count);
-    RESERVE_ARRAY(device, &memory->steps, work.steps,
-                  (uint64_t)device->threads * GROUP_SCRATCH_BYTES);
+    TRY(reserve(device, memory, &work, candidates->track_count));
     order_by_length(candidates, work.order);
-    pool_run(device->pool, divide_up(candidates->track_count, TASK_SIZE), fit_task, &work);
-    return TPCGPU_OK;
+    return pool_run(device->pool, 1, divide_up(candidates->track_count, TASK_SIZE), fit_task,
+                    &work);
+}
+
+tpcgpu_status tpc_fit_bound(const tpcgpu_device *tally, uint64_t tracks)
+{
+    return reserve(tally, &(TpcFitMemory){0}, &(Work){0}, tracks);
 }
 
 void tpc_fit_release(const tpcgpu_device *device, TpcFitMemory *memory)

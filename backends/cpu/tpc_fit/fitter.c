@@ -7,7 +7,7 @@
 #include "cpu/tracks/lists.h"
 
 typedef struct Fitter {
-    tpcgpu_device *device;
+    const tpcgpu_device *device;
     Scratch row_starts, task_starts, seen;
     TpcFitMemory memory;
 } Fitter;
@@ -54,16 +54,21 @@ static void copy_lists(void *argument, uint64_t task, uint32_t worker)
     }
 }
 
-static tpcgpu_status check_input(Fitter *fitter, const tpcgpu_tpc_fitter_job *job, Work *work)
+static tpcgpu_status reserve(Fitter *fitter, Work *work, uint64_t rows)
 {
     const tpcgpu_device *device = fitter->device;
-    uint32_t *row_starts;
-    RESERVE_ARRAY(device, &fitter->row_starts, row_starts, job->counts->length + 1);
+    RESERVE_ARRAY(device, &fitter->row_starts, work->input.row_starts, rows + 1);
     RESERVE_ARRAY(device, &fitter->task_starts, work->task_starts, count_track_tasks(&work->input));
     RESERVE_ARRAY(device, &fitter->seen, work->seen, device->threads);
-    work->input.row_starts = row_starts;
-    work->fault = find_row_starts(&work->input, job->counts->data, row_starts);
-    if (work->fault == NO_INPUT_FAULT) run_over_tracks(device, &work->input, check_lists, work);
+    return TPCGPU_OK;
+}
+
+static tpcgpu_status check_input(Fitter *fitter, const tpcgpu_tpc_fitter_job *job, Work *work)
+{
+    TRY(reserve(fitter, work, job->counts->length));
+    work->fault = find_row_starts(&work->input, job->counts->data, fitter->row_starts.data);
+    if (work->fault == NO_INPUT_FAULT)
+        TRY(run_over_tracks(fitter->device, 0.04, &work->input, check_lists, work));
     const ClusterArrays arrays = arrays_to_fit(job);
     return explain_input_fault(&arrays, work->fault, (ArrayReader){0});
 }
@@ -98,9 +103,10 @@ static tpcgpu_status fit_all(void *state, const void *fitter_job)
     work.input.clusters = job->clusters->data;
     work.input.tracks = job->tracks->data;
     work.input.hits = job->hits->data;
+    pool_begin_stage(fitter->device->pool, 0, 1);
     TRY(check_input(fitter, job, &work));
     TRY(size_outputs(job, &work));
-    run_over_tracks(fitter->device, &work.input, copy_lists, &work);
+    TRY(run_over_tracks(fitter->device, 0.02, &work.input, copy_lists, &work));
     const TpcFitSetup setup = setup_to_fit(job);
     return tpc_fit_run(fitter->device, &fitter->memory, &setup, &work.copies);
 }
@@ -120,5 +126,16 @@ static void destroy(void *state)
     free(fitter);
 }
 
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    bound_tpc_fitter_outputs(request, bound);
+    TRY(reserve(&(Fitter){.device = &tally},
+                &(Work){.input.track_count = capped_u32(bound->tracks)},
+                (uint64_t)request->plane->sectors * request->plane->rows));
+    return tpc_fit_bound(&tally, bound->tracks);
+}
+
 const tpcgpu_processor_table CPU_TPC_FITTER = {
-    .create = create, .destroy = destroy, .wait = fit_all};
+    .create = create, .destroy = destroy, .wait = fit_all, .bound = bound_memory};

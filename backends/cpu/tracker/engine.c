@@ -43,25 +43,35 @@ static void run_task(void *argument, uint64_t task, uint32_t worker)
     loop->function(loop->tracking, first, min_u32(first + loop->task_items, loop->items));
 }
 
-static tpcgpu_status run_loop(const tpcgpu_device *device, StepLoop *function, const Tracking *t,
-                              uint32_t items)
+static tpcgpu_status run_loop(const tpcgpu_device *device, double share, StepLoop *function,
+                              const Tracking *t, uint32_t items)
 {
-    const uint32_t tasks_per_thread = 12;
-    Loop loop = {function, t, items, items / (tasks_per_thread * device->threads) + 8};
-    pool_run(device->pool, divide_up(items, loop.task_items), run_task, &loop);
-    return TPCGPU_OK;
+    const uint32_t tasks_per_thread = 12, most_items = 4096; /* for a prompt cancellation */
+    Loop loop = {function, t, items,
+                 min_u32(items / (tasks_per_thread * device->threads) + 8, most_items)};
+    return pool_run(device->pool, share, divide_up(items, loop.task_items), run_task, &loop);
+}
+
+/* Of the time of its stage, each time that it runs. */
+static double share_of(TrackerStep step)
+{
+    switch (step) {
+    case STEP_walk_seeds: return 0.15;
+    case STEP_attach_piece: return 1;
+    default: return 0.015;
+    }
 }
 
 static tpcgpu_status run(const void *self, TrackerStep step, const Tracking *t, uint32_t items)
 {
     const tpcgpu_device *device = self;
     StepLoop *loop = LOOPS[step] ? LOOPS[step] : ISA_PICK(device->isa, LANE_LOOPS)->of_step[step];
-    return run_loop(device, loop, t, items);
+    return run_loop(device, share_of(step), loop, t, items);
 }
 
 static tpcgpu_status enter_clusters(const void *self, const Tracking *t)
 {
-    return run_loop(self, enter_rows, t, t->sorted.sectors * t->sorted.rows);
+    return run_loop(self, 0.1, enter_rows, t, t->sorted.sectors * t->sorted.rows);
 }
 
 enum { TASK_BYTES = 1 << 20 };
@@ -83,8 +93,7 @@ static tpcgpu_status fill(const void *self, void *to, uint8_t value, uint64_t by
 {
     const tpcgpu_device *device = self;
     Filling filling = {to, value, bytes};
-    pool_run(device->pool, divide_up(bytes, TASK_BYTES), fill_task, &filling);
-    return TPCGPU_OK;
+    return pool_run(device->pool, 0.005, divide_up(bytes, TASK_BYTES), fill_task, &filling);
 }
 
 static tpcgpu_status upload(const void *self, void *to, const void *from, uint64_t bytes)

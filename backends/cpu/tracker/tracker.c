@@ -24,8 +24,12 @@ static tpcgpu_status track(void *state, const void *tracker_job)
     TrackerPlan *plan = &tracker->plan;
 
     SortedRows rows;
+    const double sorted_at = 0.02, chained_at = 0.35, found_at = 0.75, fitted_at = 0.95;
+    pool_begin_stage(device->pool, 0, sorted_at);
     TRY(intake_run(device, &tracker->intake, &sorting, &rows));
+    pool_begin_stage(device->pool, sorted_at, chained_at);
     TRY(chain_finder_run(&tracker->finder, device, job->plane, job->places, &rows));
+    pool_begin_stage(device->pool, chained_at, found_at);
     TRY(tracker_find(plan, &engine, &setup, &rows, job->clusters->data));
 
     TRY(services->resize(job->tracks, plan->track_count));
@@ -36,7 +40,9 @@ static tpcgpu_status track(void *state, const void *tracker_job)
                                       job->hits->data,     job->extras ? job->extras->data : NULL,
                                       plan->track_count,   plan->hit_count};
     TRY(tracker_list(plan, &engine, &candidates));
+    pool_begin_stage(device->pool, found_at, fitted_at);
     TRY(tpc_fit_run(device, &tracker->fit, &setup, &candidates));
+    pool_begin_stage(device->pool, fitted_at, 1);
     return job->attachment ? tracker_attach(plan, &engine, job->attachment->data) : TPCGPU_OK;
 }
 
@@ -55,4 +61,17 @@ static void destroy(void *state)
     free(tracker);
 }
 
-const tpcgpu_processor_table CPU_TRACKER = {.create = create, .destroy = destroy, .wait = track};
+static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
+                                  tpcgpu_memory_bound *bound)
+{
+    const tpcgpu_device tally = tallying(device, bound);
+    const uint64_t clusters = request->size.clusters;
+    bound_tracker_outputs(request, bound);
+    *tally.tally += tracker_most_bytes(request->plane, clusters);
+    chain_finder_bound(&tally, request->plane, clusters);
+    TRY(intake_bound(&tally, request->plane, clusters, 0));
+    return tpc_fit_bound(&tally, bound->tracks);
+}
+
+const tpcgpu_processor_table CPU_TRACKER = {
+    .create = create, .destroy = destroy, .wait = track, .bound = bound_memory};

@@ -8,6 +8,7 @@ enum { PREFETCHED_HITS = 160, LINE_HITS = 64 / sizeof(tpcgpu_track_hit) };
 #define APART __attribute__((noinline))
 
 typedef struct Stretches {
+    Pool *pool;
     PoolTask *task;
     void *argument;
     uint64_t tasks, threads;
@@ -21,26 +22,26 @@ static void take_stretches(void *argument, uint64_t unused, uint32_t worker)
     for (uint64_t seen; (seen = atomic_load(&all->next)) < all->tasks;) {
         const uint64_t size = (all->tasks - seen) / (2 * all->threads) + 1;
         const uint64_t first = atomic_fetch_add(&all->next, size);
-        for (uint64_t task = first; task < min_u64(first + size, all->tasks); task++)
+        for (uint64_t task = first; task < min_u64(first + size, all->tasks); task++) {
+            const double done = (double)(first + (task - first) * all->threads);
+            if (!pool_goes_on(all->pool, worker, fmin(done / (double)all->tasks, 1))) return;
             all->task(all->argument, task, worker);
+        }
     }
 }
 
 /* Neighbouring tracks share cache lines of clusters, so a thread takes a long stretch of them. The
  * stretches shrink towards the end, so that the threads finish together. */
-void run_over_tracks(const tpcgpu_device *device, const ClusterInput *input, PoolTask *task,
-                     void *argument)
+tpcgpu_status run_over_tracks(const tpcgpu_device *device, double share, const ClusterInput *input,
+                              PoolTask *task, void *argument)
 {
-    Stretches all = {task, argument, count_track_tasks(input), device->threads, 0};
-    pool_run(device->pool, min_u64(all.threads, all.tasks), take_stretches, &all);
+    Stretches all = {device->pool, task, argument, count_track_tasks(input), device->threads, 0};
+    return pool_run(device->pool, share, min_u64(all.threads, all.tasks), take_stretches, &all);
 }
 
 bool report_fault(InputFault *lowest, InputFault fault)
 {
-    InputFault seen = __atomic_load_n(lowest, __ATOMIC_RELAXED);
-    while (fault < seen && !__atomic_compare_exchange_n(lowest, &seen, fault, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
+    keep_lowest(lowest, fault);
     return fault != NO_INPUT_FAULT;
 }
 
@@ -109,11 +110,13 @@ static void bid_for_clusters(void *argument, uint64_t task, uint32_t worker)
     }
 }
 
-void derive_words(const tpcgpu_device *device, const ClusterInput *input, uint32_t *words)
+tpcgpu_status derive_words(const tpcgpu_device *device, double share, const ClusterInput *input,
+                           uint32_t *words)
 {
     Bidding bidding = {input, words};
-    pool_run(device->pool, divide_up(input->cluster_count, TASK_WORDS), clear_words, &bidding);
-    run_over_tracks(device, input, bid_for_clusters, &bidding);
+    TRY(pool_run(device->pool, 0.2 * share, divide_up(input->cluster_count, TASK_WORDS),
+                 clear_words, &bidding));
+    return run_over_tracks(device, 0.8 * share, input, bid_for_clusters, &bidding);
 }
 
 InputFault check_owners(const ClusterInput *input, uint32_t first, uint32_t end)

@@ -18,8 +18,9 @@ static inline uint32_t end_of_track_task(const ClusterInput *input, uint64_t tas
     return (uint32_t)min_u64((task + 1) * TASK_TRACKS, input->track_count);
 }
 
-void run_over_tracks(const tpcgpu_device *device, const ClusterInput *input, PoolTask *task,
-                     void *argument);
+/* As pool_run. */
+MUST_CHECK tpcgpu_status run_over_tracks(const tpcgpu_device *device, double share,
+                                         const ClusterInput *input, PoolTask *task, void *argument);
 
 /* Keeps the lowest fault, from any thread. Gives whether this was one. */
 bool report_fault(InputFault *lowest, InputFault fault);
@@ -28,7 +29,8 @@ bool report_fault(InputFault *lowest, InputFault fault);
 InputFault find_row_starts(const ClusterInput *input, const uint32_t *counts, uint32_t *starts);
 
 /* Makes the words of a caller who has none. It passes over bad lists and hits. */
-void derive_words(const tpcgpu_device *device, const ClusterInput *input, uint32_t *words);
+MUST_CHECK tpcgpu_status derive_words(const tpcgpu_device *device, double share,
+                                      const ClusterInput *input, uint32_t *words);
 
 /* The first fault in the words of the clusters [first, end). */
 InputFault check_owners(const ClusterInput *input, uint32_t first, uint32_t end);
