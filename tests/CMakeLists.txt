@@ -63,14 +63,17 @@ endforeach()
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 target_link_libraries(test_o2 PRIVATE tpcgpu_common PkgConfig::Zlib) # for the format's constants
 
-# What the suite of raw pages shares with the fuzzer, and with the tests of the API.
+# What the suite of raw pages shares with the fuzzer, and with the pipeline.
 tpcgpu_glob(judge_sources tests/raw_judge *.c)
 add_library(tpcgpu_raw_judge STATIC ${judge_sources} fuzz/pages/input.c)
 target_include_directories(tpcgpu_raw_judge PUBLIC .)
 target_link_libraries(tpcgpu_raw_judge PUBLIC tpcgpu_raw)
 target_link_libraries(test_raw PRIVATE tpcgpu_raw_judge)
-target_link_libraries(test_api PRIVATE tpcgpu_raw_judge PkgConfig::Zlib)
+target_link_libraries(test_api PRIVATE PkgConfig::Zlib)
 add_subdirectory(fuzz)
+add_subdirectory(pipeline)
+add_subdirectory(guest)
+add_subdirectory(load)
 
 tpcgpu_glob(plain_sources tests/archive_oracle *.c)
 add_library(tpcgpu_archive_oracle STATIC ${plain_sources})

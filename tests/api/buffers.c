@@ -67,10 +67,25 @@ START_TEST(impossible_buffers_are_refused)
 }
 END_TEST
 
+START_TEST(const_memory_can_only_be_read)
+{
+    tpcgpu_buffer *view, *copy = new_buffer(test_context, TPCGPU_RECORD_U32, TPCGPU_MEMORY_DEVICE);
+    ASSERT_OK(tpcgpu_buffer_wrap_const(test_context, TPCGPU_RECORD_U32, TPCGPU_MEMORY_HOST, NUMBERS,
+                                       5, &view));
+    ASSERT_OK(tpcgpu_buffer_copy(copy, view));
+    assert_same_bytes(copy, view);
+    ASSERT_FAILS(tpcgpu_buffer_copy(view, copy), TPCGPU_ERROR_ARGUMENT, "can only be read");
+    ASSERT_FAILS(tpcgpu_buffer_resize(view, 1), TPCGPU_ERROR_ARGUMENT, "can only be read");
+    tpcgpu_buffer_destroy(view);
+    tpcgpu_buffer_destroy(copy);
+}
+END_TEST
+
 void add_buffer_tests(Suite *suite)
 {
     TCase *buffers = add_case(suite, "buffers", "");
     tcase_add_loop_test(buffers, records_survive_copies_and_growth, 0, 9);
     tcase_add_test(buffers, wrapped_memory_never_grows);
+    tcase_add_test(buffers, const_memory_can_only_be_read);
     tcase_add_test(buffers, impossible_buffers_are_refused);
 }

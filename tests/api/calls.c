@@ -97,36 +97,10 @@ START_TEST(handles_may_go_in_any_order)
 }
 END_TEST
 
-START_TEST(a_context_works_in_the_callers_stream)
-{
-    tpcgpu_context_info info = {.struct_size = sizeof info};
-    ASSERT_OK(tpcgpu_context_describe(test_context, &info));
-    void *const stream = info.stream;
-    ck_assert_int_eq(!stream, !strcmp(test_backend, "cpu"));
-    const tpcgpu_context_options options = {
-        .struct_size = sizeof options, .backend = test_backend, .stream = stream};
-    tpcgpu_context *guest;
-    ASSERT_OK(tpcgpu_context_create(&options, &guest));
-    ASSERT_OK(tpcgpu_context_describe(guest, &info));
-    ck_assert_ptr_eq(info.stream, stream);
-    const Call call = prepare(guest);
-    ASSERT_OK(tpcgpu_clusterizer_run(call.finder, &call.input, &call.output));
-    ck_assert_uint_eq(buffer_info(call.output.clusters).length, 2);
-    finish(&call);
-    ASSERT_OK(tpcgpu_context_destroy(guest));
-
-    /* The stream was only borrowed. */
-    const Call later = prepare(test_context);
-    ASSERT_OK(tpcgpu_clusterizer_run(later.finder, &later.input, &later.output));
-    finish(&later);
-}
-END_TEST
-
 void add_call_tests(Suite *suite)
 {
     TCase *calls = add_case(suite, "calls", "");
     tcase_add_test(calls, wrong_arguments_are_named);
     tcase_add_test(calls, a_started_call_holds_its_buffers);
     tcase_add_test(calls, handles_may_go_in_any_order);
-    tcase_add_test(calls, a_context_works_in_the_callers_stream);
 }

@@ -6,7 +6,6 @@
 void add_buffer_tests(Suite *suite);
 void add_description_tests(Suite *suite);
 void add_call_tests(Suite *suite);
-void add_allocator_tests(Suite *suite);
 void add_archive_head_tests(Suite *suite);
 void add_archive_call_tests(Suite *suite);
 

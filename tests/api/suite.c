@@ -6,7 +6,6 @@ Suite *make_suite(void)
     add_buffer_tests(suite);
     add_description_tests(suite);
     add_call_tests(suite);
-    add_allocator_tests(suite);
     add_archive_head_tests(suite);
     add_archive_call_tests(suite);
     return suite;

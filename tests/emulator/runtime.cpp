@@ -19,6 +19,12 @@ struct Queue {
 } // namespace
 
 struct Stream {
+    /* First, so that a test which has only the stream can queue work in it. */
+    using Callback = void(Stream *stream, int status, void *user);
+    int (*add_callback)(Stream *, Callback *, void *, unsigned) =
+        [](Stream *stream, Callback *callback, void *user, unsigned) -> int {
+        return enqueue(stream, [=] { callback(stream, Success, user); });
+    };
     std::shared_ptr<Queue> queue = std::make_shared<Queue>();
 };
 

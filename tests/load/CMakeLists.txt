@@ -1,0 +1,6 @@
+foreach(program soak overlap)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE tpcgpu_pipeline Threads::Threads)
+endforeach()
+add_test(NAME soak.cpu COMMAND soak cpu 10)
+set_tests_properties(soak.cpu PROPERTIES LABELS cpu)
