@@ -29,11 +29,7 @@ typedef struct IndexEntry {
     uint64_t bytes;
 } IndexEntry;
 
-enum {
-    ARCHIVE_VERSION = 1,
-    HEAD_CHECKSUM_BYTES = 4,
-    MAX_HEAD_BYTES = TPCGPU_MAX_MODEL_BYTES + (1 << 14)
-};
+enum { ARCHIVE_VERSION = 1, HEAD_CHECKSUM_BYTES = 4 };
 
 extern const uint8_t ARCHIVE_MAGIC[8];
 

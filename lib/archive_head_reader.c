@@ -41,7 +41,7 @@ tpcgpu_status tpcgpu_archive_measure_head(const void *start, uint64_t start_byte
                         "it is from a newer release, or its head is damaged",
                         fields.version, tpcgpu_version(), ARCHIVE_VERSION);
     if (fields.head_bytes < sizeof fields + HEAD_CHECKSUM_BYTES ||
-        fields.head_bytes > MAX_HEAD_BYTES || fields.head_bytes % 4)
+        fields.head_bytes > TPCGPU_MAX_HEAD_BYTES || fields.head_bytes % 4)
         return BAD_DATA("the archive's head is damaged: it cannot have %u bytes",
                         fields.head_bytes);
     *head_bytes = fields.head_bytes;

@@ -25,7 +25,7 @@ static tpcgpu_status write_head(void *object)
 
 static const ProcessorType TYPE = PROCESSOR_TYPE(
     tpcgpu_compressor, TPCGPU_PROCESSOR_COMPRESSOR, .outputs = HAS(OUT_ARCHIVE),
-    .prepare = clear_contents, .finish = write_head, .staging_bytes = MAX_HEAD_BYTES);
+    .prepare = clear_contents, .finish = write_head, .staging_bytes = TPCGPU_MAX_HEAD_BYTES);
 
 tpcgpu_status tpcgpu_compressor_create(tpcgpu_context *context, const tpcgpu_detector *detector,
                                        tpcgpu_compressor **compressor)

@@ -165,7 +165,7 @@ static tpcgpu_status finish(void *object)
 static const ProcessorType TYPE =
     PROCESSOR_TYPE(tpcgpu_decompressor, TPCGPU_PROCESSOR_DECOMPRESSOR,
                    .outputs = HAS(OUT_CLUSTERS) | HAS(OUT_COUNTS), .prepare = prepare,
-                   .finish = finish, .staging_bytes = MAX_HEAD_BYTES);
+                   .finish = finish, .staging_bytes = TPCGPU_MAX_HEAD_BYTES);
 
 tpcgpu_status tpcgpu_decompressor_create(tpcgpu_context *context,
                                          tpcgpu_decompressor **decompressor)

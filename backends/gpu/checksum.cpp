@@ -9,10 +9,10 @@ namespace {
 
 constexpr uint32_t crc_thread_bits = 8, crc_threads = 1 << crc_thread_bits, crc_blocks = 6;
 constexpr uint32_t crc_polynomial = 0xEDB88320; /* x^0 is the highest bit */
-static_assert(max_checksum_ranges <= crc_threads);
 
 /* As many as fit a kernel's arguments. */
 constexpr uint32_t listed_ranges = 128;
+static_assert(listed_ranges <= crc_threads);
 
 MATHS constexpr uint32_t crc_product(uint32_t a, uint32_t b)
 {
@@ -38,7 +38,6 @@ constexpr uint32_t crc_stride_factor = crc_powers.of[crc_thread_bits];
 
 struct Checksums {
     const uint32_t *words;
-    const ByteRange *ranges; /* NULL if they are `listed` */
     uint32_t count;
     uint32_t *results;
     CrcPowers powers;
@@ -103,8 +102,7 @@ GPU_KERNEL(crc_threads, crc_blocks) void checksum_kernel(const Checksums call)
     CrcRoom &room = shared<CrcRoom>();
     const uint32_t own = thread_index();
     ByteRange range = {0, 0};
-    if (own < call.count && call.ranges) range = call.ranges[own];
-    else if (own < call.count) range = call.listed[own];
+    if (own < call.count) range = call.listed[own];
     uint64_t total;
     room.first_word[own] = range.offset / 4;
     room.words_before[own] = room.sum.exclusive(range.bytes / 4, &total);
@@ -125,35 +123,21 @@ GPU_KERNEL(crc_threads, crc_blocks) void checksum_kernel(const Checksums call)
     }
 }
 
-tpcgpu_status queue_checksums(const Device &device, Stream stream, const Checksums &call)
-{
-    if (!call.count) return TPCGPU_OK;
-    TRY(fill(stream, call.results, 0, call.count * sizeof *call.results));
-    const Grid grid = {device.multiprocessors * crc_blocks, crc_threads, sizeof(CrcRoom)};
-    return launch<checksum_kernel>(stream, grid, call);
-}
-
 } // namespace
 
-tpcgpu_status checksum_host_ranges(const Device &device, Stream stream, const void *base,
-                                   const ByteRange *ranges, uint32_t count, uint32_t *checksums)
+tpcgpu_status checksum_ranges(const Device &device, const void *base, const ByteRange *ranges,
+                              uint32_t count, uint32_t *checksums)
 {
+    const Grid grid = {device.multiprocessors * crc_blocks, crc_threads, sizeof(CrcRoom)};
+    TRY(fill(device.stream, checksums, 0, count * sizeof *checksums));
     for (uint32_t first = 0; first < count; first += listed_ranges) {
         const uint32_t part = min_u32(count - first, listed_ranges);
         Checksums call = {
-            static_cast<const uint32_t *>(base), nullptr, part, checksums + first, crc_powers, {}};
+            static_cast<const uint32_t *>(base), part, checksums + first, crc_powers, {}};
         memcpy(call.listed, ranges + first, part * sizeof *ranges);
-        TRY(queue_checksums(device, stream, call));
+        TRY(launch<checksum_kernel>(device.stream, grid, call));
     }
     return TPCGPU_OK;
-}
-
-tpcgpu_status checksum_device_ranges(const Device &device, Stream stream, const void *base,
-                                     const ByteRange *ranges, uint32_t count, uint32_t *checksums)
-{
-    return queue_checksums(
-        device, stream,
-        {static_cast<const uint32_t *>(base), ranges, count, checksums, crc_powers, {}});
 }
 
 } // namespace gpu

@@ -6,19 +6,15 @@
 
 namespace gpu {
 
-constexpr uint32_t max_checksum_ranges = 256;
-
 /* Both are multiples of 4, and so is the address that they refer to. A range may be empty. */
 struct ByteRange {
     uint64_t offset, bytes;
 };
 
-/* These queue the work, and keep no state. `checksums` is on the device. Ranges on the host are
- * read before the call returns. */
-tpcgpu_status checksum_host_ranges(const Device &device, Stream stream, const void *base,
-                                   const ByteRange *ranges, uint32_t count, uint32_t *checksums);
-tpcgpu_status checksum_device_ranges(const Device &device, Stream stream, const void *base,
-                                     const ByteRange *ranges, uint32_t count, uint32_t *checksums);
+/* Queues the work, and keeps no state. `checksums` is on the device. `ranges` is on the host, and
+ * is read before the call returns. */
+tpcgpu_status checksum_ranges(const Device &device, const void *base, const ByteRange *ranges,
+                              uint32_t count, uint32_t *checksums);
 
 } // namespace gpu
 

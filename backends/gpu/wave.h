@@ -57,6 +57,13 @@ GPU_DEVICE uint32_t wave_max(uint32_t value)
     return shuffle(value, 0);
 }
 
+/* A maximum over the grid, which few waves need to touch. */
+GPU_DEVICE void raise(uint32_t *maximum, uint32_t value)
+{
+    value = wave_max(value);
+    if (lane_index() == 0 && value > *maximum) atomic_max(maximum, value);
+}
+
 /* A sum over the threads of a block, in shared memory. A second use needs a barrier in between. */
 template <class T, uint32_t THREADS>
 struct BlockSum {

@@ -187,6 +187,7 @@ typedef struct tpcgpu_o2_decompressor_job {
 enum {
     TPCGPU_MAX_ARCHIVE_CLUSTERS = INT32_MAX,
     TPCGPU_MAX_MODEL_BYTES = 1 << 20,
+    TPCGPU_MAX_HEAD_BYTES = TPCGPU_MAX_MODEL_BYTES + (1 << 14),
     TPCGPU_MAX_STREAM_CLUSTERS = 1024, /* a chunk is made of streams */
     TPCGPU_MIN_STREAM_BYTES = 8
 };

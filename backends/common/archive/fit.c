@@ -13,7 +13,8 @@ static Sample sample_of(uint32_t clusters, uint32_t wanted, uint32_t shortest)
 
 Sample sample_for_weights(uint32_t clusters, bool has_chains)
 {
-    return has_chains ? sample_of(clusters, 1 << 16, 128) : sample_of(clusters, 1 << 15, 32);
+    return has_chains ? sample_of(clusters, WEIGHT_SAMPLE_CLUSTERS, 128)
+                      : sample_of(clusters, WEIGHT_SAMPLE_CLUSTERS / 2, 32);
 }
 
 /* So few that the mean root stays below 10, and its code below 14 bits. A piece of a stream would

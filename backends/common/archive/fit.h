@@ -17,6 +17,9 @@ typedef struct Sample {
     uint32_t stride, length;
 } Sample;
 
+/* No sample for the weights has room for more than whole streams of this many clusters have. */
+enum { WEIGHT_SAMPLE_CLUSTERS = 1 << 16 };
+
 SHARED Sample sample_for_weights(uint32_t clusters, bool has_chains);
 SHARED Sample sample_for_tables(uint32_t clusters, bool has_chains);
 

@@ -2,6 +2,8 @@
  * the weights, and prints the model. */
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
+#include "common/bounds.h"
+#include "common/tracks/links.h"
 #include "gpu/archive/compression.h"
 #include "gpu/chains/finder.h"
 #include "gpu/clusters/intake.h"
@@ -16,6 +18,13 @@ public:
 
     explicit Compressor(const Device &device) : device_(device), intake_(device) {}
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_compressor_outputs(&request, &bound);
+        return Compressor(dry_run(device, bound)).reserve_most(request, bound.compressed_bytes);
+    }
+
     tpcgpu_status start(const Job &job) { return intake_.start(job); }
 
     tpcgpu_status wait(const Job &job)
@@ -23,10 +32,16 @@ public:
         call_ = {};
         TRY(prepare(job));
         TRY(intake_.wait(job, &call_.lineup.rows));
+        /* Finding chains takes most of the time. */
+        const bool finds = call_.lineup.rows.next && job.settings.find_tracks;
+        TRY(progress(device_, finds ? 0.03 : 0.2));
         if (call_.lineup.rows.next) TRY(complete_chains(job));
+        TRY(progress(device_, finds ? 0.7 : 0.25));
         TRY(line_up(job));
         TRY(fit_weights(job));
+        TRY(progress(device_, finds ? 0.75 : 0.35));
         TRY(write(job));
+        TRY(progress(device_, finds ? 0.9 : 0.7));
         return assemble(job);
     }
 
@@ -40,14 +55,63 @@ private:
     };
     Bench &host() const { return *bench_.data(); }
 
-    tpcgpu_status prepare(const Job &job)
+    tpcgpu_status reserve_tables()
     {
         TRY(bench_.reserve(device_, 1));
         TRY(provide(device_, outcome_, 1, call_.outcome));
         TRY(provide(device_, facts_, 1, call_.facts));
         TRY(provide(device_, trees_, FIELDS, call_.trees));
         TRY(provide(device_, roots_, 1, call_.roots));
-        TRY(provide(device_, spans_, 1, call_.spans));
+        return provide(device_, spans_, 1, call_.spans);
+    }
+
+    tpcgpu_status reserve_chains(uint64_t clusters)
+    {
+        TRY(provide(device_, followers_, clusters / 32 + 1, call_.lineup.followers));
+        return provide(device_, places_, clusters + 1, call_.places);
+    }
+
+    tpcgpu_status reserve_streams(uint64_t streams)
+    {
+        TRY(provide(device_, streams_, streams, call_.streams));
+        return provide(device_, words_, streams + 1, call_.words);
+    }
+
+    tpcgpu_status reserve_notes(uint64_t clusters, uint64_t streams, uint32_t longest_stream)
+    {
+        call_.cells.per_stream = longest_stream + 1;
+        call_.census_count = clusters > 1 << 18 ? 8 : 1;
+        TRY(provide(device_, cells_,
+                    round_up(streams, piece_stride) * call_.cells.per_stream * cell_pieces,
+                    call_.cells.pieces));
+        return provide(device_, censuses_, call_.census_count, call_.censuses);
+    }
+
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request, uint64_t chunk_bytes)
+    {
+        Job job = {};
+        job.settings = *static_cast<const tpcgpu_compressor_settings *>(request.settings);
+        job.plane = request.plane;
+        job.places = request.places;
+        const uint64_t clusters = request.size.clusters;
+        const uint64_t streams = most_streams(clusters, job.plane->sectors);
+        const bool finds = wants_chains(&job), has_chains = finds || request.size.tracks;
+        TRY(intake_.reserve_most(job, request.size));
+        TRY(reserve_tables());
+        if (finds) TRY(finder_.reserve_most(device_, *job.plane, clusters));
+        if (has_chains) TRY(reserve_chains(clusters));
+        TRY(workspace_.reserve(device_, most_scan_bytes((has_chains ? clusters : streams) + 1)));
+        TRY(reserve_streams(streams));
+        const uint64_t sampled = min_u64(clusters, WEIGHT_SAMPLE_CLUSTERS);
+        TRY(features_.reserve(device_, most_streams(sampled, job.plane->sectors) * LONGEST_STREAM));
+        const uint32_t longest = STREAM_CLUSTERS + (has_chains ? job.plane->rows : 0);
+        TRY(reserve_notes(clusters, streams, uint32_t(min_u64(longest, clusters))));
+        return archive_.reserve_stand_in(device_, TPCGPU_MAX_HEAD_BYTES + chunk_bytes);
+    }
+
+    tpcgpu_status prepare(const Job &job)
+    {
+        TRY(reserve_tables());
         describe_rows(job.plane, job.places, &host().facts);
         TRY(copy(device_.stream, call_.facts, &host().facts, sizeof(RowFacts)));
         return fill(device_.stream, call_.outcome, 0, sizeof(Outcome));
@@ -62,8 +126,7 @@ private:
     {
         SortedRows &rows = call_.lineup.rows;
         if (job.settings.find_tracks) TRY(finder_.run(device_, *job.plane, *job.places, rows));
-        TRY(provide(device_, followers_, rows.count / 32 + 1, call_.lineup.followers));
-        TRY(provide(device_, places_, uint64_t(rows.count) + 1, call_.places));
+        TRY(reserve_chains(rows.count));
         TRY(measure_chains(device_, workspace_, call_));
         TRY(fetch_outcome());
         if (!host().outcome.links) rows.next = nullptr;
@@ -79,9 +142,7 @@ private:
             chunks_.first_stream[i + 1] = chunks_.first_stream[i] + contents.chunks[i].streams;
             chunks_.sector[i] = uint8_t(contents.chunks[i].sector);
         }
-        const uint64_t streams = call_.stream_count;
-        TRY(provide(device_, streams_, streams, call_.streams));
-        TRY(provide(device_, words_, streams + 1, call_.words));
+        TRY(reserve_streams(call_.stream_count));
         return cut_streams(device_, call_, chunks_);
     }
 
@@ -107,13 +168,7 @@ private:
     tpcgpu_status write(const Job &job)
     {
         const uint32_t clusters = call_.lineup.rows.count;
-        call_.cells.per_stream = host().outcome.longest_stream + 1;
-        TRY(provide(device_, cells_,
-                    round_up(call_.stream_count, piece_stride) * call_.cells.per_stream *
-                        cell_pieces,
-                    call_.cells.pieces));
-        call_.census_count = clusters > 1 << 18 ? 8 : 1;
-        TRY(provide(device_, censuses_, call_.census_count, call_.censuses));
+        TRY(reserve_notes(clusters, call_.stream_count, host().outcome.longest_stream));
         TRY(take_notes(device_, call_));
         TRY(fit_tables(device_, call_, sample_for_tables(clusters, call_.model.has_chains)));
         TRY(order(device_, device_.stream, device_.download));
@@ -133,6 +188,7 @@ private:
         for (uint32_t i = 0; i < contents.chunk_count; i++)
             contents.chunks[i].bytes =
                 chunk_bytes(contents.chunks[i].streams, outcome.chunk_words[i]);
+        TRY(progress(device_, 0.95));
         const uint64_t bytes = place_chunks(&job);
         TRY(archive_.open(device_, *job.archive, bytes));
 

@@ -1,6 +1,7 @@
 /* The archive's decompressor: checks the chunks, decodes their streams, and sorts the rows. */
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
+#include "common/bounds.h"
 #include "gpu/archive/decompression.h"
 #include "gpu/clusters/regroup.h"
 #include "gpu/processor.h"
@@ -14,24 +15,25 @@ public:
 
     explicit Decompressor(const Device &device) : device_(device), regrouper_(device) {}
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_decompressor_outputs(&request, &bound);
+        return Decompressor(dry_run(device, bound)).reserve_most(request.size);
+    }
+
     /* The device checks the chunks while the host reads the model. */
     tpcgpu_status start(const Job &job)
     {
         call_ = {};
-        TRY(bench_.reserve(device_, 1));
+        TRY(reserve(job.clusters->length));
         TRY(check_chunks(job));
         Legend &legend = host().legend;
         TRY(model_read(&job, &call_.model, &legend.roots, &call_.table_count));
         describe_rows(job.plane, job.places, &legend.facts);
-        TRY(provide(device_, legend_, 1, call_.legend));
         TRY(copy(device_.stream, call_.legend, &legend,
                  offsetof(Legend, roots.of_table) +
                      call_.table_count * sizeof *legend.roots.of_table));
-
-        TRY(provide(device_, spans_, 1, call_.spans));
-        TRY(provide(device_, pairs_, 1, call_.pairs));
-        TRY(provide(device_, loose_, job.clusters->length, call_.clusters));
-        TRY(provide(device_, rows_, job.clusters->length, call_.rows));
         TRY(read_streams(device_, call_));
         return copy(device_.stream, &host().verdicts, call_.verdicts, sizeof(Verdicts));
     }
@@ -40,6 +42,7 @@ public:
     {
         TRY(synchronize(device_.stream));
         if (!are_chunks_whole(job)) return TPCGPU_OK;
+        TRY(progress(device_, 0.7));
         const uint64_t clusters = job.clusters->length, rows = job.counts->length;
         TRY(clusters_.prepare(device_, *job.clusters, clusters));
         TRY(counts_.prepare(device_, *job.counts, rows));
@@ -47,6 +50,7 @@ public:
             {call_.clusters, call_.rows, sector_starts_, job.plane->sectors, job.plane->rows},
             clusters_.data(), counts_.data()));
         TRY(regrouper_.wait());
+        TRY(progress(device_, 0.9));
         TRY(clusters_.deliver(device_.stream, *job.clusters, 0, clusters));
         TRY(counts_.deliver(device_.stream, *job.counts, 0, rows));
         return synchronize(device_.stream);
@@ -60,6 +64,30 @@ private:
         Legend legend;
     };
     Bench &host() const { return *bench_.data(); }
+
+    tpcgpu_status reserve(uint64_t clusters)
+    {
+        TRY(bench_.reserve(device_, 1));
+        TRY(provide(device_, chunks_, TPCGPU_MAX_SECTORS, call_.chunks));
+        TRY(provide(device_, verdicts_, 1, call_.verdicts));
+        TRY(provide(device_, legend_, 1, call_.legend));
+        TRY(provide(device_, spans_, 1, call_.spans));
+        TRY(provide(device_, pairs_, 1, call_.pairs));
+        TRY(provide(device_, loose_, clusters, call_.clusters));
+        return provide(device_, rows_, clusters, call_.rows);
+    }
+
+    /* An archive may have any detector, any number of empty streams, and any address. */
+    tpcgpu_status reserve_most(const tpcgpu_call_size &size)
+    {
+        constexpr uint64_t sectors = TPCGPU_MAX_SECTORS, rows = TPCGPU_MAX_ROWS;
+        TRY(reserve(size.clusters));
+        TRY(staged_.reserve(device_, size.compressed_bytes));
+        TRY(streams_.reserve(device_, size.compressed_bytes / TPCGPU_MIN_STREAM_BYTES));
+        TRY(regrouper_.reserve_most(size.clusters, sectors, rows));
+        TRY(clusters_.reserve(device_, size.output_memory, size.clusters));
+        return counts_.reserve(device_, size.output_memory, sectors * rows);
+    }
 
     /* Brings the bytes from the first chunk to the last within the kernels' reach. */
     tpcgpu_status stage(const Job &job, const uint8_t *&first)
@@ -77,7 +105,6 @@ private:
     tpcgpu_status check_chunks(const Job &job)
     {
         find_sector_starts(&job, sector_starts_);
-        TRY(provide(device_, verdicts_, 1, call_.verdicts));
         if (job.chunk_count == 0) return TPCGPU_OK;
         const uint8_t *first;
         TRY(stage(job, first));
@@ -89,7 +116,6 @@ private:
                 call_.stream_count, sector_starts_[chunk.sector]};
             call_.stream_count += chunk.streams;
         }
-        TRY(provide(device_, chunks_, job.chunk_count, call_.chunks));
         TRY(provide(device_, streams_, call_.stream_count, call_.streams));
         TRY(copy(device_.stream, call_.chunks, host().chunks,
                  job.chunk_count * sizeof(ChunkToRead)));

@@ -25,9 +25,9 @@ inline tpcgpu_status checksum_chunks(const Device &device, const uint8_t *bytes,
                                      const tpcgpu_chunk *chunks, uint32_t count,
                                      uint32_t *checksums)
 {
-    ByteRange ranges[max_checksum_ranges];
+    ByteRange ranges[TPCGPU_MAX_SECTORS];
     for (uint32_t i = 0; i < count; i++) ranges[i] = {chunks[i].offset - offset, chunks[i].bytes};
-    return checksum_host_ranges(device, device.stream, bytes, ranges, count, checksums);
+    return checksum_ranges(device, bytes, ranges, count, checksums);
 }
 
 } // namespace gpu::archive

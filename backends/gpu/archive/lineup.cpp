@@ -10,11 +10,6 @@ GPU_DEVICE void add_up(uint32_t *total, uint32_t own)
     if (lane_index() == 0 && sum) atomic_add(total, sum);
 }
 
-GPU_DEVICE void keep_highest(uint32_t *highest, uint32_t own)
-{
-    if (own > *highest) atomic_max(highest, own);
-}
-
 GPU_KERNEL(block_threads, 4) void mark_followers_kernel(const Compression call)
 {
     uint32_t links = 0;
@@ -58,16 +53,11 @@ GPU_DEVICE Cut cut_at(const Compression &call, uint32_t begin, uint32_t end, uin
     return {cluster, call.places[cluster]};
 }
 
-GPU_KERNEL(block_threads, 4) void cut_streams_kernel(const Cutting cutting)
+/* Gives its length. */
+GPU_DEVICE uint32_t place_stream(const Compression &call, const ChunkStreams &chunks,
+                                 uint32_t index)
 {
-    const Compression &call = cutting.call;
-    const ChunkStreams &chunks = cutting.chunks;
     const SortedRows &rows = call.lineup.rows;
-    const uint32_t index = uint32_t(global_index());
-    const uint32_t time = index < rows.sectors * rows.rows ? last_time_of_row(&rows, index) : 0;
-    keep_highest(&call.outcome->latest_time, time);
-    if (index >= call.stream_count) return;
-
     const uint32_t chunk = uint32_t(
         last_that(0, chunks.count, [&](uint32_t i) { return chunks.first_stream[i] <= index; }));
     const uint32_t sector = chunks.sector[chunk], number = index - chunks.first_stream[chunk];
@@ -75,7 +65,19 @@ GPU_KERNEL(block_threads, 4) void cut_streams_kernel(const Cutting cutting)
     const uint32_t end = rows.row_starts[(sector + 1) * rows.rows];
     const Cut own = cut_at(call, begin, end, number), next = cut_at(call, begin, end, number + 1);
     call.streams[index] = {{own.cluster, next.place - own.place, sector}, chunk};
-    keep_highest(&call.outcome->longest_stream, next.place - own.place);
+    return next.place - own.place;
+}
+
+GPU_KERNEL(block_threads, 4) void cut_streams_kernel(const Cutting cutting)
+{
+    const Compression &call = cutting.call;
+    const SortedRows &rows = call.lineup.rows;
+    const uint32_t index = uint32_t(global_index());
+    const uint32_t time = index < rows.sectors * rows.rows ? last_time_of_row(&rows, index) : 0;
+    const uint32_t length =
+        index < call.stream_count ? place_stream(call, cutting.chunks, index) : 0;
+    raise(&call.outcome->latest_time, time);
+    raise(&call.outcome->longest_stream, length);
 }
 
 } // namespace

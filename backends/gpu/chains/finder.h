@@ -16,7 +16,12 @@ public:
     tpcgpu_status run(const Device &device, const tpcgpu_pad_plane &plane,
                       const tpcgpu_pad_places &places, const SortedRows &rows);
 
+    tpcgpu_status reserve_most(const Device &device, const tpcgpu_pad_plane &plane,
+                               uint64_t clusters);
+
 private:
+    tpcgpu_status reserve_tables(const Device &device, const tpcgpu_pad_plane &plane);
+
     ScratchArray<uint8_t> scratch_;
     PinnedArray<uint32_t> row_starts_;
     PinnedArray<ChainRow> planes_;

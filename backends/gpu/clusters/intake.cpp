@@ -6,14 +6,6 @@
 namespace gpu::clusters {
 namespace {
 
-/* With one block. */
-GPU_KERNEL(block_threads, 1) void row_starts_kernel(const IntakeCall call)
-{
-    const uint32_t rows = call.input.sectors * call.input.rows;
-    const uint64_t sum = find_row_starts(call.counts, rows, rows, call.given_starts);
-    if (thread_index() == 0) *call.fault = check_counts_sum(&call.input, sum);
-}
-
 GPU_KERNEL(block_threads, 6) void check_tracks_kernel(const IntakeCall call)
 {
     const ClusterInput &input = call.input;
@@ -98,44 +90,53 @@ GPU_KERNEL(block_threads, 6) void link_tracks_kernel(const IntakeCall call)
 
 } // namespace
 
-uint64_t Intake::lay_out(const tpcgpu_compressor_job &job, uint8_t *base)
+tpcgpu_status Intake::reserve(const tpcgpu_compressor_job &job, uint64_t clusters, uint64_t tracks)
 {
-    const uint64_t count = call_.input.cluster_count;
-    Carver carver = {base, 0};
-    carver.take(call_.fault, 1 + row_count_ / 2 + 1); /* so that one copy fetches the starts too */
-    call_.starts = call_.given_starts =
-        base ? reinterpret_cast<uint32_t *>(call_.fault + 1) : nullptr;
-    carver.take(call_.sorted, count);
-    if (wants_chains(&job)) carver.take(call_.next, count);
-    if (job.tracks) carver.take(call_.is_unwanted, call_.input.track_count);
-    if (job.settings.reject) {
-        carver.take(call_.given_starts, row_count_ + 1);
-        carver.take(call_.ranks, count + 1);
-        carver.take(call_.kept, count);
-    }
-    return carver.bytes;
+    row_count_ = job.plane->sectors * job.plane->rows;
+    const uint64_t outcome_words = divide_up(outcome_bytes(), sizeof(InputFault));
+    TRY(outcome_.reserve(device_, outcome_words));
+    return carve(device_, arrays_, [&](Carver &carver) {
+        carver.take(call_.fault, outcome_words); /* so that one copy fetches the starts too */
+        call_.starts = call_.given_starts =
+            carver.base ? reinterpret_cast<uint32_t *>(call_.fault + 1) : nullptr;
+        carver.take(call_.sorted, clusters);
+        if (wants_chains(&job)) carver.take(call_.next, clusters);
+        if (job.tracks) carver.take(call_.is_unwanted, tracks);
+        if (job.settings.reject) {
+            carver.take(call_.given_starts, row_count_ + 1);
+            carver.take(call_.ranks, clusters + 1);
+            carver.take(call_.kept, clusters);
+        }
+    });
+}
+
+tpcgpu_status Intake::reserve_most(tpcgpu_compressor_job job, const tpcgpu_call_size &size)
+{
+    static const tpcgpu_array any_tracks = {};
+    job.tracks = size.tracks ? &any_tracks : nullptr;
+    TRY(input_.reserve_most(device_, size, *job.plane));
+    if (job.tracks) TRY(input_.reserve_most_words(device_, size));
+    TRY(reserve(job, size.clusters, size.tracks));
+    if (job.settings.reject) TRY(workspace_.reserve(device_, most_scan_bytes(size.clusters + 1)));
+    return sorter_.reserve_most(device_, size.clusters, row_count_);
 }
 
 tpcgpu_status Intake::start(const tpcgpu_compressor_job &job)
 {
     TRY(input_.stage(device_, ARRAYS_OF_JOB(&job), job.plane->rows, REJECTION_OF_JOB(&job)));
-    row_count_ = job.plane->sectors * job.plane->rows;
+    TRY(input_.stage_words(device_));
     call_ = {};
     call_.input = input_.on_device();
-    call_.counts = input_.counts();
     call_.rounding = {job.settings.charge_bits, job.settings.width_bits};
-    const uint64_t outcome_bytes = sizeof(InputFault) + (row_count_ + 1) * sizeof(uint32_t);
-    TRY(outcome_.reserve(device_, divide_up(outcome_bytes, sizeof(InputFault))));
-    TRY(arrays_.reserve(device_, lay_out(job, nullptr)));
-    lay_out(job, arrays_.data());
+    const uint32_t count = call_.input.cluster_count;
+    TRY(reserve(job, count, call_.input.track_count));
     call_.input.row_starts = call_.given_starts;
 
-    const uint32_t count = call_.input.cluster_count;
-    TRY(launch<row_starts_kernel>(device_.stream, {1, block_threads, sizeof(RowSum)}, call_));
+    TRY(input_.find_starts(device_, call_.given_starts, call_.fault));
     if (job.tracks) TRY(check_and_drop());
     if (call_.next) TRY(fill(device_.stream, call_.next, 0xFF, count * sizeof *call_.next));
     if (!call_.kept) TRY(start_sorting(call_.input.clusters, count));
-    return copy(device_.stream, outcome_.data(), call_.fault, outcome_bytes);
+    return copy(device_.stream, outcome_.data(), call_.fault, outcome_bytes());
 }
 
 tpcgpu_status Intake::check_and_drop()

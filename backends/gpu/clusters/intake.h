@@ -10,7 +10,6 @@ namespace gpu::clusters {
 /* One call, as its kernels see it. */
 struct IntakeCall {
     ClusterInput input;
-    const uint32_t *counts;
     Rounding rounding;
     InputFault *fault;
     uint32_t *given_starts, *starts; /* before and after the dropping */
@@ -30,6 +29,9 @@ public:
     /* Queues work in the device's stream. */
     tpcgpu_status start(const tpcgpu_compressor_job &job);
 
+    /* Of `job` it reads the settings and the detector. */
+    tpcgpu_status reserve_most(tpcgpu_compressor_job job, const tpcgpu_call_size &size);
+
     /* Waits for the stream, names a fault in the input, and may queue more. The rows' arrays last
      * until the next start. `next` is NULL unless the detector says where its pads lie, and the job
      * has tracks or asks to find some. */
@@ -45,7 +47,11 @@ public:
     const PackedCluster *given_clusters() const { return call_.input.clusters; }
 
 private:
-    uint64_t lay_out(const tpcgpu_compressor_job &job, uint8_t *base);
+    tpcgpu_status reserve(const tpcgpu_compressor_job &job, uint64_t clusters, uint64_t tracks);
+    uint64_t outcome_bytes() const
+    {
+        return sizeof(InputFault) + (row_count_ + 1) * sizeof(uint32_t);
+    }
     tpcgpu_status check_and_drop();
     tpcgpu_status start_sorting(const PackedCluster *clusters, uint32_t count);
 

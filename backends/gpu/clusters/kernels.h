@@ -31,14 +31,6 @@ GPU_DEVICE void report(InputFault *lowest, InputFault fault)
     if (fault != NO_INPUT_FAULT) atomic_min(lowest, fault);
 }
 
-/* A maximum over the grid, which few waves need to touch. Every lane must call it. */
-GPU_DEVICE void raise(uint32_t *maximum, uint32_t value)
-{
-    for (uint32_t distance = wave_size / 2; distance; distance /= 2)
-        value = max_u32(value, shuffle_down(value, distance));
-    if (lane_index() == 0 && value > *maximum) atomic_max(maximum, value);
-}
-
 using RowSum = BlockSum<uint64_t, block_threads>;
 
 /* With one block: writes `rows` + 1 starts for the first `given` rows' lengths, and gives their

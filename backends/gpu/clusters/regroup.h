@@ -15,8 +15,7 @@ public:
     tpcgpu_status start(const LooseClusters &loose, PackedCluster *clusters, uint32_t *counts)
     {
         const uint32_t starts = loose.sectors + 1;
-        TRY(host_starts_.reserve(device_, starts));
-        TRY(starts_.reserve(device_, starts + loose.sectors * loose.rows + 1));
+        TRY(reserve(loose.sectors, loose.rows));
         memcpy(host_starts_.data(), loose.sector_starts, starts * sizeof(uint32_t));
         TRY(copy(device_.stream, starts_.data(), host_starts_.data(), starts * sizeof(uint32_t)));
         return sorter_.start(device_,
@@ -29,7 +28,19 @@ public:
      * wanted. */
     tpcgpu_status wait() { return sorter_.wait(device_); }
 
+    tpcgpu_status reserve_most(uint64_t clusters, uint64_t sectors, uint64_t rows)
+    {
+        TRY(reserve(sectors, rows));
+        return sorter_.reserve_most(device_, clusters, sectors * rows);
+    }
+
 private:
+    tpcgpu_status reserve(uint64_t sectors, uint64_t rows)
+    {
+        TRY(host_starts_.reserve(device_, sectors + 1));
+        return starts_.reserve(device_, sectors + 1 + sectors * rows + 1);
+    }
+
     const Device &device_;
     PinnedArray<uint32_t> host_starts_;
     ScratchArray<uint32_t> starts_; /* of the sectors, then of the rows */

@@ -43,6 +43,8 @@ GPU_DEVICE void describe_row(const Sorting &sorting, Start start_of)
 
 /* ---- Tiles ---- */
 
+uint64_t verdict_words(uint64_t count) { return 1 + divide_up(count, tile_clusters); }
+
 GPU_KERNEL(block_threads, 5) void tile_kernel(const TileSort call)
 {
     sort_tile(call, block_index());
@@ -92,6 +94,19 @@ struct Deal {
     Ticket *tickets;
     uint32_t *order;
 };
+
+uint64_t bucket_count(uint64_t count, uint64_t rows) { return count / bucket_clusters + rows + 1; }
+
+/* Gives the size of the first parts, which must be zeros. */
+uint64_t lay_out(Deal &call, uint64_t count, uint64_t buckets, Carver &carver)
+{
+    carver.take(call.extremes, 2);
+    carver.take(call.buckets, buckets);
+    const uint64_t zeroed_bytes = carver.bytes;
+    carver.take(call.tickets, count);
+    carver.take(call.order, count);
+    return zeroed_bytes;
+}
 
 /* All rows of a group have the same number of buckets. */
 struct GroupBuckets {
@@ -179,6 +194,14 @@ struct KeySort {
     SortBuffers<uint64_t> keys, indices;
 };
 
+void lay_out(KeySort &call, uint64_t count, Carver &carver)
+{
+    carver.take(call.keys.current, count);
+    carver.take(call.keys.spare, count);
+    carver.take(call.indices.current, count);
+    carver.take(call.indices.spare, count);
+}
+
 GPU_KERNEL(block_threads, 1) void shape_keys_kernel(const KeySort call)
 {
     const Sorting &sorting = call.sorting;
@@ -227,19 +250,33 @@ tpcgpu_status RowSorter::wait(const Device &device)
 {
     TRY(synchronize(device.stream));
     if (!*has_failed_.data()) return TPCGPU_OK;
+    TRY(progress(device, 0));
     uint32_t *order = nullptr;
     TRY(deal(device, &order));
     TRY(clear_verdict(device));
     TRY(sort_tiles(device, order));
     TRY(synchronize(device.stream));
     if (!*has_failed_.data()) return TPCGPU_OK;
+    TRY(progress(device, 0));
     TRY(sort_by_keys(device));
     return synchronize(device.stream);
 }
 
+tpcgpu_status RowSorter::reserve_most(const Device &device, uint64_t count, uint64_t rows)
+{
+    const uint64_t buckets = bucket_count(count, rows);
+    Deal dealing = {};
+    KeySort keys = {};
+    TRY(has_failed_.reserve(device, 1));
+    TRY(verdict_.reserve(device, verdict_words(count)));
+    TRY(carve(device, arrays_, [&](Carver &carver) { lay_out(dealing, count, buckets, carver); }));
+    TRY(carve(device, arrays_, [&](Carver &carver) { lay_out(keys, count, carver); }));
+    return workspace_.reserve(device, max_u64(most_scan_bytes(buckets), most_sort_bytes(count)));
+}
+
 tpcgpu_status RowSorter::clear_verdict(const Device &device)
 {
-    const uint64_t words = 1 + divide_up(sorting_.count, tile_clusters);
+    const uint64_t words = verdict_words(sorting_.count);
     TRY(verdict_.reserve(device, words));
     return fill(device.stream, verdict_.data(), 0, words * sizeof(uint32_t));
 }
@@ -255,19 +292,11 @@ tpcgpu_status RowSorter::sort_tiles(const Device &device, const uint32_t *order)
 tpcgpu_status RowSorter::deal(const Device &device, uint32_t **order)
 {
     const uint64_t count = sorting_.count;
-    const uint64_t buckets = count / bucket_clusters + sorting_.groups * sorting_.group_rows + 1;
+    const uint64_t buckets = bucket_count(count, uint64_t(sorting_.groups) * sorting_.group_rows);
     Deal call = {sorting_, nullptr, nullptr, nullptr, nullptr};
     uint64_t zeroed_bytes = 0;
-    const auto lay_out = [&](Carver carver) {
-        carver.take(call.extremes, 2);
-        carver.take(call.buckets, buckets);
-        zeroed_bytes = carver.bytes;
-        carver.take(call.tickets, count);
-        carver.take(call.order, count);
-        return carver.bytes;
-    };
-    TRY(arrays_.reserve(device, lay_out({nullptr, 0})));
-    lay_out({arrays_.data(), 0});
+    TRY(carve(device, arrays_,
+              [&](Carver &carver) { zeroed_bytes = lay_out(call, count, buckets, carver); }));
     *order = call.order;
 
     TRY(fill(device.stream, arrays_.data(), 0, zeroed_bytes));
@@ -283,9 +312,8 @@ tpcgpu_status RowSorter::deal(const Device &device, uint32_t **order)
 tpcgpu_status RowSorter::sort_by_keys(const Device &device)
 {
     const uint64_t count = sorting_.count;
-    TRY(arrays_.reserve(device, 4 * count * sizeof(uint64_t)));
-    auto *words = reinterpret_cast<uint64_t *>(arrays_.data());
-    KeySort call = {sorting_, {words, words + count}, {words + 2 * count, words + 3 * count}};
+    KeySort call = {sorting_, {}, {}};
+    TRY(carve(device, arrays_, [&](Carver &carver) { lay_out(call, count, carver); }));
     const Grid grid = striding_grid(device, count, block_threads);
     TRY(launch<shape_keys_kernel>(device.stream, grid, call));
     TRY(sort_pairs(device, workspace_, call.keys, call.indices, count, SHAPE_KEY_BITS));

@@ -34,6 +34,8 @@ public:
     /* The result is complete on return. */
     tpcgpu_status wait(const Device &device);
 
+    tpcgpu_status reserve_most(const Device &device, uint64_t count, uint64_t rows);
+
 private:
     tpcgpu_status clear_verdict(const Device &device);
     tpcgpu_status sort_tiles(const Device &device, const uint32_t *order);

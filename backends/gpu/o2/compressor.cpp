@@ -3,6 +3,7 @@
  * is redone. */
 #include <cstddef>
 
+#include "common/bounds.h"
 #include "gpu/clusters/input.h"
 #include "gpu/o2/compression.h"
 #include "gpu/o2/found_tracks.h"
@@ -54,6 +55,13 @@ public:
 
     explicit Compressor(const Device &device) : device_(device), finder_(device) {}
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_o2_compressor_outputs(&request, &bound);
+        return Compressor(dry_run(device, bound)).reserve_most(request, bound.compressed_bytes);
+    }
+
     tpcgpu_status start(const Job &job)
     {
         TRY(tables_.prepare(device_, job.rows));
@@ -71,6 +79,7 @@ public:
         TRY(synchronize(device_.stream));
         const Tally &tally = *outcome_.data();
         TRY(input_.explain(device_, tally.fault));
+        TRY(progress(device_, tally.may_write ? 0.95 : 0.6));
         if (!tally.may_write) {
             TRY(flat_.open(device_, *job.flat, tally.header.total_bytes));
             TRY(write());
@@ -80,50 +89,71 @@ public:
     }
 
 private:
+    tpcgpu_status reserve_rows(uint64_t clusters, uint64_t tracks)
+    {
+        TRY(outcome_.reserve(device_, 1));
+        TRY(provide(device_, tally_, 1, call_.tally));
+        TRY(provide(device_, rows_, 1, call_.rows));
+        TRY(provide(device_, taken_, divide_up(clusters, 32), call_.taken));
+        return provide(device_, stored_, tracks + 1, call_.stored);
+    }
+
+    tpcgpu_status reserve_tracks(uint64_t tracks, uint64_t candidates)
+    {
+        TRY(provide(device_, is_unwanted_, tracks, call_.is_unwanted));
+        TRY(provide(device_, spans_, tracks, call_.spans));
+        TRY(provide(device_, points_, candidates, call_.points));
+        TRY(provide(device_, shapes_, candidates, call_.shapes));
+        return order_.reserve(device_, tracks);
+    }
+
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request, uint64_t flat_bytes)
+    {
+        const tpcgpu_call_size &size = request.size;
+        Job job = {};
+        job.settings = *static_cast<const O2Settings *>(request.settings);
+        const bool finds = o2_finds_tracks(&job);
+        const uint64_t tracks = max_u64(size.tracks, most_found_tracks(&request));
+        TRY(tables_.reserve(device_));
+        TRY(input_.reserve_most(device_, size, *request.plane));
+        TRY(reserve_rows(size.clusters, tracks));
+        TRY(flat_.reserve_stand_in(device_, flat_bytes));
+        if (finds) TRY(finder_.reserve_most(request));
+        if (!finds && !tracks) return TPCGPU_OK;
+        TRY(input_.reserve_most_words(device_, size));
+        TRY(reserve_tracks(tracks,
+                           finds ? size.clusters : min_u64(size.clusters, size.track_hits)));
+        return workspace_.reserve(device_,
+                                  max_u64(most_sort_bytes(tracks), most_scan_bytes(tracks + 1)));
+    }
+
     tpcgpu_status compress(const Job &job, const ClusterArrays &arrays)
     {
-        call_ = {};
-        call_.settings = job.settings;
         TRY(input_.stage(device_, arrays, O2_SECTOR_ROWS, REJECTION_OF_JOB(&job)));
-        call_.input = input_.on_device();
-        call_.counts = input_.counts();
-        TRY(prepare_rows());
-        if (arrays.tracks) TRY(prepare_tracks());
+        TRY(input_.stage_words(device_));
+        TRY(prepare(job));
+        if (arrays.tracks) {
+            TRY(reserve_tracks(call_.input.track_count,
+                               o2_most_candidates(&call_.settings, &call_.input)));
+            call_.queue = order_.queue();
+        }
         TRY(sort_out_clusters());
         flat_.open(*job.flat);
         return write();
     }
 
-    tpcgpu_status provide_zeroed(uint64_t taken_words, uint64_t stored_words)
+    tpcgpu_status prepare(const Job &job)
     {
-        TRY(provide(device_, taken_, taken_words, call_.taken));
-        TRY(provide(device_, stored_, stored_words, call_.stored));
-        TRY(fill(device_.stream, call_.taken, 0, taken_words * sizeof *call_.taken));
-        return fill(device_.stream, call_.stored, 0, stored_words * sizeof *call_.stored);
-    }
-
-    tpcgpu_status prepare_rows()
-    {
-        ClusterInput &input = call_.input;
-        TRY(outcome_.reserve(device_, 1));
-        TRY(provide(device_, tally_, 1, call_.tally));
-        TRY(provide(device_, rows_, 1, call_.rows));
-        TRY(provide_zeroed(divide_up(input.cluster_count, 32), input.track_count + 1));
+        call_ = {};
+        call_.settings = job.settings;
+        call_.input = input_.on_device();
+        call_.counts = input_.counts();
         call_.tables = tables_.data();
-        input.row_starts = call_.rows->starts;
-        return TPCGPU_OK;
-    }
-
-    tpcgpu_status prepare_tracks()
-    {
-        ClusterInput &input = call_.input;
-        TRY(provide(device_, is_unwanted_, input.track_count, call_.is_unwanted));
-        TRY(provide(device_, spans_, input.track_count, call_.spans));
-        TRY(provide(device_, points_, o2_most_candidates(&call_.settings, &input), call_.points));
-        TRY(provide(device_, shapes_, o2_most_candidates(&call_.settings, &input), call_.shapes));
-        TRY(order_.reserve(device_, input.track_count));
-        call_.queue = order_.queue();
-        return TPCGPU_OK;
+        const uint64_t clusters = call_.input.cluster_count, tracks = call_.input.track_count;
+        TRY(reserve_rows(clusters, tracks));
+        call_.input.row_starts = call_.rows->starts;
+        TRY(fill(device_.stream, call_.taken, 0, divide_up(clusters, 32) * sizeof *call_.taken));
+        return fill(device_.stream, call_.stored, 0, (tracks + 1) * sizeof *call_.stored);
     }
 
     tpcgpu_status sort_out_clusters()

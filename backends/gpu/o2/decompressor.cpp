@@ -3,6 +3,7 @@
  * does the host read it and run them again. */
 #include <algorithm>
 
+#include "common/bounds.h"
 #include "gpu/o2/flat_upload.h"
 #include "gpu/processor.h"
 
@@ -15,10 +16,18 @@ public:
 
     explicit Decompressor(const Device &device) : device_(device), upload_(device) {}
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_o2_decompressor_outputs(&request, &bound);
+        return Decompressor(dry_run(device, bound)).reserve_most(request.size, bound.clusters);
+    }
+
     /* Leaves whatever would fail to wait(). */
     tpcgpu_status start(const Job &job)
     {
         state_ = State::idle;
+        if (!has_room_) call_.room = {};
         const tpcgpu_array &flat = *job.flat;
         tpcgpu_o2_header header;
         if (flat.length < sizeof header || !can_hold(*job.counts, O2_ROWS)) return TPCGPU_OK;
@@ -40,6 +49,7 @@ public:
         if (state_ == State::idle || !outcome_.data()->may_run) {
             tpcgpu_o2_header header;
             TRY(fetch_header(*job.flat, header));
+            TRY(progress(device_, 0.05));
             TRY(run(job, header));
             TRY(complete(job));
         }
@@ -47,6 +57,7 @@ public:
         if (!plan.may_run)
             return FAIL(TPCGPU_ERROR_ARGUMENT, "the flat buffer changed while it was being read");
         TRY(o2_explain_flat(&plan.header, job.flat->length, plan.fault));
+        TRY(progress(device_, clusters_.is_in_place(*job.clusters) ? 0.95 : 0.5));
         TRY(counts_.close(device_, *job.counts, O2_ROWS));
         if (state_ == State::downloading) return TPCGPU_OK;
         return clusters_.close(device_, *job.clusters,
@@ -73,17 +84,52 @@ private:
     }
 
     /* With some to spare, since frames vary. */
-    static void widen(uint32_t &room, uint64_t needed)
+    void widen_room(uint64_t tracks, uint64_t attached)
     {
-        if (needed > room) room = uint32_t(min_u64(needed + needed / 16, UINT32_MAX));
+        const auto widen = [](uint32_t &room, uint64_t needed) {
+            if (needed > room) room = uint32_t(min_u64(needed + needed / 16, UINT32_MAX));
+        };
+        has_room_ = false;
+        widen(call_.room.tracks, tracks);
+        widen(call_.room.tiles, divide_up(attached, tile_clusters));
+    }
+
+    tpcgpu_status reserve_room()
+    {
+        const uint64_t tracks = call_.room.tracks, tiles = call_.room.tiles;
+        const uint64_t attached = tiles * tile_clusters, starts = O2_ROWS * (tiles + 1) + 1;
+        TRY(outcome_.reserve(device_, 1));
+        TRY(order_.reserve(device_, tracks));
+        TRY(provide(device_, plan_, 1, call_.plan));
+        TRY(provide(device_, row_sources_, O2_ROWS + 1, call_.row_sources));
+        TRY(provide(device_, firsts_, tracks + 1, call_.firsts));
+        TRY(provide(device_, places_, attached, call_.places));
+        TRY(provide(device_, ranks_, attached, call_.ranks));
+        TRY(provide(device_, points_, attached, call_.points));
+        TRY(provide(device_, starts_, starts, call_.starts));
+        TRY(workspace_.reserve(device_, max_u64(most_sort_bytes(tracks),
+                                                most_scan_bytes(max_u64(tracks + 1, starts)))));
+        has_room_ = true;
+        return TPCGPU_OK;
+    }
+
+    /* Even a buffer on the device is copied, if it or its columns are not aligned. */
+    tpcgpu_status reserve_most(const tpcgpu_call_size &size, uint64_t clusters)
+    {
+        widen_room(most_flat_tracks(size.compressed_bytes), clusters);
+        TRY(reserve_room());
+        TRY(tables_.reserve(device_));
+        TRY(upload_.reserve_most(size.compressed_bytes));
+        if (size.output_memory == TPCGPU_MEMORY_DEVICE) return TPCGPU_OK;
+        TRY(counts_.reserve_stand_in(device_, O2_ROWS * sizeof(uint32_t)));
+        return clusters_.reserve_stand_in(device_, clusters * sizeof(PackedCluster));
     }
 
     tpcgpu_status run(const Job &job, const tpcgpu_o2_header &header)
     {
         TRY(o2_size_outputs(&job, &header));
         TRY(clusters_.open(device_, *job.clusters, job.clusters->length));
-        widen(call_.room.tracks, header.tracks);
-        widen(call_.room.tiles, divide_up(header.attached, tile_clusters));
+        widen_room(header.tracks, header.attached);
         const tpcgpu_array &flat = *job.flat;
         const bool is_readable = flat.memory == TPCGPU_MEMORY_DEVICE &&
                                  is_word_aligned(flat.data) && has_aligned_columns(header);
@@ -152,6 +198,7 @@ private:
             const Range sectors = {O2_SECTORS * i / pieces, O2_SECTORS * (i + 1) / pieces};
             const uint32_t tiles = *std::max_element(plan.sector_tiles + sectors.begin,
                                                      plan.sector_tiles + sectors.end);
+            TRY(progress(device_, 0.1));
             while (call_.piece.tiles.end < tiles) TRY(take_tracks());
             TRY(take_sectors(sectors));
             TRY(download_clusters(*job.clusters, {plan.sector_starts[sectors.begin],
@@ -179,20 +226,10 @@ private:
 
     tpcgpu_status prepare(const Job &job)
     {
-        Room &room = call_.room;
-        const uint64_t attached = uint64_t(room.tiles) * tile_clusters;
+        TRY(reserve_room());
         TRY(tables_.prepare(device_, job.rows));
-        TRY(outcome_.reserve(device_, 1));
-        TRY(order_.reserve(device_, room.tracks));
         TRY(counts_.open(device_, *job.counts, O2_ROWS));
-        TRY(provide(device_, plan_, 1, call_.plan));
-        TRY(provide(device_, row_sources_, O2_ROWS + 1, call_.row_sources));
-        TRY(provide(device_, firsts_, uint64_t(room.tracks) + 1, call_.firsts));
-        TRY(provide(device_, places_, attached, call_.places));
-        TRY(provide(device_, ranks_, attached, call_.ranks));
-        TRY(provide(device_, points_, attached, call_.points));
-        TRY(provide(device_, starts_, O2_ROWS * (uint64_t(room.tiles) + 1) + 1, call_.starts));
-        room.clusters = clusters_.room();
+        call_.room.clusters = clusters_.room();
         call_.settings = job.settings;
         call_.tables = tables_.data();
         call_.queue = order_.queue();
@@ -215,6 +252,7 @@ private:
     const Device &device_;
     Decompression call_ = {};
     State state_ = State::idle;
+    bool has_room_ = false; /* a room that was not granted must not burden later calls */
     Tables tables_;
     TrackOrder order_;
     Workspace workspace_;

@@ -52,6 +52,14 @@ uint64_t FlatUpload::sum(O2Column column, Range range) const
     return total;
 }
 
+/* The columns do not overlap, and the copy pads each of them and the header. */
+tpcgpu_status FlatUpload::reserve_most(uint64_t flat_bytes)
+{
+    constexpr uint64_t padding = uint64_t(TPCGPU_O2_COLUMNS + 1) * O2_COLUMN_ALIGNMENT;
+    TRY(layout_.reserve(device_, 1));
+    return copy_.reserve(device_, flat_bytes + padding);
+}
+
 tpcgpu_status FlatUpload::begin(const tpcgpu_array &flat, const tpcgpu_o2_header &header)
 {
     source_ = static_cast<const uint8_t *>(flat.data);

@@ -17,6 +17,8 @@ class FlatUpload {
 public:
     explicit FlatUpload(const Device &device) : device_(device) {}
 
+    tpcgpu_status reserve_most(uint64_t flat_bytes);
+
     /* Sends the columns that place_clusters reads. The header has passed its checks. */
     tpcgpu_status begin(const tpcgpu_array &flat, const tpcgpu_o2_header &header);
     const uint8_t *data() const { return copy_.data(); }

@@ -1,5 +1,6 @@
 #include "gpu/o2/found_tracks.h"
 
+#include "common/bounds.h"
 #include "common/o2/chain_tracks.h"
 #include "gpu/o2/kernels.h"
 
@@ -52,6 +53,31 @@ GPU_KERNEL(block_threads, 8) void list_tracks_kernel(const Listing call)
 
 } // namespace
 
+tpcgpu_status TrackFinder::reserve_clusters(uint64_t clusters)
+{
+    TRY(ranks_.reserve(device_, clusters + 2));
+    return hits_.reserve(device_, clusters);
+}
+
+tpcgpu_status TrackFinder::reserve_tracks(uint64_t tracks)
+{
+    TRY(firsts_.reserve(device_, tracks));
+    return tracks_.reserve(device_, tracks);
+}
+
+tpcgpu_status TrackFinder::reserve_most(const tpcgpu_bound_request &request)
+{
+    const tpcgpu_call_size size = without_tracks(request.size);
+    tpcgpu_o2_compressor_job job = {};
+    job.plane = request.plane;
+    job.places = request.places;
+    TRY(intake_.reserve_most(o2_intake_job(&job), size));
+    TRY(chains_.reserve_most(device_, *job.plane, size.clusters));
+    TRY(workspace_.reserve(device_, most_scan_bytes(size.clusters + 1)));
+    TRY(reserve_clusters(size.clusters));
+    return reserve_tracks(most_found_tracks(&request));
+}
+
 tpcgpu_status TrackFinder::wait(const tpcgpu_o2_compressor_job &job, const O2Tables *tables,
                                 ClusterArrays *arrays)
 {
@@ -60,11 +86,14 @@ tpcgpu_status TrackFinder::wait(const tpcgpu_o2_compressor_job &job, const O2Tab
     found.tables = tables;
     found.bz_kilogauss = job.settings.bz_kilogauss;
     TRY(intake_.wait(o2_intake_job(&job), &found.rows));
+    TRY(progress(device_, 0.03));
     TRY(chains_.run(device_, *job.plane, *job.places, found.rows));
 
     const uint64_t count = found.rows.count;
     const Grid grid = striding_grid(device_, count, block_threads);
-    TRY(provide(device_, ranks_, count + 2, call.ranks));
+    TRY(reserve_clusters(count));
+    call.ranks = ranks_.data();
+    found.hits = hits_.data();
     call.claimed_hits = call.ranks + count + 1;
     TRY(fill(device_.stream, call.ranks, 0, (count + 2) * sizeof *call.ranks));
     TRY(launch<mark_followers_kernel>(device_.stream, grid, call));
@@ -73,9 +102,10 @@ tpcgpu_status TrackFinder::wait(const tpcgpu_o2_compressor_job &job, const O2Tab
     TRY(copy_now(device_, &found.track_count, call.ranks + count, sizeof found.track_count));
     found.track_count = min_u32(found.track_count, O2_MAX_FOUND_TRACKS);
 
-    TRY(provide(device_, firsts_, found.track_count, call.firsts));
-    TRY(provide(device_, tracks_, found.track_count, found.tracks));
-    TRY(provide(device_, hits_, count, found.hits));
+    TRY(progress(device_, 0.85));
+    TRY(reserve_tracks(found.track_count));
+    call.firsts = firsts_.data();
+    found.tracks = tracks_.data();
     TRY(launch<list_firsts_kernel>(device_.stream, grid, call));
     TRY(launch<list_tracks_kernel>(
         device_.stream, {divide_up(found.track_count, block_threads), block_threads}, call));

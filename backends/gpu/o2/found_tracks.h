@@ -22,7 +22,12 @@ public:
     tpcgpu_status wait(const tpcgpu_o2_compressor_job &job, const O2Tables *tables,
                        ClusterArrays *arrays);
 
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request);
+
 private:
+    tpcgpu_status reserve_clusters(uint64_t clusters);
+    tpcgpu_status reserve_tracks(uint64_t tracks);
+
     const Device &device_;
     clusters::Intake intake_;
     ChainFinder chains_;

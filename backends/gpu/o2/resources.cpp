@@ -2,18 +2,23 @@
 
 namespace gpu::o2 {
 
+tpcgpu_status Tables::reserve(const Device &device)
+{
+    TRY(on_host_.reserve(device, 1));
+    return on_device_.reserve(device, 1);
+}
+
 tpcgpu_status Tables::prepare(const Device &device, const tpcgpu_o2_rows &rows)
 {
     if (is_ready_) return TPCGPU_OK;
-    TRY(on_host_.reserve(device, 1));
-    TRY(on_device_.reserve(device, 1));
+    TRY(reserve(device));
     o2_fill_tables(on_host_.data(), &rows);
     TRY(copy(device.stream, on_device_.data(), on_host_.data(), sizeof(O2Tables)));
     is_ready_ = true;
     return TPCGPU_OK;
 }
 
-tpcgpu_status TrackOrder::reserve(const Device &device, uint32_t tracks)
+tpcgpu_status TrackOrder::reserve(const Device &device, uint64_t tracks)
 {
     tracks_ = tracks;
     return storage_.reserve(device, 4 * tracks_);

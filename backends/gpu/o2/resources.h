@@ -10,6 +10,7 @@ namespace gpu::o2 {
 /* The model's constants, on the device. */
 class Tables {
 public:
+    tpcgpu_status reserve(const Device &device);
     tpcgpu_status prepare(const Device &device, const tpcgpu_o2_rows &rows);
     const O2Tables *data() const { return on_device_.data(); }
 
@@ -26,7 +27,7 @@ struct Queue {
 
 class TrackOrder {
 public:
-    tpcgpu_status reserve(const Device &device, uint32_t tracks);
+    tpcgpu_status reserve(const Device &device, uint64_t tracks);
     Queue queue() const { return {storage_.data(), storage_.data() + tracks_}; }
 
     /* Sorts the queue, and gives its tracks. */

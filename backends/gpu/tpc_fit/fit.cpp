@@ -117,10 +117,8 @@ GPU_KERNEL(block_threads, 6) void verdicts_kernel(const Call call)
     }
 }
 
-uint64_t carve(uint8_t *base, Call &call, TpcTables *&tables)
+void lay_out(Call &call, TpcTables *&tables, uint64_t tracks, uint64_t hits, Carver &carver)
 {
-    const uint32_t tracks = call.candidates.track_count, hits = call.candidates.hit_count;
-    Carver carver = {base, 0};
     carver.take(tables, 1);
     carver.take(call.points, hits);
     carver.take(call.notes, hits);
@@ -129,11 +127,21 @@ uint64_t carve(uint8_t *base, Call &call, TpcTables *&tables)
     carver.take(call.order.current, tracks);
     carver.take(call.order.spare, tracks);
     carver.take(call.first_legs, tracks);
-    return carver.bytes;
 }
 
 } // namespace
 } // namespace tpc_fit
+
+tpcgpu_status TpcFit::reserve_most(const Device &device, uint64_t tracks, uint64_t hits)
+{
+    using namespace tpc_fit;
+    Call call = {};
+    TpcTables *tables = nullptr;
+    TRY(tables_.reserve(device, 1));
+    TRY(workspace_.reserve(device, most_sort_bytes(tracks)));
+    return carve(device, scratch_,
+                 [&](Carver &carver) { lay_out(call, tables, tracks, hits, carver); });
+}
 
 tpcgpu_status TpcFit::run(const Device &device, const TpcFitSetup &setup,
                           const TpcCandidates &candidates)
@@ -147,9 +155,10 @@ tpcgpu_status TpcFit::run(const Device &device, const TpcFitSetup &setup,
     }
     Call call = {};
     call.candidates = candidates;
-    TpcTables *tables;
-    TRY(scratch_.reserve(device, carve(nullptr, call, tables)));
-    carve(scratch_.data(), call, tables);
+    TpcTables *tables = nullptr;
+    TRY(carve(device, scratch_, [&](Carver &carver) {
+        lay_out(call, tables, tracks, candidates.hit_count, carver);
+    }));
     call.model = tpc_model_of(&setup, tables);
 
     TRY(copy(device.stream, tables, tables_.data(), sizeof *tables));

@@ -15,6 +15,8 @@ public:
     tpcgpu_status run(const Device &device, const TpcFitSetup &setup,
                       const TpcCandidates &candidates);
 
+    tpcgpu_status reserve_most(const Device &device, uint64_t tracks, uint64_t hits);
+
 private:
     ScratchArray<uint8_t> scratch_;
     Workspace workspace_;

@@ -1,7 +1,10 @@
 /* The GPU's TPC fitter: start checks the caller's lists, and wait copies and fits them. */
+#include "common/bounds.h"
 #include "common/tpc_fit/job.h"
+#include "gpu/clusters/input.h"
 #include "gpu/processor.h"
 #include "gpu/tpc_fit/fit.h"
+#include "gpu/tpc_fit/outputs.h"
 #include "gpu/tracks/lists.h"
 
 namespace gpu {
@@ -12,21 +15,10 @@ using namespace clusters;
 
 struct Lists {
     ClusterInput input;
-    const uint32_t *counts;
-    uint32_t *row_starts;
     uint64_t *starts; /* of the copies, and their end; at first their lengths */
     InputFault *fault;
     TpcCandidates copies;
 };
-
-GPU_KERNEL(block_threads, 1) void row_starts_kernel(const Lists call)
-{
-    const uint32_t rows = call.input.sectors * call.input.rows;
-    const uint64_t sum = find_row_starts(call.counts, rows, rows, call.row_starts);
-    if (thread_index() != 0) return;
-    *call.fault = check_counts_sum(&call.input, sum);
-    call.starts[call.input.track_count] = 0;
-}
 
 GPU_KERNEL(block_threads, 4) void check_lists_kernel(const Lists call)
 {
@@ -66,15 +58,26 @@ public:
     using Job = tpcgpu_tpc_fitter_job;
     explicit Fitter(const Device &device) : device_(device) {}
 
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_tpc_fitter_outputs(&request, &bound);
+        return Fitter(dry_run(device, bound)).reserve_most(request.size, *request.plane);
+    }
+
     tpcgpu_status start(const Job &job)
     {
-        TRY(stage(job));
+        TRY(input_.stage(device_, arrays_to_fit(&job), job.plane->rows, Rejection{}));
+        call_.input = input_.on_device();
         const uint32_t tracks = call_.input.track_count;
-        TRY(launch<row_starts_kernel>(device_.stream, {1, block_threads, sizeof(RowSum)}, call_));
+        TRY(reserve(job.counts->length, tracks));
+        call_.input.row_starts = row_starts_.data();
+        call_.fault = call_.starts + tracks + 1;
+        TRY(input_.find_starts(device_, row_starts_.data(), call_.fault));
+        TRY(fill(device_.stream, call_.starts + tracks, 0, sizeof *call_.starts));
         TRY(launch<check_lists_kernel>(device_.stream, wave_grid(device_, tracks, sizeof(Filters)),
                                        call_));
         TRY(exclusive_sum(device_, workspace_, call_.starts, call_.starts, tracks + 1));
-        TRY(report_.reserve(device_, 1));
         return copy(device_.stream, report_.data(), call_.starts + tracks, sizeof(Report));
     }
 
@@ -82,11 +85,8 @@ public:
     {
         TRY(synchronize(device_.stream));
         const Report report = *report_.data();
-        const ClusterArrays arrays = arrays_to_fit(&job);
-        const auto fetch = [](const void *device, void *to, const void *from, uint64_t bytes) {
-            return copy_now(*static_cast<const Device *>(device), to, from, bytes);
-        };
-        TRY(explain_input_fault(&arrays, report.fault, {fetch, &device_}));
+        TRY(input_.explain(device_, report.fault));
+        TRY(progress(device_, 0.1));
         TRY(check_listed_hits(report.hits));
         TRY(fit(job, uint32_t(report.hits)));
         return synchronize(device_.stream);
@@ -98,56 +98,41 @@ private:
         InputFault fault;
     };
 
-    tpcgpu_status stage(const Job &job)
+    tpcgpu_status reserve(uint64_t rows, uint64_t tracks)
     {
-        call_.input = input_to_fit(&job);
-        TRY(clusters_.stage(device_, *job.clusters));
-        TRY(counts_.stage(device_, *job.counts));
-        TRY(tracks_.stage(device_, *job.tracks));
-        TRY(hits_.stage(device_, *job.hits));
-        TRY(provide(device_, row_starts_, job.counts->length + 1, call_.row_starts));
-        TRY(provide(device_, starts_, job.tracks->length + 2, call_.starts));
-        call_.fault = call_.starts + job.tracks->length + 1;
-        call_.counts = counts_.data();
-        call_.input.clusters = clusters_.data();
-        call_.input.row_starts = call_.row_starts;
-        call_.input.tracks = tracks_.data();
-        call_.input.hits = hits_.data();
-        return TPCGPU_OK;
+        TRY(row_starts_.reserve(device_, rows + 1));
+        TRY(provide(device_, starts_, tracks + 2, call_.starts));
+        return report_.reserve(device_, 1);
+    }
+
+    tpcgpu_status reserve_most(const tpcgpu_call_size &size, const tpcgpu_pad_plane &plane)
+    {
+        TRY(input_.reserve_most(device_, size, plane));
+        TRY(reserve(uint64_t(plane.sectors) * plane.rows, size.tracks));
+        TRY(workspace_.reserve(device_, most_scan_bytes(size.tracks + 1)));
+        TRY(output_.reserve(device_, size.output_memory, size.tracks, size.track_hits));
+        return fit_.reserve_most(device_, size.tracks, size.track_hits);
     }
 
     tpcgpu_status fit(const Job &job, uint32_t hits)
     {
         const uint32_t tracks = call_.input.track_count;
-        TRY(fitted_tracks_.prepare(device_, *job.fitted_tracks, tracks));
-        TRY(fitted_hits_.prepare(device_, *job.fitted_hits, hits));
-        if (job.extras) TRY(extras_.prepare(device_, *job.extras, tracks));
-        call_.copies = {clusters_.data(),
-                        fitted_tracks_.data(),
-                        fitted_hits_.data(),
-                        job.extras ? extras_.data() : nullptr,
-                        tracks,
-                        hits};
+        call_.copies = {call_.input.clusters, nullptr, nullptr, nullptr, tracks, hits};
+        TRY(output_.prepare(device_, {job.fitted_tracks, job.fitted_hits, job.extras},
+                            call_.copies));
         TRY(launch<copy_lists_kernel>(device_.stream, wave_grid(device_, tracks), call_));
         TRY(fit_.run(device_, setup_to_fit(&job), call_.copies));
-        TRY(fitted_tracks_.deliver(device_.stream, *job.fitted_tracks, 0, tracks));
-        TRY(fitted_hits_.deliver(device_.stream, *job.fitted_hits, 0, hits));
-        return job.extras ? extras_.deliver(device_.stream, *job.extras, 0, tracks) : TPCGPU_OK;
+        return output_.deliver(device_.stream);
     }
 
     const Device &device_;
     Lists call_ = {};
-    StagedInput<PackedCluster> clusters_;
-    StagedInput<uint32_t> counts_;
-    StagedInput<tpcgpu_track> tracks_;
-    StagedInput<tpcgpu_track_hit> hits_;
+    StagedClusters input_;
     ScratchArray<uint32_t> row_starts_;
     ScratchArray<uint64_t> starts_;
     PinnedArray<Report> report_;
     Workspace workspace_;
-    StagedOutput<tpcgpu_track> fitted_tracks_;
-    StagedOutput<tpcgpu_track_hit> fitted_hits_;
-    StagedOutput<tpcgpu_track_extra> extras_;
+    StagedTracks output_;
     TpcFit fit_;
 };
 

@@ -67,10 +67,13 @@ tpcgpu_status upload(const void *self, void *to, const void *from, uint64_t byte
 
 tpcgpu_status sum(const void *self, uint32_t *values, uint32_t count, uint32_t *total)
 {
-    const auto &[device, workspace] = *static_cast<const Machinery *>(self);
+    const Machinery &machinery = *static_cast<const Machinery *>(self);
+    const Device &device = machinery.device;
     TRY(fill(device.stream, values + count, 0, sizeof *values));
-    TRY(exclusive_sum(device, workspace, values, values, uint64_t(count) + 1));
-    return copy_now(device, total, values + count, sizeof *total);
+    TRY(exclusive_sum(device, machinery.workspace, values, values, uint64_t(count) + 1));
+    TRY(copy_now(device, total, values + count, sizeof *total));
+    /* The plan's eight sums lie between the chain finder and the fit. */
+    return progress(device, 0.35 + 0.06 * machinery.sums++);
 }
 
 } // namespace

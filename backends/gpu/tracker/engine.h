@@ -11,6 +11,7 @@ namespace gpu::tracker {
 struct Machinery {
     const Device &device;
     Workspace &workspace;
+    mutable uint32_t sums = 0; /* so far in this call */
 };
 
 TrackerEngine engine_of(const Machinery &machinery);

@@ -1,7 +1,9 @@
+#include "common/bounds.h"
 #include "gpu/chains/finder.h"
 #include "gpu/clusters/intake.h"
 #include "gpu/processor.h"
 #include "gpu/tpc_fit/fit.h"
+#include "gpu/tpc_fit/outputs.h"
 #include "gpu/tracker/engine.h"
 
 namespace gpu {
@@ -14,7 +16,19 @@ public:
     using Job = tpcgpu_tracker_job;
 
     explicit Tracker(const Device &device) : device_(device), intake_(device) {}
-    ~Tracker() { tracker_release(&plan_, device_.context); }
+    ~Tracker()
+    {
+        if (!device_.dry_run) tracker_release(&plan_, device_.context);
+    }
+
+    static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
+                               tpcgpu_memory_bound &bound)
+    {
+        bound_tracker_outputs(&request, &bound);
+        bound.scratch_bytes[TPCGPU_MEMORY_DEVICE] +=
+            tracker_most_bytes(request.plane, request.size.clusters);
+        return Tracker(dry_run(device, bound)).reserve_most(request, bound);
+    }
 
     tpcgpu_status start(const Job &job) { return intake_.start(tracker_sorting_job(&job)); }
 
@@ -25,40 +39,38 @@ public:
         const TpcFitSetup setup = tracker_fit_setup(&job);
         SortedRows rows;
         TRY(intake_.wait(tracker_sorting_job(&job), &rows));
+        TRY(progress(device_, 0.02));
         TRY(finder_.run(device_, *job.plane, *job.places, rows));
         TRY(tracker_find(&plan_, &engine, &setup, &rows, intake_.given_clusters()));
 
-        TRY(prepare_outputs(job));
-        const TpcCandidates candidates = {intake_.given_clusters(),
-                                          tracks_.data(),
-                                          hits_.data(),
-                                          job.extras ? extras_.data() : nullptr,
-                                          plan_.track_count,
-                                          plan_.hit_count};
+        TpcCandidates candidates = {intake_.given_clusters(), nullptr,        nullptr, nullptr,
+                                    plan_.track_count,        plan_.hit_count};
+        TRY(output_.prepare(device_, {job.tracks, job.hits, job.extras}, candidates));
+        if (job.attachment) TRY(words_.prepare(device_, *job.attachment, rows.count));
         TRY(tracker_list(&plan_, &engine, &candidates));
         TRY(fit_.run(device_, setup, candidates));
         if (job.attachment) TRY(tracker_attach(&plan_, &engine, words_.data()));
-        return deliver_outputs(job);
+
+        TRY(output_.deliver(device_.stream));
+        if (job.attachment) TRY(words_.deliver(device_.stream, *job.attachment, 0, rows.count));
+        return synchronize(device_.stream);
     }
 
 private:
-    tpcgpu_status prepare_outputs(const Job &job)
+    /* All but the plan's memory. None of its sums has more terms than there are clusters, and
+     * three. */
+    tpcgpu_status reserve_most(const tpcgpu_bound_request &request, const tpcgpu_memory_bound &most)
     {
-        TRY(tracks_.prepare(device_, *job.tracks, plan_.track_count));
-        TRY(hits_.prepare(device_, *job.hits, plan_.hit_count));
-        if (job.extras) TRY(extras_.prepare(device_, *job.extras, plan_.track_count));
-        if (job.attachment) TRY(words_.prepare(device_, *job.attachment, job.clusters->length));
-        return TPCGPU_OK;
-    }
-
-    tpcgpu_status deliver_outputs(const Job &job) const
-    {
-        const Stream stream = device_.stream;
-        TRY(tracks_.deliver(stream, *job.tracks, 0, plan_.track_count));
-        TRY(hits_.deliver(stream, *job.hits, 0, plan_.hit_count));
-        if (job.extras) TRY(extras_.deliver(stream, *job.extras, 0, plan_.track_count));
-        if (job.attachment) TRY(words_.deliver(stream, *job.attachment, 0, job.clusters->length));
-        return synchronize(stream);
+        const tpcgpu_call_size size = clusters::without_tracks(request.size);
+        Job job = {};
+        job.plane = request.plane;
+        job.places = request.places;
+        TRY(intake_.reserve_most(tracker_sorting_job(&job), size));
+        TRY(finder_.reserve_most(device_, *job.plane, size.clusters));
+        TRY(workspace_.reserve(device_, most_scan_bytes(size.clusters + 3)));
+        TRY(fit_.reserve_most(device_, most.tracks, most.track_hits));
+        TRY(output_.reserve(device_, size.output_memory, most.tracks, most.track_hits));
+        return words_.reserve(device_, size.output_memory, size.clusters);
     }
 
     const Device &device_;
@@ -67,9 +79,7 @@ private:
     TrackerPlan plan_ = {};
     Workspace workspace_;
     TpcFit fit_;
-    StagedOutput<tpcgpu_track> tracks_;
-    StagedOutput<tpcgpu_track_hit> hits_;
-    StagedOutput<tpcgpu_track_extra> extras_;
+    StagedTracks output_;
     StagedOutput<uint32_t> words_;
 };
 
