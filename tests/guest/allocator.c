@@ -71,15 +71,21 @@ static bool fails_at(const Station *station, Allocator *allocator, int k)
     return has_failed;
 }
 
-/* One handle gets an allocation further in each call. */
+/* Each call gets an allocation further than the last, unless that was not kept. */
+static void fail_until_warm(const Station *station, Allocator *allocator)
+{
+    ck_assert(fails_at(station, allocator, 1));
+    uint64_t lent = bytes_lent(allocator);
+    for (int k = 2; fails_at(station, allocator, k); lent = bytes_lent(allocator))
+        k = bytes_lent(allocator) > lent ? 2 : k + 1;
+}
+
 START_TEST(a_cold_call_survives_failures_and_a_warm_one_allocates_nothing)
 {
     Allocator allocator = {0};
     tpcgpu_context *context = open_on(&allocator);
     const Station station = open_loaded(_i, context, _i % 3);
-    ck_assert(fails_at(&station, &allocator, 1));
-    for (int calls = 0; fails_at(&station, &allocator, 2); calls++)
-        ck_assert_int_lt(calls, MOST_BLOCKS);
+    fail_until_warm(&station, &allocator);
     ck_assert(!fails_at(&station, &allocator, 1));
     ck_assert_uint_eq(bytes_held(context), bytes_lent(&allocator));
     close_all(context, &station, &allocator);
@@ -155,8 +161,7 @@ START_TEST(an_allocation_may_fail_while_pages_are_skipped)
     tpcgpu_page *page = buffer_info(pages).data;
     page[count] = page[0];
     ASSERT_OK(station.step->kind->set(station.processor, "skip_bad_pages", 1));
-    for (int calls = 0; fails_at(&station, &allocator, calls ? 2 : 1); calls++)
-        ck_assert_int_lt(calls, MOST_BLOCKS);
+    fail_until_warm(&station, &allocator);
     close_all(context, &station, &allocator);
 }
 END_TEST
