@@ -126,6 +126,7 @@ START_TEST(bench_times_and_hashes)
     char *ours = bench_hash(STEPS[_i][1], "");
     ck_assert(printed_number("device_ms") > 0 && printed_number("host_ms") > 0);
     ck_assert(printed_number("peak_bytes") > printed_number("extra_bytes"));
+    ck_assert(printed_number("bound_bytes") >= printed_number("peak_bytes"));
     ck_assert(printed_number("extra_bytes") >= printed_number("scratch_bytes"));
 
     char *options = must_format("--backend cpu --set %s", STEPS[_i][2]);
