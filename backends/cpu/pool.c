@@ -19,6 +19,7 @@ typedef struct Meter {
     tpcgpu_context *context;
     double stage_length, stage_end, job_begin, job_length; /* fractions of the call */
     uint64_t threads, task;
+    double noted; /* of the job */
 } Meter;
 
 typedef struct Worker {
@@ -73,7 +74,8 @@ static tpcgpu_status report(const Pool *pool, double part)
 {
     const Meter *meter = &pool->meter;
     const uint64_t turn = meter->task / meter->threads;
-    const double done = ((double)turn + part) / (double)divide_up(pool->count, meter->threads);
+    const double done =
+        fmax(((double)turn + part) / (double)divide_up(pool->count, meter->threads), meter->noted);
     return services->progress(meter->context, meter->job_begin + done * meter->job_length);
 }
 
@@ -81,6 +83,11 @@ bool pool_goes_on(Pool *pool, uint32_t worker, double part)
 {
     if (worker == 0 && report(pool, part) != TPCGPU_OK) pool->is_cancelled = true;
     return !atomic_load_explicit(&pool->is_cancelled, memory_order_relaxed);
+}
+
+void pool_note_done(Pool *pool, uint32_t worker, double done)
+{
+    if (worker == 0) pool->meter.noted = done;
 }
 
 static void take_tasks(Pool *pool, uint32_t worker)
@@ -208,6 +215,7 @@ static tpcgpu_status run_job(Pool *pool, bool is_shared, double share, uint64_t 
     meter->job_length = fmin(share * meter->stage_length, meter->stage_end - meter->job_begin);
     meter->threads = is_shared ? pool->started + 1 : 1;
     meter->task = 0;
+    meter->noted = 0;
     pool->task = task;
     pool->argument = argument;
     pool->count = count;

@@ -33,6 +33,9 @@ MUST_CHECK tpcgpu_status pool_run_alone(Pool *pool, double share, uint64_t count
  */
 MUST_CHECK bool pool_goes_on(Pool *pool, uint32_t worker, double part);
 
+/* Where the first tasks are the longest, each says what part of the job came before it. */
+void pool_note_done(Pool *pool, uint32_t worker, double done);
+
 /* Tasks agree on the first fault with this. */
 static inline void keep_lowest(uint64_t *lowest, uint64_t value)
 {

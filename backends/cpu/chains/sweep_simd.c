@@ -33,11 +33,11 @@ static Crowd crowd_of(const uint32_t *starts, uint32_t rows)
                    most_in_rows(starts, 1, rows, 1)};
 }
 
-/* A trail has at least two clusters to itself. */
+/* A trail has clusters to itself in two rows, so one of them is not in the fullest. */
 static uint64_t lay_out(Sweep *sweep, Crowd crowd, uint32_t rows, uint8_t *base)
 {
     const uint64_t clusters = crowd.clusters, seeds = crowd.in_row;
-    const uint64_t trails = min_u64(crowd.in_reach, clusters / 2);
+    const uint64_t trails = min_u64(crowd.in_reach, clusters - crowd.in_row);
     uint64_t used = 0;
     sweep->index.spots = scratch_carve(base, &used, (clusters + SPOTS_SEARCHED) * sizeof(int32_t));
     sweep->index.buckets = scratch_carve(base, &used, clusters * sizeof(uint32_t));
@@ -55,12 +55,14 @@ static uint64_t scratch_bytes(const SortedRows *rows, uint32_t sector)
                    rows->rows, NULL);
 }
 
+_Static_assert(sizeof(Seed) >= sizeof(Trail), "the worst case is all clusters in one row");
+
 /* Each sector rounds its arrays up twice: to whole vectors, and to their alignment. */
 static uint64_t most_bytes(const tpcgpu_pad_plane *plane, uint64_t clusters)
 {
     Sweep sweep;
     return lay_out(&sweep, (Crowd){clusters, clusters, clusters}, 0, NULL) +
-           lay_out(&sweep, (Crowd){2, 2, 2}, plane->rows, NULL) * 2 * plane->sectors;
+           lay_out(&sweep, (Crowd){2, 1, 1}, plane->rows, NULL) * 2 * plane->sectors;
 }
 
 /* Between structs of vectors. */

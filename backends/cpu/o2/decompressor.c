@@ -190,6 +190,9 @@ static void decode_part(void *argument, uint64_t task, uint32_t worker)
 {
     const Decompression *call = argument;
     if (task < call->tile_count) {
+        const double clusters = (double)call->header.attached + call->header.unattached;
+        pool_note_done(call->shop->device->pool, worker,
+                       call->tiles[task].first_cluster / clusters);
         decode_tile(call, &call->tiles[task], worker);
         return;
     }
@@ -204,7 +207,7 @@ static tpcgpu_status decode(Decompression *call, uint32_t *counts)
     if (report_fault(&shop->fault, find_rows(call)) || report_fault(&shop->fault, find_tiles(call)))
         return TPCGPU_OK;
     pool_begin_stage(pool, 0, 1);
-    TRY(pool_run(pool, call->header.tracks ? 0.1 : 0, call->tile_count, count_tile, call));
+    TRY(pool_run(pool, call->header.tracks ? 0.2 : 0, call->tile_count, count_tile, call));
     if (shop->fault != NO_INPUT_FAULT) return TPCGPU_OK;
     TRY(pool_run(pool, 0, O2_SECTORS, stack_tiles, call));
     place_rows(call, counts);
