@@ -36,13 +36,4 @@ MUST_CHECK bool pool_goes_on(Pool *pool, uint32_t worker, double part);
 /* Where the first tasks are the longest, each says what part of the job came before it. */
 void pool_note_done(Pool *pool, uint32_t worker, double done);
 
-/* Tasks agree on the first fault with this. */
-static inline void keep_lowest(uint64_t *lowest, uint64_t value)
-{
-    uint64_t seen = __atomic_load_n(lowest, __ATOMIC_RELAXED);
-    while (value < seen && !__atomic_compare_exchange_n(lowest, &seen, value, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
-}
-
 #endif

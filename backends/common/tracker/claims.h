@@ -3,7 +3,7 @@
 #ifndef TPCGPU_COMMON_TRACKER_CLAIMS_H
 #define TPCGPU_COMMON_TRACKER_CLAIMS_H
 
-#include "common/tracker/atomics.h"
+#include "common/atomics.h"
 #include "common/tracker/tracking.h"
 
 /* What a row is worth to a piece, and what a piece must be worth. */

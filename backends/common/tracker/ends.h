@@ -2,8 +2,8 @@
 #ifndef TPCGPU_COMMON_TRACKER_ENDS_H
 #define TPCGPU_COMMON_TRACKER_ENDS_H
 
+#include "common/atomics.h"
 #include "common/kalman/angles.h"
-#include "common/tracker/atomics.h"
 #include "common/tracker/walker.h"
 
 /* Ports meet if they are within half a cell of each other on every axis. */

@@ -3,7 +3,7 @@
 #ifndef TPCGPU_COMMON_TRACKER_SEEDS_H
 #define TPCGPU_COMMON_TRACKER_SEEDS_H
 
-#include "common/tracker/atomics.h"
+#include "common/atomics.h"
 #include "common/tracker/tracking.h"
 #include "common/tracks/links.h"
 

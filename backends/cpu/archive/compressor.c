@@ -115,10 +115,10 @@ static tpcgpu_status line_up(Compressor *self)
     self->chains = self->links = 0;
     if (rows->next) {
         memset(call->lineup.followers, 0, (rows->count / 32 + 1) * sizeof(uint32_t));
-        TRY(for_each_chunk(self, 0.05, mark_followers));
+        TRY(for_each_chunk(self, 0.02, mark_followers));
     }
     if (!self->links) rows->next = NULL;
-    TRY(for_each_chunk(self, 0.1, cut_streams));
+    TRY(for_each_chunk(self, rows->next ? 0.05 : 0, cut_streams));
     contents->chains = self->chains;
     contents->chained_clusters = self->chains + self->links;
     return TPCGPU_OK;
@@ -189,7 +189,7 @@ static tpcgpu_status fit_model(Compressor *self)
     TRY(fit_weights(self, desks));
 
     for (uint32_t i = 0; i < desks; i++) call->desks[i].has_census = false;
-    TRY(walk_streams(self, 0.06, sample_for_tables(rows->count, call->model.has_chains),
+    TRY(walk_streams(self, 0.15, sample_for_tables(rows->count, call->model.has_chains),
                      ISA_PICK(self->device->isa, take_census)));
     TRY(pool_run(self->device->pool, 0.02, FIELDS, fit_tables, self));
     self->job->contents->model = self->model_bytes;
@@ -212,7 +212,7 @@ static tpcgpu_status write_words(Compressor *self)
         RESERVE_SLOT(self, WORDS, call->words, needed);
         call->word_room = self->arrays[WORDS].bytes / sizeof *call->words;
         call->claimed_words = 0;
-        TRY(walk_streams(self, 0.65, (Sample){1, LONGEST_STREAM},
+        TRY(walk_streams(self, 0.7, (Sample){1, LONGEST_STREAM},
                          ISA_PICK(self->device->isa, write_streams)));
         needed = call->claimed_words;
     } while (needed > call->word_room);
@@ -248,7 +248,7 @@ static tpcgpu_status assemble(Compressor *self)
         chunk->bytes = chunk_bytes(chunk->streams, words);
     }
     TRY(services->resize(self->job->archive, place_chunks(self->job)));
-    return for_each_chunk(self, 0.1, assemble_chunk);
+    return for_each_chunk(self, 0.05, assemble_chunk);
 }
 
 static tpcgpu_status compress_archive(void *state, const void *argument)
@@ -258,10 +258,10 @@ static tpcgpu_status compress_archive(void *state, const void *argument)
     SortedRows *rows = &self->call.lineup.rows;
     Pool *pool = self->device->pool;
     const bool finds = wants_chains(job) && job->settings.find_tracks;
-    const double sorted_at = finds         ? 0.05
-                             : job->tracks ? 0.4
-                                           : 0.2,
-                 chained_at = finds ? 0.8 : sorted_at;
+    const double sorted_at = finds         ? 0.03
+                             : job->tracks ? 0.25
+                                           : 0.1,
+                 chained_at = finds ? 0.55 : sorted_at;
     pool_begin_stage(pool, 0, sorted_at);
     TRY(intake_run(self->device, &self->intake, job, rows));
     pool_begin_stage(pool, sorted_at, chained_at);

@@ -1,5 +1,7 @@
 #include "cpu/clusterizer/sort.h"
 
+#include "common/atomics.h"
+
 /* Digits are dealt into buckets of 64 time bins of a sector, which threads then sort. */
 enum { BUCKET_SHIFT = 24, SECTOR_BUCKETS = TPCGPU_MAX_TIME_BINS / 64, TASK_DIGITS = 1 << 16 };
 
@@ -88,7 +90,7 @@ static void sort_bucket(void *argument, uint64_t bucket, uint32_t worker)
         const uint64_t key = entries[i] >> INDEX_BITS;
         entries[i] -= key << INDEX_BITS;
         sorted[i] = sorter->digits[entries[i]];
-        if (key == previous) keep_lowest(&sorter->first_duplicate, entries[i]);
+        if (key == previous) shared_lower_u64(&sorter->first_duplicate, entries[i]);
         previous = key;
     }
 }

@@ -1,6 +1,7 @@
 /* The CPU's ITS fitter: shares the roads out among the threads. */
 #include "cpu/its/fitter.h"
 
+#include "common/atomics.h"
 #include "cpu/device.h"
 
 enum { TASK_ROADS = 1024, CACHED_TRACKS = 32768 };
@@ -18,7 +19,7 @@ static void fit_task(void *argument, uint64_t task, uint32_t worker)
     RoadRange range = work->all;
     range.first = task * TASK_ROADS;
     range.end = min_u64(range.first + TASK_ROADS, range.end);
-    keep_lowest(&work->bad_position, work->fit_roads(&range));
+    shared_lower_u64(&work->bad_position, work->fit_roads(&range));
 }
 
 static tpcgpu_status fit_all(void *state, const void *its_job)

@@ -56,9 +56,11 @@ static tpcgpu_status run_loop(const tpcgpu_device *device, double share, StepLoo
 static double share_of(TrackerStep step)
 {
     switch (step) {
-    case STEP_walk_seeds: return 0.15;
+    case STEP_walk_seeds: return 0.1;
+    case STEP_filter_ends:
+    case STEP_choose_partner: return 0.12;
     case STEP_attach_piece: return 1;
-    default: return 0.015;
+    default: return 0.01;
     }
 }
 

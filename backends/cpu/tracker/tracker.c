@@ -24,7 +24,7 @@ static tpcgpu_status track(void *state, const void *tracker_job)
     TrackerPlan *plan = &tracker->plan;
 
     SortedRows rows;
-    const double sorted_at = 0.02, chained_at = 0.35, found_at = 0.75, fitted_at = 0.95;
+    const double sorted_at = 0.02, chained_at = 0.25, found_at = 0.78, fitted_at = 0.95;
     pool_begin_stage(device->pool, 0, sorted_at);
     TRY(intake_run(device, &tracker->intake, &sorting, &rows));
     pool_begin_stage(device->pool, sorted_at, chained_at);

@@ -2,6 +2,8 @@
 
 #include <stdatomic.h>
 
+#include "common/atomics.h"
+
 enum { PREFETCHED_HITS = 160, LINE_HITS = 64 / sizeof(tpcgpu_track_hit) };
 
 /* Keeps a hot loop out of its caller, where it would run short of registers. */
@@ -41,7 +43,7 @@ tpcgpu_status run_over_tracks(const tpcgpu_device *device, double share, const C
 
 bool report_fault(InputFault *lowest, InputFault fault)
 {
-    keep_lowest(lowest, fault);
+    shared_lower_u64(lowest, fault);
     return fault != NO_INPUT_FAULT;
 }
 
@@ -52,14 +54,6 @@ InputFault find_row_starts(const ClusterInput *input, const uint32_t *counts, ui
     for (uint32_t row = 0; row < rows; sum += counts[row++]) starts[row] = (uint32_t)sum;
     starts[rows] = (uint32_t)sum;
     return check_counts_sum(input, sum);
-}
-
-static void raise_word(uint32_t *word, uint32_t bid)
-{
-    uint32_t highest = __atomic_load_n(word, __ATOMIC_RELAXED);
-    while (bid > highest && !__atomic_compare_exchange_n(word, &highest, bid, true,
-                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
 }
 
 /* Lists may lie anywhere. This fetches one, and the record of the track after it. */
@@ -105,7 +99,7 @@ static void bid_for_clusters(void *argument, uint64_t task, uint32_t worker)
         for (uint64_t at = track->first_hit; at < end; at++) {
             const tpcgpu_track_hit hit = input.hits[at];
             if (hit.cluster < input.cluster_count)
-                raise_word(&words[hit.cluster], bid_of_hit(index, hit, input.hits[end - 1].leg));
+                shared_raise(&words[hit.cluster], bid_of_hit(index, hit, input.hits[end - 1].leg));
         }
     }
 }

@@ -1,6 +1,6 @@
-/* Relaxed atomics, for steps that CPU and GPU threads both run. */
-#ifndef TPCGPU_COMMON_TRACKER_ATOMICS_H
-#define TPCGPU_COMMON_TRACKER_ATOMICS_H
+/* Relaxed atomics, spelt alike for CPU and GPU threads. */
+#ifndef TPCGPU_COMMON_ATOMICS_H
+#define TPCGPU_COMMON_ATOMICS_H
 
 #include "common/portable.h"
 
@@ -9,6 +9,7 @@
 MATHS uint32_t shared_increment(uint32_t *p) { return atomicAdd(p, 1); }
 MATHS void shared_lower(uint32_t *p, uint32_t x) { atomicMin(p, x); }
 MATHS void shared_raise(uint32_t *p, uint32_t x) { atomicMax(p, x); }
+MATHS void shared_lower_u64(uint64_t *p, uint64_t x) { atomicMin((unsigned long long *)p, x); }
 MATHS void shared_raise_u64(uint64_t *p, uint64_t x) { atomicMax((unsigned long long *)p, x); }
 MATHS uint64_t shared_load_u64(const uint64_t *p) { return *p; }
 MATHS void shared_store_u64(uint64_t *p, uint64_t x) { *p = x; }
@@ -25,6 +26,7 @@ MATHS void shared_store_u64(uint64_t *p, uint64_t x) { *p = x; }
 MATHS uint32_t shared_increment(uint32_t *p) { return __atomic_fetch_add(p, 1, __ATOMIC_RELAXED); }
 MATHS void shared_lower(uint32_t *p, uint32_t x) { REPLACE_WHILE(uint32_t, p, x, >); }
 MATHS void shared_raise(uint32_t *p, uint32_t x) { REPLACE_WHILE(uint32_t, p, x, <); }
+MATHS void shared_lower_u64(uint64_t *p, uint64_t x) { REPLACE_WHILE(uint64_t, p, x, >); }
 MATHS void shared_raise_u64(uint64_t *p, uint64_t x) { REPLACE_WHILE(uint64_t, p, x, <); }
 MATHS uint64_t shared_load_u64(const uint64_t *p) { return __atomic_load_n(p, __ATOMIC_RELAXED); }
 MATHS void shared_store_u64(uint64_t *p, uint64_t x) { __atomic_store_n(p, x, __ATOMIC_RELAXED); }
