@@ -258,10 +258,7 @@ static tpcgpu_status compress_archive(void *state, const void *argument)
     SortedRows *rows = &self->call.lineup.rows;
     Pool *pool = self->device->pool;
     const bool finds = wants_chains(job) && job->settings.find_tracks;
-    const double sorted_at = finds         ? 0.03
-                             : job->tracks ? 0.25
-                                           : 0.1,
-                 chained_at = finds ? 0.55 : sorted_at;
+    const double sorted_at = finds ? 0.04 : 0.2, chained_at = finds ? 0.55 : sorted_at;
     pool_begin_stage(pool, 0, sorted_at);
     TRY(intake_run(self->device, &self->intake, job, rows));
     pool_begin_stage(pool, sorted_at, chained_at);
