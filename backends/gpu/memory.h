@@ -46,6 +46,9 @@ private:
 template <class T>
 using PinnedArray = ScratchArray<T, TPCGPU_MEMORY_PINNED>;
 
+/* Scratch that one stage after another may use, in one stream: none leaves a result in it. */
+using Arena = ScratchArray<uint8_t>;
+
 /* Makes room in a scratch array, and points the kernels at it. */
 template <class T>
 tpcgpu_status provide(const Device &device, ScratchArray<T> &array, uint64_t length, T *&pointer)

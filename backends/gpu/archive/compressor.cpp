@@ -16,7 +16,7 @@ class Compressor {
 public:
     using Job = tpcgpu_compressor_job;
 
-    explicit Compressor(const Device &device) : device_(device), intake_(device) {}
+    explicit Compressor(const Device &device) : device_(device), intake_(device, arena_) {}
 
     static tpcgpu_status bound(const Device &device, const tpcgpu_bound_request &request,
                                tpcgpu_memory_bound &bound)
@@ -81,9 +81,9 @@ private:
     {
         call_.cells.per_stream = longest_stream + 1;
         call_.census_count = clusters > 1 << 18 ? 8 : 1;
-        TRY(provide(device_, cells_,
-                    round_up(streams, piece_stride) * call_.cells.per_stream * cell_pieces,
-                    call_.cells.pieces));
+        const uint64_t cells = round_up(streams, piece_stride) * call_.cells.per_stream;
+        TRY(carve(device_, arena_,
+                  [&](Carver &carver) { carver.take(call_.cells.pieces, cells * cell_pieces); }));
         return provide(device_, censuses_, call_.census_count, call_.censuses);
     }
 
@@ -98,7 +98,7 @@ private:
         const bool finds = wants_chains(&job), has_chains = finds || request.size.tracks;
         TRY(intake_.reserve_most(job, request.size));
         TRY(reserve_tables());
-        if (finds) TRY(finder_.reserve_most(device_, *job.plane, clusters));
+        if (finds) TRY(finder_.reserve_most(device_, arena_, *job.plane, clusters));
         if (has_chains) TRY(reserve_chains(clusters));
         TRY(workspace_.reserve(device_, most_scan_bytes((has_chains ? clusters : streams) + 1)));
         TRY(reserve_streams(streams));
@@ -125,7 +125,8 @@ private:
     tpcgpu_status complete_chains(const Job &job)
     {
         SortedRows &rows = call_.lineup.rows;
-        if (job.settings.find_tracks) TRY(finder_.run(device_, *job.plane, *job.places, rows));
+        if (job.settings.find_tracks)
+            TRY(finder_.run(device_, arena_, *job.plane, *job.places, rows));
         TRY(reserve_chains(rows.count));
         TRY(measure_chains(device_, workspace_, call_));
         TRY(fetch_outcome());
@@ -203,6 +204,7 @@ private:
     }
 
     const Device &device_;
+    Arena arena_;
     Compression call_ = {};
     ChunkStreams chunks_ = {};
     clusters::Intake intake_;
@@ -218,7 +220,7 @@ private:
     ScratchArray<Spans> spans_;
     ScratchArray<uint32_t> followers_, places_;
     ScratchArray<PlacedStream> streams_;
-    ScratchArray<uint64_t> words_, cells_;
+    ScratchArray<uint64_t> words_;
     ScratchArray<FeatureRow> features_;
 };
 

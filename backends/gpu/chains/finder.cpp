@@ -49,7 +49,11 @@ uint32_t widest_of(const Group &group, uint32_t row)
 /* What a group needs room for. */
 struct Room {
     uint64_t clusters, seeds, trails;
+    uint64_t paired; /* clusters at a time */
 };
+
+/* Only a row with more than an eighth of the clusters is paired in batches, of whole blocks. */
+uint64_t most_paired(uint64_t clusters) { return (clusters / 8 / pair_threads + 1) * pair_threads; }
 
 /* A trail has two clusters or more to itself, and only one of them in the fullest row. */
 Room room_for(const Group &group)
@@ -57,7 +61,8 @@ Room room_for(const Group &group)
     const uint32_t clusters = group.clusters();
     const uint32_t fullest = most_in_rows(group.starts, group.sectors, group.rows, 1);
     const uint32_t in_reach = most_in_rows(group.starts, group.sectors, group.rows, CHAIN_MAX_STEP);
-    return {clusters, fullest, min_u32(in_reach, min_u32(clusters / 2, clusters - fullest))};
+    return {clusters, fullest, min_u32(in_reach, min_u32(clusters / 2, clusters - fullest)),
+            min_u64(fullest, most_paired(clusters))};
 }
 
 /* Gives the size of the first parts, which must be zeros. */
@@ -71,7 +76,7 @@ uint64_t lay_out(Sweep &sweep, const Room &room, Carver &carver)
     carver.take(sweep.planes, sweep.rows);
     carver.take(sweep.searched_rows, uint64_t(sweep.sectors) * sweep.rows);
     for (Words4 *&trails : sweep.trails) carver.take(trails, room.trails * trail_pieces);
-    carver.take(sweep.pairs, room.seeds * MOST_PARTNERS);
+    carver.take(sweep.pairs, room.paired * MOST_PARTNERS);
     carver.take(sweep.seeds, room.seeds);
     return zeroed_bytes;
 }
@@ -84,21 +89,22 @@ Sweep sweep_of(const SortedRows &rows, const Group &group, const Room &room)
     sweep.first_cluster = group.starts[0];
     sweep.cluster_count = group.clusters();
     sweep.trail_capacity = uint32_t(room.trails);
+    sweep.batch_blocks =
+        room.paired < room.seeds ? uint32_t(room.paired / pair_threads) : INT32_MAX;
     sweep.index.clusters = rows.clusters + sweep.first_cluster;
     sweep.next = rows.next + sweep.first_cluster;
     sweep.row_starts = rows.row_starts + size_t(group.first_sector) * group.rows;
     return sweep;
 }
 
-tpcgpu_status sweep_group(const Device &device, ScratchArray<uint8_t> &scratch,
-                          const SortedRows &rows, const Group &group, const ChainRow *planes)
+tpcgpu_status sweep_group(const Device &device, Arena &arena, const SortedRows &rows,
+                          const Group &group, const ChainRow *planes)
 {
     const Room room = room_for(group);
     if (room.trails == 0) return TPCGPU_OK;
     Sweep sweep = sweep_of(rows, group, room);
     uint64_t zeroed_bytes = 0;
-    TRY(carve(device, scratch,
-              [&](Carver &carver) { zeroed_bytes = lay_out(sweep, room, carver); }));
+    TRY(carve(device, arena, [&](Carver &carver) { zeroed_bytes = lay_out(sweep, room, carver); }));
     TRY(fill(device.stream, sweep.tallies, 0, zeroed_bytes));
     TRY(fill(device.stream, sweep.index.spots + sweep.cluster_count, 0,
              SPOTS_SEARCHED * sizeof(int32_t)));
@@ -122,22 +128,23 @@ tpcgpu_status ChainFinder::reserve_tables(const Device &device, const tpcgpu_pad
 
 /* The most is needed if the fullest row has all clusters, or half of them. Between the two the size
  * is linear, but for the rounding of its parts. */
-tpcgpu_status ChainFinder::reserve_most(const Device &device, const tpcgpu_pad_plane &plane,
-                                        uint64_t clusters)
+tpcgpu_status ChainFinder::reserve_most(const Device &device, Arena &arena,
+                                        const tpcgpu_pad_plane &plane, uint64_t clusters)
 {
     using namespace chains;
     constexpr uint64_t rounding = 16;
     const uint64_t half = clusters / 2 + rounding;
+    const uint64_t paired = min_u64(clusters, most_paired(clusters));
     Sweep sweep = {};
     sweep.sectors = plane.sectors;
     sweep.rows = plane.rows;
-    for (const Room room :
-         {Room{clusters, clusters + rounding, rounding}, Room{clusters, half, half}})
-        TRY(carve(device, scratch_, [&](Carver &carver) { lay_out(sweep, room, carver); }));
+    for (const Room room : {Room{clusters, clusters + rounding, rounding, paired},
+                            Room{clusters, half, half, paired}})
+        TRY(carve(device, arena, [&](Carver &carver) { lay_out(sweep, room, carver); }));
     return reserve_tables(device, plane);
 }
 
-tpcgpu_status ChainFinder::run(const Device &device, const tpcgpu_pad_plane &plane,
+tpcgpu_status ChainFinder::run(const Device &device, Arena &arena, const tpcgpu_pad_plane &plane,
                                const tpcgpu_pad_places &places, const SortedRows &rows)
 {
     using namespace chains;
@@ -151,7 +158,7 @@ tpcgpu_status ChainFinder::run(const Device &device, const tpcgpu_pad_plane &pla
     for (uint32_t sector = 0; sector < rows.sectors;) {
         const Group group = group_from(rows, row_starts_.data(), sector);
         TRY(progress(device, 0));
-        TRY(sweep_group(device, scratch_, rows, group, planes));
+        TRY(sweep_group(device, arena, rows, group, planes));
         sector += group.sectors;
     }
     return TPCGPU_OK;

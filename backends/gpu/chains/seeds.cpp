@@ -5,7 +5,7 @@
 namespace gpu::chains {
 namespace {
 
-constexpr uint32_t pair_threads = 128, seed_threads = 128, seed_blocks = 6;
+constexpr uint32_t seed_threads = 128, seed_blocks = 6;
 
 /* A block takes the clusters whose first pairs lie in a stretch this long, with all their pairs. */
 constexpr uint32_t pair_stretch = seed_threads - (MOST_PARTNERS - 1);
@@ -13,7 +13,7 @@ constexpr uint32_t pair_stretch = seed_threads - (MOST_PARTNERS - 1);
 struct Seeding {
     Sweep sweep;
     Tally *tally;
-    uint32_t row, sector_blocks;
+    uint32_t row, sector_blocks, first_block;
 };
 
 struct SeedScores {
@@ -28,10 +28,11 @@ GPU_DEVICE const SearchedRow *rows_from(const Seeding &seeding, uint32_t sector)
 GPU_KERNEL(pair_threads, 1) void list_pairs(Seeding seeding)
 {
     const ChainIndex &index = seeding.sweep.index;
-    const uint32_t sector = block_index() / seeding.sector_blocks;
+    const uint32_t block = seeding.first_block + block_index();
+    const uint32_t sector = block / seeding.sector_blocks;
     const SearchedRow *rows = rows_from(seeding, sector);
-    const uint32_t i = rows->clusters.first + block_index() % seeding.sector_blocks * pair_threads +
-                       thread_index();
+    const uint32_t i =
+        rows->clusters.first + block % seeding.sector_blocks * pair_threads + thread_index();
     Candidates partners = {0, 0};
     if (i < rows->clusters.end && is_free(&index, i))
         partners = partners_of(&index, rows, int32_t(i));
@@ -90,14 +91,19 @@ GPU_KERNEL(seed_threads, seed_blocks) void follow_pairs(Seeding seeding)
 
 tpcgpu_status find_seeds(const Device &device, const Sweep &sweep, uint32_t row, uint32_t widest)
 {
-    const Seeding seeding = {sweep, sweep.tallies + row + SEED_STEPS + 1, row,
-                             uint32_t(divide_up(widest, pair_threads))};
-    const uint64_t blocks = uint64_t(sweep.sectors) * seeding.sector_blocks;
-    TRY(launch<list_pairs>(device.stream, {blocks, pair_threads}, seeding));
-    return launch<follow_pairs>(device.stream,
-                                {min_u64(blocks, uint64_t(device.multiprocessors) * seed_blocks),
-                                 seed_threads, sizeof(SeedScores)},
-                                seeding);
+    Seeding seeding = {sweep, sweep.tallies + row + SEED_STEPS + 1, row,
+                       uint32_t(divide_up(widest, pair_threads)), 0};
+    const uint32_t all = sweep.sectors * seeding.sector_blocks;
+    for (; seeding.first_block < all; seeding.first_block += sweep.batch_blocks) {
+        const uint32_t blocks = min_u32(all - seeding.first_block, sweep.batch_blocks);
+        const uint32_t followers = min_u32(blocks, device.multiprocessors * seed_blocks);
+        if (seeding.first_block)
+            TRY(fill(device.stream, &seeding.tally->pairs, 0, sizeof seeding.tally->pairs));
+        TRY(launch<list_pairs>(device.stream, {blocks, pair_threads}, seeding));
+        TRY(launch<follow_pairs>(device.stream, {followers, seed_threads, sizeof(SeedScores)},
+                                 seeding));
+    }
+    return TPCGPU_OK;
 }
 
 } // namespace gpu::chains

@@ -25,6 +25,9 @@ struct alignas(16) Pair {
     uint8_t order, siblings; /* its place among them, and their number */
 };
 
+/* Pairs are listed for blocks of this many clusters. */
+constexpr uint32_t pair_threads = 128;
+
 /* A trail is stored in pieces, each in an array of its own. */
 constexpr uint32_t trail_pieces = (sizeof(PlacedTrail) + sizeof(Words4) - 1) / sizeof(Words4);
 
@@ -46,6 +49,7 @@ struct Sweep {
     PlacedSeed *seeds;
     Tally *tallies; /* one before the first front, and one for each; zeros at first */
     uint32_t first_cluster, cluster_count, sectors, rows, trail_capacity;
+    uint32_t batch_blocks; /* whose pairs have room */
 };
 
 tpcgpu_status build_index(const Device &device, const Sweep &sweep);

@@ -118,7 +118,7 @@ tpcgpu_status Intake::reserve_most(tpcgpu_compressor_job job, const tpcgpu_call_
     if (job.tracks) TRY(input_.reserve_most_words(device_, size));
     TRY(reserve(job, size.clusters, size.tracks));
     if (job.settings.reject) TRY(workspace_.reserve(device_, most_scan_bytes(size.clusters + 1)));
-    return sorter_.reserve_most(device_, size.clusters, row_count_);
+    return sorter_.reserve_most(device_, arena_, size.clusters, row_count_);
 }
 
 tpcgpu_status Intake::start(const tpcgpu_compressor_job &job)
@@ -163,7 +163,7 @@ tpcgpu_status Intake::wait(const tpcgpu_compressor_job &job, SortedRows *rows)
     TRY(input_.explain(device_, *outcome_.data()));
     const uint32_t count = host_row_starts()[row_count_];
     if (call_.kept) TRY(start_sorting(call_.kept, count));
-    TRY(sorter_.wait(device_));
+    TRY(sorter_.wait(device_, arena_));
     *rows = {call_.sorted, call_.starts, call_.next, count, job.plane->sectors, job.plane->rows};
     if (!call_.next) return TPCGPU_OK;
     return launch<link_tracks_kernel>(

@@ -24,7 +24,7 @@ struct IntakeCall {
 
 class Intake {
 public:
-    explicit Intake(const Device &device) : device_(device) {}
+    Intake(const Device &device, Arena &arena) : device_(device), arena_(arena) {}
 
     /* Queues work in the device's stream. */
     tpcgpu_status start(const tpcgpu_compressor_job &job);
@@ -56,6 +56,7 @@ private:
     tpcgpu_status start_sorting(const PackedCluster *clusters, uint32_t count);
 
     const Device &device_;
+    Arena &arena_;
     IntakeCall call_ = {};
     uint32_t row_count_ = 0;
     StagedClusters input_;

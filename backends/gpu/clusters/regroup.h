@@ -26,12 +26,12 @@ public:
 
     /* The outputs are complete on return, and not before. It may be left out if they are not
      * wanted. */
-    tpcgpu_status wait() { return sorter_.wait(device_); }
+    tpcgpu_status wait() { return sorter_.wait(device_, arena_); }
 
     tpcgpu_status reserve_most(uint64_t clusters, uint64_t sectors, uint64_t rows)
     {
         TRY(reserve(sectors, rows));
-        return sorter_.reserve_most(device_, clusters, sectors * rows);
+        return sorter_.reserve_most(device_, arena_, clusters, sectors * rows);
     }
 
 private:
@@ -45,6 +45,7 @@ private:
     PinnedArray<uint32_t> host_starts_;
     ScratchArray<uint32_t> starts_; /* of the sectors, then of the rows */
     RowSorter sorter_;
+    Arena arena_;
 };
 
 } // namespace gpu::clusters

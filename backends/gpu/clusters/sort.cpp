@@ -246,31 +246,32 @@ tpcgpu_status RowSorter::start(const Device &device, const Sorting &sorting)
     return sort_tiles(device, nullptr);
 }
 
-tpcgpu_status RowSorter::wait(const Device &device)
+tpcgpu_status RowSorter::wait(const Device &device, Arena &arena)
 {
     TRY(synchronize(device.stream));
     if (!*has_failed_.data()) return TPCGPU_OK;
     TRY(progress(device, 0));
     uint32_t *order = nullptr;
-    TRY(deal(device, &order));
+    TRY(deal(device, arena, &order));
     TRY(clear_verdict(device));
     TRY(sort_tiles(device, order));
     TRY(synchronize(device.stream));
     if (!*has_failed_.data()) return TPCGPU_OK;
     TRY(progress(device, 0));
-    TRY(sort_by_keys(device));
+    TRY(sort_by_keys(device, arena));
     return synchronize(device.stream);
 }
 
-tpcgpu_status RowSorter::reserve_most(const Device &device, uint64_t count, uint64_t rows)
+tpcgpu_status RowSorter::reserve_most(const Device &device, Arena &arena, uint64_t count,
+                                      uint64_t rows)
 {
     const uint64_t buckets = bucket_count(count, rows);
     Deal dealing = {};
     KeySort keys = {};
     TRY(has_failed_.reserve(device, 1));
     TRY(verdict_.reserve(device, verdict_words(count)));
-    TRY(carve(device, arrays_, [&](Carver &carver) { lay_out(dealing, count, buckets, carver); }));
-    TRY(carve(device, arrays_, [&](Carver &carver) { lay_out(keys, count, carver); }));
+    TRY(carve(device, arena, [&](Carver &carver) { lay_out(dealing, count, buckets, carver); }));
+    TRY(carve(device, arena, [&](Carver &carver) { lay_out(keys, count, carver); }));
     return workspace_.reserve(device, max_u64(most_scan_bytes(buckets), most_sort_bytes(count)));
 }
 
@@ -289,17 +290,17 @@ tpcgpu_status RowSorter::sort_tiles(const Device &device, const uint32_t *order)
     return copy(device.stream, has_failed_.data(), call.has_failed, sizeof(uint32_t));
 }
 
-tpcgpu_status RowSorter::deal(const Device &device, uint32_t **order)
+tpcgpu_status RowSorter::deal(const Device &device, Arena &arena, uint32_t **order)
 {
     const uint64_t count = sorting_.count;
     const uint64_t buckets = bucket_count(count, uint64_t(sorting_.groups) * sorting_.group_rows);
     Deal call = {sorting_, nullptr, nullptr, nullptr, nullptr};
     uint64_t zeroed_bytes = 0;
-    TRY(carve(device, arrays_,
+    TRY(carve(device, arena,
               [&](Carver &carver) { zeroed_bytes = lay_out(call, count, buckets, carver); }));
     *order = call.order;
 
-    TRY(fill(device.stream, arrays_.data(), 0, zeroed_bytes));
+    TRY(fill(device.stream, arena.data(), 0, zeroed_bytes));
     TRY(launch<sample_times_kernel>(device.stream, {time_samples / block_threads, block_threads},
                                     call));
     TRY(launch<draw_tickets_kernel>(device.stream, visiting_grid(count), call));
@@ -309,11 +310,11 @@ tpcgpu_status RowSorter::deal(const Device &device, uint32_t **order)
     return launch<bucket_rows_kernel>(device.stream, row_grid(sorting_), call);
 }
 
-tpcgpu_status RowSorter::sort_by_keys(const Device &device)
+tpcgpu_status RowSorter::sort_by_keys(const Device &device, Arena &arena)
 {
     const uint64_t count = sorting_.count;
     KeySort call = {sorting_, {}, {}};
-    TRY(carve(device, arrays_, [&](Carver &carver) { lay_out(call, count, carver); }));
+    TRY(carve(device, arena, [&](Carver &carver) { lay_out(call, count, carver); }));
     const Grid grid = striding_grid(device, count, block_threads);
     TRY(launch<shape_keys_kernel>(device.stream, grid, call));
     TRY(sort_pairs(device, workspace_, call.keys, call.indices, count, SHAPE_KEY_BITS));

@@ -32,20 +32,19 @@ public:
     tpcgpu_status start(const Device &device, const Sorting &sorting);
 
     /* The result is complete on return. */
-    tpcgpu_status wait(const Device &device);
+    tpcgpu_status wait(const Device &device, Arena &arena);
 
-    tpcgpu_status reserve_most(const Device &device, uint64_t count, uint64_t rows);
+    tpcgpu_status reserve_most(const Device &device, Arena &arena, uint64_t count, uint64_t rows);
 
 private:
     tpcgpu_status clear_verdict(const Device &device);
     tpcgpu_status sort_tiles(const Device &device, const uint32_t *order);
-    tpcgpu_status deal(const Device &device, uint32_t **order);
-    tpcgpu_status sort_by_keys(const Device &device);
+    tpcgpu_status deal(const Device &device, Arena &arena, uint32_t **order);
+    tpcgpu_status sort_by_keys(const Device &device, Arena &arena);
 
     Sorting sorting_ = {};
     ScratchArray<uint32_t> verdict_; /* whether the tiles have failed, then a word per seam */
     PinnedArray<uint32_t> has_failed_;
-    ScratchArray<uint8_t> arrays_;
     Workspace workspace_;
 };
 

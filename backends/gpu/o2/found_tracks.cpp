@@ -72,7 +72,7 @@ tpcgpu_status TrackFinder::reserve_most(const tpcgpu_bound_request &request)
     job.plane = request.plane;
     job.places = request.places;
     TRY(intake_.reserve_most(o2_intake_job(&job), size));
-    TRY(chains_.reserve_most(device_, *job.plane, size.clusters));
+    TRY(chains_.reserve_most(device_, arena_, *job.plane, size.clusters));
     TRY(workspace_.reserve(device_, most_scan_bytes(size.clusters + 1)));
     TRY(reserve_clusters(size.clusters));
     return reserve_tracks(most_found_tracks(&request));
@@ -87,7 +87,7 @@ tpcgpu_status TrackFinder::wait(const tpcgpu_o2_compressor_job &job, const O2Tab
     found.bz_kilogauss = job.settings.bz_kilogauss;
     TRY(intake_.wait(o2_intake_job(&job), &found.rows));
     TRY(progress(device_, 0.03));
-    TRY(chains_.run(device_, *job.plane, *job.places, found.rows));
+    TRY(chains_.run(device_, arena_, *job.plane, *job.places, found.rows));
 
     const uint64_t count = found.rows.count;
     const Grid grid = striding_grid(device_, count, block_threads);

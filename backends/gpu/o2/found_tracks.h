@@ -10,7 +10,7 @@ namespace gpu::o2 {
 
 class TrackFinder {
 public:
-    explicit TrackFinder(const Device &device) : device_(device), intake_(device) {}
+    explicit TrackFinder(const Device &device) : device_(device), intake_(device, arena_) {}
 
     tpcgpu_status start(const tpcgpu_o2_compressor_job &job)
     {
@@ -29,6 +29,7 @@ private:
     tpcgpu_status reserve_tracks(uint64_t tracks);
 
     const Device &device_;
+    Arena arena_;
     clusters::Intake intake_;
     ChainFinder chains_;
     O2FoundArrays arrays_ = {};

@@ -132,18 +132,19 @@ void lay_out(Call &call, TpcTables *&tables, uint64_t tracks, uint64_t hits, Car
 } // namespace
 } // namespace tpc_fit
 
-tpcgpu_status TpcFit::reserve_most(const Device &device, uint64_t tracks, uint64_t hits)
+tpcgpu_status TpcFit::reserve_most(const Device &device, Arena &arena, uint64_t tracks,
+                                   uint64_t hits)
 {
     using namespace tpc_fit;
     Call call = {};
     TpcTables *tables = nullptr;
     TRY(tables_.reserve(device, 1));
     TRY(workspace_.reserve(device, most_sort_bytes(tracks)));
-    return carve(device, scratch_,
+    return carve(device, arena,
                  [&](Carver &carver) { lay_out(call, tables, tracks, hits, carver); });
 }
 
-tpcgpu_status TpcFit::run(const Device &device, const TpcFitSetup &setup,
+tpcgpu_status TpcFit::run(const Device &device, Arena &arena, const TpcFitSetup &setup,
                           const TpcCandidates &candidates)
 {
     using namespace tpc_fit;
@@ -156,7 +157,7 @@ tpcgpu_status TpcFit::run(const Device &device, const TpcFitSetup &setup,
     Call call = {};
     call.candidates = candidates;
     TpcTables *tables = nullptr;
-    TRY(carve(device, scratch_, [&](Carver &carver) {
+    TRY(carve(device, arena, [&](Carver &carver) {
         lay_out(call, tables, tracks, candidates.hit_count, carver);
     }));
     call.model = tpc_model_of(&setup, tables);

@@ -12,13 +12,12 @@ public:
     /* Fits in place. It queues its work in the device's stream, and does not wait. The counts may
      * be upper bounds, if the spare tracks have no hits. The pads must be the same in every call.
      */
-    tpcgpu_status run(const Device &device, const TpcFitSetup &setup,
+    tpcgpu_status run(const Device &device, Arena &arena, const TpcFitSetup &setup,
                       const TpcCandidates &candidates);
 
-    tpcgpu_status reserve_most(const Device &device, uint64_t tracks, uint64_t hits);
+    tpcgpu_status reserve_most(const Device &device, Arena &arena, uint64_t tracks, uint64_t hits);
 
 private:
-    ScratchArray<uint8_t> scratch_;
     Workspace workspace_;
     PinnedArray<TpcTables> tables_;
 };

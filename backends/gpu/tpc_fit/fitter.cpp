@@ -111,7 +111,7 @@ private:
         TRY(reserve(uint64_t(plane.sectors) * plane.rows, size.tracks));
         TRY(workspace_.reserve(device_, most_scan_bytes(size.tracks + 1)));
         TRY(output_.reserve(device_, size.output_memory, size.tracks, size.track_hits));
-        return fit_.reserve_most(device_, size.tracks, size.track_hits);
+        return fit_.reserve_most(device_, arena_, size.tracks, size.track_hits);
     }
 
     tpcgpu_status fit(const Job &job, uint32_t hits)
@@ -121,7 +121,7 @@ private:
         TRY(output_.prepare(device_, {job.fitted_tracks, job.fitted_hits, job.extras},
                             call_.copies));
         TRY(launch<copy_lists_kernel>(device_.stream, wave_grid(device_, tracks), call_));
-        TRY(fit_.run(device_, setup_to_fit(&job), call_.copies));
+        TRY(fit_.run(device_, arena_, setup_to_fit(&job), call_.copies));
         return output_.deliver(device_.stream);
     }
 
@@ -134,6 +134,7 @@ private:
     Workspace workspace_;
     StagedTracks output_;
     TpcFit fit_;
+    Arena arena_;
 };
 
 } // namespace

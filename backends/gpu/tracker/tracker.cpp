@@ -15,7 +15,7 @@ class Tracker {
 public:
     using Job = tpcgpu_tracker_job;
 
-    explicit Tracker(const Device &device) : device_(device), intake_(device) {}
+    explicit Tracker(const Device &device) : device_(device), intake_(device, arena_) {}
     ~Tracker()
     {
         if (!device_.dry_run) tracker_release(&plan_, device_.context);
@@ -40,7 +40,7 @@ public:
         SortedRows rows;
         TRY(intake_.wait(tracker_sorting_job(&job), &rows));
         TRY(progress(device_, 0.02));
-        TRY(finder_.run(device_, *job.plane, *job.places, rows));
+        TRY(finder_.run(device_, arena_, *job.plane, *job.places, rows));
         TRY(tracker_find(&plan_, &engine, &setup, &rows, intake_.given_clusters()));
 
         TpcCandidates candidates = {intake_.given_clusters(), nullptr,        nullptr, nullptr,
@@ -48,7 +48,7 @@ public:
         TRY(output_.prepare(device_, {job.tracks, job.hits, job.extras}, candidates));
         if (job.attachment) TRY(words_.prepare(device_, *job.attachment, rows.count));
         TRY(tracker_list(&plan_, &engine, &candidates));
-        TRY(fit_.run(device_, setup, candidates));
+        TRY(fit_.run(device_, arena_, setup, candidates));
         if (job.attachment) TRY(tracker_attach(&plan_, &engine, words_.data()));
 
         TRY(output_.deliver(device_.stream));
@@ -66,14 +66,15 @@ private:
         job.plane = request.plane;
         job.places = request.places;
         TRY(intake_.reserve_most(tracker_sorting_job(&job), size));
-        TRY(finder_.reserve_most(device_, *job.plane, size.clusters));
+        TRY(finder_.reserve_most(device_, arena_, *job.plane, size.clusters));
         TRY(workspace_.reserve(device_, most_scan_bytes(size.clusters + 3)));
-        TRY(fit_.reserve_most(device_, most.tracks, most.track_hits));
+        TRY(fit_.reserve_most(device_, arena_, most.tracks, most.track_hits));
         TRY(output_.reserve(device_, size.output_memory, most.tracks, most.track_hits));
         return words_.reserve(device_, size.output_memory, size.clusters);
     }
 
     const Device &device_;
+    Arena arena_;
     clusters::Intake intake_;
     ChainFinder finder_;
     TrackerPlan plan_ = {};
