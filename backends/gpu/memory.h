@@ -88,7 +88,13 @@ inline bool is_word_aligned(const void *data)
     return reinterpret_cast<uintptr_t>(data) % sizeof(uint32_t) == 0;
 }
 
-/* An input where kernels can read it: in place if it is on the device, or else as a copy. */
+/* Whether kernels can use it where it is. Only an array of bytes can fail to be aligned. */
+inline bool is_in_reach(const tpcgpu_array &array)
+{
+    return array.memory == TPCGPU_MEMORY_DEVICE && is_word_aligned(array.data);
+}
+
+/* An input where kernels can read it: in place, or else as a copy. */
 template <class T>
 class StagedInput {
 public:
@@ -100,7 +106,7 @@ public:
     tpcgpu_status stage(const Device &device, const tpcgpu_array &array)
     {
         data_ = static_cast<const T *>(array.data);
-        if (array.memory == TPCGPU_MEMORY_DEVICE) return TPCGPU_OK;
+        if (is_in_reach(array)) return TPCGPU_OK;
         TRY(copy_.reserve(device, array.length));
         data_ = copy_.data();
         return copy(device.stream, copy_.data(), array.data, array.length * sizeof(T));
@@ -185,11 +191,6 @@ public:
     }
 
 private:
-    static bool is_in_reach(const tpcgpu_array &array)
-    {
-        return array.memory == TPCGPU_MEMORY_DEVICE && is_word_aligned(array.data);
-    }
-
     ScratchArray<uint8_t> stand_in_;
     void *data_ = nullptr;
     uint64_t room_ = 0;

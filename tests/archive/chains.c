@@ -151,6 +151,18 @@ START_TEST(straight_lines_are_found)
 }
 END_TEST
 
+/* A GPU pairs the clusters of such rows in batches. */
+START_TEST(lines_are_found_in_a_few_crowded_rows)
+{
+    Tpc storage;
+    const tpcgpu_geometry *tpc = make_tpc(&storage, (TpcShape){3, 6, 100, true});
+    Frame frame = line_frame(tpc, 2, 300);
+    forget_tracks(&frame);
+    ck_assert_uint_ge(check_frame(tpc, &frame, NULL).chained_clusters, frame.cluster_count / 2);
+    free_frame(&frame);
+}
+END_TEST
+
 START_TEST(threads_change_no_byte)
 {
     static const uint32_t threads[] = {1, 2, 3, 17};
@@ -177,6 +189,7 @@ void add_chain_tests(Suite *suite)
     add_shared_test(large, the_order_within_rows_changes_no_byte, 1, 8);
     add_shared_test(large, chains_make_real_clusters_smaller, 0, 5);
     add_shared_test(tests, straight_lines_are_found, 0, 2);
+    add_shared_test(tests, lines_are_found_in_a_few_crowded_rows, 0, 1);
     tcase_add_test(large, found_chains_save_3_bits_a_cluster);
     add_shared_test(large, threads_change_no_byte, 0, 8);
 }

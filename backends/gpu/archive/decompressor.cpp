@@ -82,32 +82,29 @@ private:
     {
         constexpr uint64_t sectors = TPCGPU_MAX_SECTORS, rows = TPCGPU_MAX_ROWS;
         TRY(reserve(size.clusters));
-        TRY(staged_.reserve(device_, size.compressed_bytes));
+        TRY(staged_.reserve(device_, TPCGPU_MEMORY_HOST, size.compressed_bytes));
         TRY(streams_.reserve(device_, size.compressed_bytes / TPCGPU_MIN_STREAM_BYTES));
         TRY(regrouper_.reserve_most(size.clusters, sectors, rows));
         TRY(clusters_.reserve(device_, size.output_memory, size.clusters));
         return counts_.reserve(device_, size.output_memory, sectors * rows);
     }
 
-    /* Brings the bytes from the first chunk to the last within the kernels' reach. */
-    tpcgpu_status stage(const Job &job, const uint8_t *&first)
+    /* The bytes from the first chunk to the last. */
+    static tpcgpu_array chunks_of(const Job &job)
     {
         const tpcgpu_chunk &last = job.chunks[job.chunk_count - 1];
-        const uint64_t bytes = last.offset + last.bytes - job.chunks[0].offset;
-        first = static_cast<const uint8_t *>(job.archive->data) + job.chunks[0].offset;
-        if (job.archive->memory == TPCGPU_MEMORY_DEVICE && is_word_aligned(first)) return TPCGPU_OK;
-        TRY(staged_.reserve(device_, bytes));
-        TRY(copy(device_.stream, staged_.data(), first, bytes));
-        first = staged_.data();
-        return TPCGPU_OK;
+        tpcgpu_array part = *job.archive;
+        part.data = static_cast<uint8_t *>(part.data) + job.chunks[0].offset;
+        part.length = last.offset + last.bytes - job.chunks[0].offset;
+        return part;
     }
 
     tpcgpu_status check_chunks(const Job &job)
     {
         find_sector_starts(&job, sector_starts_);
         if (job.chunk_count == 0) return TPCGPU_OK;
-        const uint8_t *first;
-        TRY(stage(job, first));
+        TRY(staged_.stage(device_, chunks_of(job)));
+        const uint8_t *first = staged_.data();
         for (uint32_t i = 0; i < job.chunk_count; i++) {
             const tpcgpu_chunk &chunk = job.chunks[i];
             host().chunks[i] = {
@@ -144,7 +141,8 @@ private:
     uint32_t sector_starts_[TPCGPU_MAX_SECTORS + 1] = {};
     clusters::Regrouper regrouper_;
     PinnedArray<Bench> bench_;
-    ScratchArray<uint8_t> staged_, rows_;
+    StagedInput<uint8_t> staged_;
+    ScratchArray<uint8_t> rows_;
     ScratchArray<ChunkToRead> chunks_;
     ScratchArray<StreamToRead> streams_;
     ScratchArray<Legend> legend_;

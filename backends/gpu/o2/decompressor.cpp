@@ -33,7 +33,7 @@ public:
         if (flat.length < sizeof header || !can_hold(*job.counts, O2_ROWS)) return TPCGPU_OK;
         if (flat.memory == TPCGPU_MEMORY_DEVICE) {
             clusters_.open(*job.clusters);
-            return is_word_aligned(flat.data) && clusters_.room() ? run_in_place(job) : TPCGPU_OK;
+            return is_in_reach(flat) && clusters_.room() ? run_in_place(job) : TPCGPU_OK;
         }
         if (!is_idle(device_.stream)) return TPCGPU_OK; /* its work may be what fills the buffer */
         memcpy(&header, flat.data, sizeof header);
@@ -130,9 +130,7 @@ private:
         TRY(o2_size_outputs(&job, &header));
         TRY(clusters_.open(device_, *job.clusters, job.clusters->length));
         widen_room(header.tracks, header.attached);
-        const tpcgpu_array &flat = *job.flat;
-        const bool is_readable = flat.memory == TPCGPU_MEMORY_DEVICE &&
-                                 is_word_aligned(flat.data) && has_aligned_columns(header);
+        const bool is_readable = is_in_reach(*job.flat) && has_aligned_columns(header);
         return is_readable ? run_in_place(job) : run_in_pieces(job, header);
     }
 
