@@ -190,7 +190,7 @@ def borrow(source: Any, what: str) -> Array:
 def wrap(context: Context, array: Array) -> Handle:
     """An input over an array's own memory, for as long as the array lives."""
     # The caller may have assigned anything to a data set's attribute.
-    if not isinstance(array, np.ndarray | Buffer) or array.dtype not in _abi.RECORD:
+    if not isinstance(array, (np.ndarray, Buffer)) or array.dtype not in _abi.RECORD:
         raise ArgumentError(
             f"an array was replaced by one of the type {getattr(array, 'dtype', type(array))}: "
             "pass it to the class, which converts it"

@@ -28,6 +28,8 @@ class _Coder(Processor[Result]):
         self.format = check_format(format)
         if format == "o2":
             self._kind = f"o2_{self._kind}"
+        if self._kind == "o2_decompressor":  # whose input limits its clusters
+            self._lengths_needed = ("compressed_bytes",)
         super().__init__(
             context=context, backend=backend, detector=detector, memory=memory, **settings
         )
@@ -37,7 +39,8 @@ class Compressor(_Coder[Archive]):
     """Writes an archive, or with format="o2" O2's flat buffer. Tracks only guide it."""
 
     _kind = "compressor"
-    _lengths_read = ("clusters", "tracks", "track_hits")
+    _lengths_needed = ("clusters",)
+    _lengths_optional = ("tracks", "track_hits")
 
     def start(self, clusters: Clusters, tracks: Tracks | None = None) -> None:
         job, format = Job(self, expect(clusters, Clusters)), self.format
@@ -60,7 +63,7 @@ class Decompressor(_Coder[Clusters]):
     """Reads an archive, which brings its own detector, or with format="o2" O2's flat buffer."""
 
     _kind = "decompressor"
-    _lengths_read = ("compressed_bytes", "clusters")
+    _lengths_needed = ("compressed_bytes", "clusters")
 
     def start(self, archive: Archive) -> None:
         if expect(archive, Archive).format != self.format:

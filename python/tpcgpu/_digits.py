@@ -186,6 +186,6 @@ def load(path: PathLike, *, detector: Detector | None = None) -> Digits | Pages:
 
 
 def as_frame(source: object) -> Digits | Pages:
-    if isinstance(source, Digits | Pages):
+    if isinstance(source, (Digits, Pages)):
         return source
     return load(source) if isinstance(source, str | os.PathLike) else Digits(source)

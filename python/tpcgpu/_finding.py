@@ -37,7 +37,7 @@ class Decoder(_PageReader[Digits]):
     """Turns raw pages into sorted digits."""
 
     _kind = "decoder"
-    _lengths_read = ("pages",)
+    _lengths_needed = ("pages",)
 
     def start(self, pages: Pages) -> None:
         job, detector = Job(self, _arguments.expect(pages, Pages)), self.detector
@@ -62,7 +62,7 @@ class Clusterizer(_PageReader[Clusters]):
     """
 
     _kind = "clusterizer"
-    _lengths_read = ("digits", "labels", "pages")
+    _lengths_optional = ("digits", "labels", "pages")
     _maps_read: tuple[str, ...] = ("gain",)
 
     def start(self, frame: object) -> None:

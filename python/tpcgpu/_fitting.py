@@ -14,7 +14,7 @@ class Tracker(Processor[Tracks]):
     """Finds the tracks among clusters, and fits them."""
 
     _kind = "tracker"
-    _lengths_read = ("clusters",)
+    _lengths_needed = ("clusters",)
     _maps_read = ("field_map",)
 
     def start(self, clusters: Clusters) -> None:
@@ -31,7 +31,7 @@ class TpcFitter(Processor[Tracks]):
     """Fits the caller's own lists of clusters."""
 
     _kind = "tpc_fitter"
-    _lengths_read = ("clusters", "tracks", "track_hits")
+    _lengths_needed = ("clusters", "tracks", "track_hits")
     _maps_read = ("field_map",)
 
     def start(self, clusters: Clusters, candidates: Tracks) -> None:
@@ -50,7 +50,7 @@ class ItsFitter(Processor[Array]):
     """Fits silicon roads. The result has a records.ITS_TRACK for each."""
 
     _kind = "its_fitter"
-    _lengths_read = ("its_hits", "roads")
+    _lengths_needed = ("its_hits", "roads")
 
     def start(self, roads: Roads) -> None:
         job = Job(self, expect(roads, Roads))

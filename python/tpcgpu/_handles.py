@@ -20,7 +20,7 @@ class Gate:
     destruction never waits: if the gate is taken, whoever holds it does that on leaving.
     """
 
-    _current_process = staticmethod(os.getpid)  # also while the interpreter shuts down
+    forks = 0  # that led to this process
 
     def __init__(self, stream: object = None, canceller: Canceller | None = None) -> None:
         self._stream = stream  # the caller's, which must outlive all the context's handles
@@ -28,11 +28,11 @@ class Gate:
         self._lock = threading.Lock()
         self._caller: int | None = None
         self._dropped: deque[tuple[str, ctypes.c_void_p, object]] = deque()
-        self._process = os.getpid()
+        self._forks = self.forks
         self._functions = _library.functions
 
     def call(self, name: str, *arguments: object, manner: Manner = "plain") -> None:
-        if self._process != os.getpid():
+        if self._forks != self.forks:
             raise ArgumentError("a context does not survive a fork: make a new one in the child")
         thread, canceller = threading.get_ident(), self._canceller
         if self._caller == thread:
@@ -50,10 +50,11 @@ class Gate:
                 finally:
                     self._caller = None
         finally:
-            self._sweep()
+            if self._dropped:
+                self._sweep()
 
     def drop(self, kind: str, pointer: ctypes.c_void_p, borrowed: object) -> None:
-        if self._process == self._current_process():
+        if self._forks == self.forks:
             self._dropped.append((kind, pointer, borrowed))
             self._sweep()
 
@@ -69,6 +70,9 @@ class Gate:
                         self._canceller.call_cancelled(destroy, pointer)
             finally:
                 self._lock.release()
+
+
+os.register_at_fork(after_in_child=lambda: setattr(Gate, "forks", Gate.forks + 1))
 
 
 class Handle:

@@ -90,7 +90,8 @@ class Processor(Generic[Result]):
     """
 
     _kind: str
-    _lengths_read: tuple[str, ...]  # by its bound
+    _lengths_needed: tuple[str, ...] = ()  # by its bound
+    _lengths_optional: tuple[str, ...] = ()
     _maps_read: tuple[str, ...] = ()  # of the detector's
 
     def __init__(
@@ -145,9 +146,10 @@ class Processor(Generic[Result]):
         The keywords are the lengths of its inputs, of which bound.h has the details: digits,
         labels, pages, clusters, tracks, track_hits, its_hits, roads and compressed_bytes.
         """
-        if not lengths or lengths.keys() - self._lengths_read:
+        known = (*self._lengths_needed, *self._lengths_optional)
+        if not lengths or not {*self._lengths_needed} <= lengths.keys() <= {*known}:
             raise ArgumentError(
-                f"the {self._kind}'s bound takes the lengths {', '.join(self._lengths_read)}, "
+                f"the {self._kind}'s bound takes the lengths {', '.join(known)}, "
                 f"and was given {', '.join(lengths) or 'none'}"
             )
         size = _abi.CallSize(
