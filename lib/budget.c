@@ -48,7 +48,6 @@ static tpcgpu_status find_bound(const Processor *processor, const tpcgpu_call_si
                                           .layers = processor->detector->layers,
                                           .size = *size};
     *bound = (tpcgpu_memory_bound){0};
-    if (!processor->plugin->bound) return FAIL(TPCGPU_ERROR_BACKEND, "no bound");
     TRY(processor->plugin->bound(processor->context->device, &request, bound));
 
     /* While the staging buffer grows, its old memory is there too. */
@@ -153,7 +152,7 @@ tpcgpu_status budget_admit(Processor *processor)
     Account *account = &processor->account;
     if (!context->options.memory_limit_bytes) return TPCGPU_OK;
     context_set_aside(context, account, 0);
-    if (find_bound(processor, &processor->size, &account->bound)) return TPCGPU_OK; /* TEMPORARY */
+    TRY(find_bound(processor, &processor->size, &account->bound));
     const uint64_t needed = further_bytes(processor, &account->bound);
     if (needed <= context_free_bytes(context)) {
         context_set_aside(context, account, needed);

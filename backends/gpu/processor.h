@@ -4,8 +4,8 @@
  *   explicit Class(const Device &device);
  *   tpcgpu_status start(const Job &job);
  *   tpcgpu_status wait(const Job &job);   synchronises the stream before it succeeds
- *   static tpcgpu_status bound(const Device &, const tpcgpu_bound_request &, tpcgpu_memory_bound
- * &);
+ *   static tpcgpu_status bound(const Device &, const tpcgpu_bound_request &,
+ *                              tpcgpu_memory_bound &);
  *
  * Its device is current in all of them, and a failure leaves nothing in flight.
  */
@@ -44,25 +44,12 @@ private:
         delete self;
     }
 
-    template <class P>
-    static auto find_bound(const Device &d, const tpcgpu_bound_request &r, tpcgpu_memory_bound &b,
-                           int) -> decltype(P::bound(d, r, b))
-    {
-        return P::bound(d, r, b);
-    }
-    template <class P>
-    static tpcgpu_status find_bound(const Device &, const tpcgpu_bound_request &,
-                                    tpcgpu_memory_bound &, long)
-    {
-        return FAIL(TPCGPU_ERROR_BACKEND, "no bound");
-    }
-
     static tpcgpu_status bound(const Device *device, const tpcgpu_bound_request *request,
                                tpcgpu_memory_bound *bound)
     {
         const CurrentDevice current(device->index);
         TRY(current.status());
-        return find_bound<Processor>(*device, *request, *bound, 0);
+        return Processor::bound(*device, *request, *bound);
     }
 
     template <auto STEP>
