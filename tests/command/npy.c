@@ -14,8 +14,14 @@ typedef struct Sample {
 
 /* Each holds one digit: time 258, charge 1.5, sector 1, row 3, pad 4. */
 static const Sample DIGITS[] = {
-    {HEADER("[(((1, ')'), '\\time'), ('|u1', (1,)), (2,)), (u'time', '<u2'), ('charge', '<f2'), " PLACE "]", "(1,)"),
-     BYTES("??" "\2\1" "\0\x3E" "\1\3\4\0")},
+    {HEADER(
+         "[(((1, ')'), '\\time'), ('|u1', (1,)), (2,)), (u'time', '<u2'), ('charge', '<f2'), " PLACE
+         "]",
+         "(1,)"),
+     BYTES("??"
+           "\2\1"
+           "\0\x3E"
+           "\1\3\4\0")},
     {HEADER("[('time', '<u4'), ('charge', '<f4'), " PLACE "]", "(1,)"), BYTES("\2\1\0\0"
                                                                               "\0\0\xC0\x3F"
                                                                               "\1\3\4\0")},
@@ -82,10 +88,16 @@ static const struct {
     {&NPY_U32, {HEADER("'<f8'", "(1,)"), BYTES("\1\0\0\0\0\0\x08\x40")}, "is 3.0000000000000004,"},
     {&NPY_U32, {HEADER("'<u8'", "(1,)"), BYTES("\1\0\0\0\0\0\0\x80")}, "is 9223372036854775809,"},
     {&NPY_ITS_HIT,
-     {HEADER("[('alpha', '|u1'), ('x', '|u1'), ('y', '|u1'), ('z', '|u1'), ('cov', '>f8', (3,))]", "(1,)"),
-      BYTES("1234" "12345678" "12345678" "p2345678")},
+     {HEADER("[('alpha', '|u1'), ('x', '|u1'), ('y', '|u1'), ('z', '|u1'), ('cov', '>f8', (3,))]",
+             "(1,)"),
+      BYTES("1234"
+            "12345678"
+            "12345678"
+            "p2345678")},
      "a.npy: record 0: cov[2] is 2.8"},
-    {&NPY_DIGIT, {HEADER("[('Time', '<u4'), ('TIME', '<u4')]", "(0,)"), BYTES("")}, "'Time' and 'TIME'"},
+    {&NPY_DIGIT,
+     {HEADER("[('Time', '<u4'), ('TIME', '<u4')]", "(0,)"), BYTES("")},
+     "'Time' and 'TIME'"},
     {&NPY_DIGIT, {HEADER("[('time', '<u4'), " PLACE "]", "(0,)"), BYTES("")}, "no field 'charge'"},
     {&NPY_DIGIT, {HEADER("[('time', '<u4', (2,))]", "(0,)"), BYTES("")}, "time has 2 values"},
     {&NPY_DIGIT, {HEADER("[('time', '<M8[ns]')]", "(0,)"), BYTES("")}, "time has the type M8"},

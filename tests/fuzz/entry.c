@@ -1,5 +1,4 @@
-/* libFuzzer's entry points. TPCGPU_BACKEND is tested; any other than the CPU is compared with it.
- */
+/* libFuzzer's entry points. They test TPCGPU_BACKEND, and compare a GPU with the CPU. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -52,7 +52,8 @@ static bool take_members(json_t *parsed, json_t *root)
     json_object_foreach (parsed, spelling, value) {
         const char *key = find_key(spelling);
         if (!key) return false;
-        if (json_object_get(root, key)) return FAILURE("'%s' is a duplicate of the key %s", spelling, key);
+        if (json_object_get(root, key))
+            return FAILURE("'%s' is a duplicate of the key %s", spelling, key);
         json_object_set(root, key, value);
     }
     return true;
@@ -192,7 +193,8 @@ static const char *advice_on_syntax(const char *text, const char *end)
 {
     const char *last = end > text ? end - 1 : text, *before = last;
     while (before > text && isspace((unsigned char)before[-1])) before--;
-    if (*last == '/' || *last == '#') return "JSON has no comments, but there is the key \"comment\"";
+    if (*last == '/' || *last == '#')
+        return "JSON has no comments, but there is the key \"comment\"";
     if ((*last == '}' || *last == ']') && before > text && before[-1] == ',')
         return "JSON allows no comma after the last entry";
     return *last == '\'' ? "JSON takes double quotes" : "it must be plain JSON in UTF-8";
@@ -209,9 +211,9 @@ static bool create_detector(const char *text, tpcgpu_detector **detector)
                        advice_on_syntax(text, text + strnlen(text, (size_t)error.position)));
     json_t *root = json_object();
     Description d = {.geometry.struct_size = sizeof d.geometry};
-    const bool created = take_members(parsed, root) && read_tpc(root, &d) && read_silicon(root, &d) &&
-                         succeeded(tpcgpu_detector_create(&d.geometry, detector)) &&
-                         read_field_map(root, *detector);
+    const bool created =
+        take_members(parsed, root) && read_tpc(root, &d) && read_silicon(root, &d) &&
+        succeeded(tpcgpu_detector_create(&d.geometry, detector)) && read_field_map(root, *detector);
     json_decref(root);
     json_decref(parsed);
     return created;
@@ -220,7 +222,8 @@ static bool create_detector(const char *text, tpcgpu_detector **detector)
 bool detector_file_load(const char *path, tpcgpu_detector **detector)
 {
     char *text = text_load(path, MAX_FILE_BYTES);
-    const bool loaded = text && (create_detector(text, detector) || FAILURE("%s: %s", path, failure_message()));
+    const bool loaded =
+        text && (create_detector(text, detector) || FAILURE("%s: %s", path, failure_message()));
     free(text);
     return loaded;
 }

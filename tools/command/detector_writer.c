@@ -7,7 +7,6 @@
 
 #include "detector_file.h"
 
-
 /* With the fewest digits that give the same float. */
 static json_t *short_real(float value)
 {

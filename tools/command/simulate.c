@@ -45,8 +45,9 @@ static bool parse_sectors(const char *text, uint64_t *sectors)
         if (!*end) return true;
         at = end + (*end == ',');
     }
-    return FAILURE("--sectors is '%s', but must be numbers or ranges A-B from 0 to %d, with commas between", text,
-                   TPC_SIMULATION_SECTORS - 1);
+    return FAILURE(
+        "--sectors is '%s', but must be numbers or ranges A-B from 0 to %d, with commas between",
+        text, TPC_SIMULATION_SECTORS - 1);
 }
 
 static bool configure_tpc(const Options *options, TpcSimulation *simulation)

@@ -9,11 +9,13 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are little-endian");
 
-/* A file does not say how its long doubles are encoded. Like NumPy, take them for this machine's. */
+/* A file does not say how its long doubles are encoded. Like NumPy, take them for this machine's.
+ */
 static bool is_number(const NpyStoredField *field)
 {
     const bool wide = field->bytes == 2 || field->bytes == 4 || field->bytes == 8;
-    return field->kind == 'f' ? wide || field->bytes == sizeof(long double) : strchr("uib", field->kind) && (wide || field->bytes == 1);
+    return field->kind == 'f' ? wide || field->bytes == sizeof(long double)
+                              : strchr("uib", field->kind) && (wide || field->bytes == 1);
 }
 
 static bool same_encoding(const NpyStoredField *source, const NpyField *field)
@@ -52,9 +54,8 @@ static bool fail_missing(const char *path, const NpyHeader *header, const NpyTyp
 static bool check_source(const char *path, const NpyStoredField *source, const NpyField *field)
 {
     if (!is_number(source))
-        return FAILURE("%s: %s has the type %c%" PRIu64
-                       ", which is no integer or float",
-                       path, field->name ? field->name : "the array", source->kind, source->bytes);
+        return FAILURE("%s: %s has the type %c%" PRIu64 ", which is no integer or float", path,
+                       field->name ? field->name : "the array", source->kind, source->bytes);
     if (source->count != field->count)
         return FAILURE("%s: field %s has %" PRIu64 " values a record, not %d", path, source->name,
                        source->count, field->count);
@@ -164,12 +165,14 @@ static bool fail_value(const NpyConversion *conversion, uint64_t index, size_t f
 {
     const NpyField *field = &conversion->type->fields[field_index];
     const uint64_t columns = conversion->columns;
-    char *place = columns ? must_format("entry [%" PRIu64 ", %" PRIu64 "]", index / columns, index % columns)
-                          : must_format("record %" PRIu64, index);
+    char *place =
+        columns ? must_format("entry [%" PRIu64 ", %" PRIu64 "]", index / columns, index % columns)
+                : must_format("record %" PRIu64, index);
     char *name = must_format(field->count > 1 ? "%s[%" PRIu64 "]" : "%s",
                              field->name ? field->name : "the value", element);
     failure_record("%s: %s: %s is %.*Lg, which does not fit %c%d", conversion->path, place, name,
-                   digits_of(conversion->sources[field_index]), as_real(number), field->kind, field->bytes);
+                   digits_of(conversion->sources[field_index]), as_real(number), field->kind,
+                   field->bytes);
     free(place);
     free(name);
     return false;
@@ -186,8 +189,10 @@ bool npy_convert(const NpyConversion *conversion, uint64_t index, const uint8_t 
         else if (same_encoding(source, field)) memcpy(record, stored + source->offset, bytes);
         else
             for (uint64_t k = 0; k < field->count; k++) {
-                const Number number = load_number(source, stored + source->offset + k * source->bytes);
-                if (!(field->kind == 'f' ? store_float : store_integer)(number, field, record + k * field->bytes))
+                const Number number =
+                    load_number(source, stored + source->offset + k * source->bytes);
+                if (!(field->kind == 'f' ? store_float : store_integer)(number, field,
+                                                                        record + k * field->bytes))
                     return fail_value(conversion, index, i, k, number);
             }
         record += bytes;

@@ -67,8 +67,7 @@ static bool read_transposed(const NpyReader *reader, uint64_t first, uint64_t co
 bool npy_read(const NpyReader *reader, uint64_t first, uint64_t count, void *records)
 {
     if (!count) return true;
-    if (reader->header.fortran_order)
-        return read_transposed(reader, first, count, records);
+    if (reader->header.fortran_order) return read_transposed(reader, first, count, records);
     return reader->conversion.identical ? read_stored(reader, first, count, records)
                                         : read_converted(reader, first, count, records);
 }

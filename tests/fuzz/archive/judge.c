@@ -53,7 +53,8 @@ static void decode(Subject *subject, const Trial *trial, Outcome *outcome)
     apply_recipe(subject->decompressor, recipe);
     const Decoding call = begin_decoding(subject->context, recipe.memory % 3, recipe.is_odd,
                                          trial->bytes, trial->length);
-    outcome->decoded = end_decoding(call, tpcgpu_decompressor_run(subject->decompressor, call.input, &call.output));
+    outcome->decoded = end_decoding(
+        call, tpcgpu_decompressor_run(subject->decompressor, call.input, &call.output));
     for (uint32_t i = 0; i < TPCGPU_MAX_SECTORS; outcome->chunk_count = ++i) {
         outcome->chunks[i].struct_size = sizeof *outcome->chunks;
         if (tpcgpu_decompressor_report_chunk(subject->decompressor, i, &outcome->chunks[i])) break;
@@ -88,7 +89,8 @@ static bool sectors_are_the_whole_chunks(const Outcome *outcome, const Trial *tr
     uint16_t shape[2];
     memcpy(shape, trial->bytes + SECTORS_OFFSET, sizeof shape);
     const size_t sectors = shape[0], rows = shape[1];
-    if (outcome->decoded.rows != sectors * rows) return FAILURE("it has %zu counts", (size_t)outcome->decoded.rows);
+    if (outcome->decoded.rows != sectors * rows)
+        return FAILURE("it has %zu counts", (size_t)outcome->decoded.rows);
     uint64_t clusters = 0, bytes = 0;
     for (uint32_t i = 0; i < outcome->chunk_count; i++) {
         const tpcgpu_chunk_info *chunk = &outcome->chunks[i];
@@ -97,12 +99,14 @@ static bool sectors_are_the_whole_chunks(const Outcome *outcome, const Trial *tr
             return FAILURE("it succeeds, though chunk %u is bad", i);
         }
         uint64_t own = 0;
-        for (size_t row = 0; row < rows; row++) own += outcome->decoded.counts[chunk->sector * rows + row];
+        for (size_t row = 0; row < rows; row++)
+            own += outcome->decoded.counts[chunk->sector * rows + row];
         if (own != chunk->clusters) return FAILURE("chunk %u gives %zu clusters", i, (size_t)own);
         clusters += own;
         bytes += chunk->size_bytes;
     }
-    if (clusters != outcome->decoded.cluster_count) return FAILURE("some clusters are of no whole chunk");
+    if (clusters != outcome->decoded.cluster_count)
+        return FAILURE("some clusters are of no whole chunk");
     return (clusters <= max_clusters(trial->recipe) && clusters <= 128 * bytes) ||
            FAILURE("%zu clusters are too many", (size_t)clusters);
 }
@@ -128,10 +132,10 @@ bool judge_archive(ArchiveJudge *judge, const uint8_t *input, size_t size)
     Outcome actual = {0}, expected = {0};
     decode(&judge->tested, &trial, &actual);
     judge->bad_streams += has_bad_stream(&actual);
-    bool is_right =
-        memory_is_bounded(&judge->tested, &trial) &&
-        (actual.decoded.status ? fails_cleanly(&actual.decoded)
-                       : rows_are_sorted(&actual.decoded) && sectors_are_the_whole_chunks(&actual, &trial));
+    bool is_right = memory_is_bounded(&judge->tested, &trial) &&
+                    (actual.decoded.status ? fails_cleanly(&actual.decoded)
+                                           : rows_are_sorted(&actual.decoded) &&
+                                                 sectors_are_the_whole_chunks(&actual, &trial));
     if (is_right && judge->reference.context) {
         decode(&judge->reference, &trial, &expected);
         is_right = same_outcome(&actual, &expected);

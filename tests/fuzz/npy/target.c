@@ -15,12 +15,15 @@ typedef struct NpyRecipe {
 
 enum { MOST_REPAIRED_BYTES = 1 << 13 };
 
-static const NpyType *const TYPES[] = {&NPY_U8,        &NPY_U16,         &NPY_U32,     &NPY_U64,
-                                       &NPY_I32,       &NPY_F32,         &NPY_DIGIT,   &NPY_CLUSTER,
-                                       &NPY_TRACK,     &NPY_TRACK_HIT,   &NPY_TRACK_EXTRA,
-                                       &NPY_ITS_HIT,   &NPY_ITS_TRACK};
+static const NpyType *const TYPES[] = {
+    &NPY_U8,          &NPY_U16,     &NPY_U32,      &NPY_U64,   &NPY_I32,
+    &NPY_F32,         &NPY_DIGIT,   &NPY_CLUSTER,  &NPY_TRACK, &NPY_TRACK_HIT,
+    &NPY_TRACK_EXTRA, &NPY_ITS_HIT, &NPY_ITS_TRACK};
 
-void open_target(tpcgpu_context *tested, tpcgpu_context *reference) { (void)tested, (void)reference; }
+void open_target(tpcgpu_context *tested, tpcgpu_context *reference)
+{
+    (void)tested, (void)reference;
+}
 
 static void repair_lengths(const File *file, Source source)
 {
@@ -35,7 +38,8 @@ static void repair_lengths(const File *file, Source source)
     NpyHeader header;
     uint64_t bytes;
     npy_read_header(file, source.left, &header);
-    if (!__builtin_mul_overflow(header.length, header.record_bytes, &bytes) && bytes <= MOST_REPAIRED_BYTES)
+    if (!__builtin_mul_overflow(header.length, header.record_bytes, &bytes) &&
+        bytes <= MOST_REPAIRED_BYTES)
         file_resize(file, header.data_offset + bytes);
     free(header.fields);
     failure_record("no message");
@@ -62,8 +66,9 @@ static bool is_read_or_refused(const File *file, const NpyType *type)
     if (length > (uint64_t)lseek(file->descriptor, 0, SEEK_END))
         return FAILURE("it has more records than bytes");
     uint8_t *records = must_allocate(length, type->record_bytes);
-    const bool is_right = npy_read(&reader, 0, length, records) ? parts_give_the_same(&reader, records)
-                                                                : is_blamed(file);
+    const bool is_right = npy_read(&reader, 0, length, records)
+                              ? parts_give_the_same(&reader, records)
+                              : is_blamed(file);
     free(records);
     npy_close(&reader);
     return is_right;
@@ -76,7 +81,8 @@ bool passes(const uint8_t *input, size_t size)
     draw(&source, &recipe, sizeof recipe);
     File file = memory_file(source.at, source.left);
     if (!recipe.keeps_lengths) repair_lengths(&file, source);
-    const bool is_right = is_read_or_refused(&file, TYPES[recipe.type % (sizeof TYPES / sizeof *TYPES)]);
+    const bool is_right =
+        is_read_or_refused(&file, TYPES[recipe.type % (sizeof TYPES / sizeof *TYPES)]);
     file_close(&file);
     return is_right;
 }

@@ -32,10 +32,12 @@ static Decoded decode(Subject *subject, const O2Trial *trial)
         subject->longest = 0;
     }
     if (subject->longest < trial->length) subject->longest = trial->length;
-    must(tpcgpu_o2_decompressor_set(subject->decompressor, "decoded_time_shift", recipe.time_shift));
+    must(
+        tpcgpu_o2_decompressor_set(subject->decompressor, "decoded_time_shift", recipe.time_shift));
     const Decoding call = begin_decoding(subject->context, recipe.memory % 3, recipe.is_odd,
                                          trial->bytes, trial->length);
-    return end_decoding(call, tpcgpu_o2_decompressor_run(subject->decompressor, call.input, &call.output));
+    return end_decoding(
+        call, tpcgpu_o2_decompressor_run(subject->decompressor, call.input, &call.output));
 }
 
 static bool memory_is_bounded(const Subject *subject)
@@ -63,8 +65,9 @@ bool passes(const uint8_t *input, size_t size)
 {
     const O2Trial trial = o2_trial_of_input(input, size);
     Decoded actual = decode(&tested_subject, &trial), expected = {0};
-    bool is_right = memory_is_bounded(&tested_subject) &&
-                    (actual.status ? fails_cleanly(&actual) : has_the_headers_clusters(&actual, &trial));
+    bool is_right =
+        memory_is_bounded(&tested_subject) &&
+        (actual.status ? fails_cleanly(&actual) : has_the_headers_clusters(&actual, &trial));
     if (is_right && reference_subject.context) {
         expected = decode(&reference_subject, &trial);
         is_right = same_decoded(&actual, &expected);
