@@ -23,5 +23,5 @@ install_packages() {
 # What the library, the CPU plugin, the command and the tests need. GPU toolkits are optional.
 install_build_packages() {
     install_packages build-essential cmake pkgconf libjansson-dev libxxhash-dev \
-        check libssl-dev zlib1g-dev xz-utils
+        check libffi-dev libssl-dev zlib1g-dev xz-utils
 }

@@ -84,6 +84,7 @@ target_sources(test_archive PRIVATE tpc_fit/flight.c tpc_fit/sample.c) # for tru
 
 add_runs(selftest tpcgpu_command selftest --backend)
 
+add_subdirectory(abi)
 add_subdirectory(command)
 add_subdirectory(examples)
 add_subdirectory(external)

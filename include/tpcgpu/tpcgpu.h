@@ -42,8 +42,10 @@
  * fork() must not use or destroy the contexts of its parent.
  *
  * Structs that begin with `struct_size` may grow at their end. Zero the struct, then set that
- * member to its sizeof; zero means the default in every other member. Pointers passed to a
- * function are borrowed for the call, unless its description says otherwise.
+ * member to its sizeof; zero means the default in every other member. An older library refuses an
+ * input in which a member that it lacks is not zero, and zeroes such members in a struct that it
+ * fills. Pointers passed to a function are borrowed for the call, unless its description says
+ * otherwise.
  *
  * Start and wait. Each processor has _start, _wait and _run, which is the two together. _start
  * checks the arguments and queues the work in the context's stream, after what is already there;
