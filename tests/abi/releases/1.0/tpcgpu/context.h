@@ -29,8 +29,8 @@ typedef struct tpcgpu_context_options {
     uint64_t struct_size;
 
     /* "cpu", "cuda", "hip" or "auto", with ":N" for a device other than 0. NULL or "" takes the
-     * variable TPCGPU_BACKEND, or "auto" without it. "auto" is the first usable of cuda, hip and cpu.
-     * A back end that is named and cannot start is an error. Plugins are looked for in the
+     * variable TPCGPU_BACKEND, or "auto" without it. "auto" is the first usable of cuda, hip and
+     * cpu. A back end that is named and cannot start is an error. Plugins are looked for in the
      * colon-separated TPCGPU_BACKEND_PATH if that is set, and otherwise beside the library. */
     const char *backend;
 
@@ -55,8 +55,7 @@ typedef struct tpcgpu_context_options {
 
     void *user; /* handed to the callbacks */
 
-    /* The most that buffers and scratch memory of all kinds may hold together, or 0: see bound.h.
-     */
+    /* The most that all buffers and scratch memory may hold together, or 0: see bound.h. */
     uint64_t memory_limit_bytes;
 } tpcgpu_context_options;
 
