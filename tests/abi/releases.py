@@ -49,7 +49,7 @@ def write_abi(library: Path, result: Path) -> None:
 
 def list_settings(library: Path) -> Iterator[str]:
     yield "name processor type default minimum maximum\n"
-    api, info = ctypes.CDLL(library), SettingInfo(ctypes.sizeof(SettingInfo))
+    api, info = ctypes.CDLL(str(library)), SettingInfo(ctypes.sizeof(SettingInfo))
     for index in range(api.tpcgpu_setting_count()):
         if api.tpcgpu_setting_describe(index, ctypes.byref(info)):
             sys.exit("the settings cannot be listed")
@@ -111,7 +111,7 @@ def setting_breaks(release: Path, tree: Path) -> Iterator[str]:
             yield f"the range of setting {key.split()[0]} has narrowed"
 
 
-def cut_to_release(old: xml.ElementTree, new: xml.ElementTree) -> Iterator[str]:
+def cut_to_release(old: xml.Element, new: xml.Element) -> Iterator[str]:
     """Takes from `new` what was appended to structs that begin with their size. abidiff's own
     suppression for that would also hide any other change of such a struct."""
     sizes = {
@@ -137,7 +137,7 @@ def cut_to_release(old: xml.ElementTree, new: xml.ElementTree) -> Iterator[str]:
 
 def binary_breaks(baseline: Path, current: Path, work: Path) -> Iterator[str]:
     new = xml.parse(current)
-    yield from cut_to_release(xml.parse(baseline), new)
+    yield from cut_to_release(xml.parse(baseline).getroot(), new.getroot())
     new.write(work / "cut.abi")
     # A renamed member counts as harmless, but breaks a user's source.
     flags = ("--no-default-suppression", "--no-added-syms", "--harmless")
@@ -168,7 +168,8 @@ def check(tree: Path, work: Path) -> None:
 def record(tree: Path, work: Path) -> None:
     version = constants(tree, work)
     release = RELEASES / f"{version['TPCGPU_VERSION_MAJOR']}.{version['TPCGPU_VERSION_MINOR']}"
-    shutil.rmtree(release, ignore_errors=True)
+    if release.exists():
+        sys.exit(f"Release {release.name} is recorded. Raise the minor version in status.h first.")
     shutil.copytree(tree, release)
     print(f"Recorded {release.relative_to(ROOT)}.")
 
