@@ -33,6 +33,8 @@ static const Sample DIGITS[] = {
            "??"
            "\0\x3E"
            "\0\0\x81\x43")},
+    {HEADER("[('\\ufefftime', '<u2'), (' Charge ', '<f2'), " PLACE "]", "(1,)"),
+     BYTES("\2\1\0\x3E\1\3\4\0")},
     {"{\"shape\": (1, 1), \"fortran_order\": True, \"descr\": [(\"it's\", '<U1'), ('n', [('a', "
      "'|u1', (2,))]),"
      " ('pad', '<i8'), ('row', '|i1'), ('sector', '|b1'), ('time', '<i2'), ('charge', '<f4', "
@@ -98,11 +100,14 @@ static const struct {
     {&NPY_DIGIT,
      {HEADER("[('Time', '<u4'), ('TIME', '<u4')]", "(0,)"), BYTES("")},
      "'Time' and 'TIME'"},
-    {&NPY_DIGIT, {HEADER("[('time', '<u4'), " PLACE "]", "(0,)"), BYTES("")}, "no field 'charge'"},
+    {&NPY_DIGIT,
+     {HEADER("[('time', '<u4'), " PLACE "]", "(0,)"), BYTES("")},
+     "no field 'charge' among 'time' 'sector'"},
     {&NPY_DIGIT, {HEADER("[('time', '<u4', (2,))]", "(0,)"), BYTES("")}, "time has 2 values"},
     {&NPY_DIGIT, {HEADER("[('time', '<M8[ns]')]", "(0,)"), BYTES("")}, "time has the type M8"},
     {&NPY_DIGIT, {HEADER("'<f8'", "(0, 5)"), BYTES("")}, "fields time, charge, sector, row, pad"},
     {&NPY_U32, {HEADER("[" PLACE "]", "(0,)"), BYTES("")}, "needs plain numbers"},
+    {&NPY_DIGIT, {HEADER("[" PLACE ", ('note', '|O')]", "(1,)"), BYTES("pickle")}, "field 'note'"},
     {&NPY_U32, {HEADER("'|O'", "(1,)"), BYTES("pickle")}, "Python objects"},
     {&NPY_U32, {HEADER("'<u4'", "(2,)"), BYTES("1234567")}, "cut short"},
     {&NPY_U32, {HEADER("'<u4'", "(1,)"), BYTES("12345")}, "too long"},

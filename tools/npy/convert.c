@@ -23,7 +23,19 @@ static bool same_encoding(const NpyStoredField *source, const NpyField *field)
     return source->kind == field->kind && source->bytes == field->bytes && !source->big_endian;
 }
 
-/* The exact name, or else the only one that differs in case alone. Plain numbers have no name. */
+/* A column that came from a text file may have kept spaces, or the file's byte-order mark, which
+ * NumPy writes as an escape. */
+static bool is_spelling_of(const char *stored, const char *name)
+{
+    static const char MARK[] = "\\ufeff";
+    if (!strncmp(stored, MARK, strlen(MARK))) stored += strlen(MARK);
+    stored += strspn(stored, " ");
+    if (strncasecmp(stored, name, strlen(name)) != 0) return false;
+    stored += strlen(name);
+    return !stored[strspn(stored, " ")];
+}
+
+/* The exact name, or else its only other spelling. Plain numbers have no name. */
 static bool find_field(const char *path, const NpyHeader *header, const char *name,
                        const NpyStoredField **found)
 {
@@ -31,7 +43,7 @@ static bool find_field(const char *path, const NpyHeader *header, const char *na
     *found = NULL;
     for (size_t i = 0; i < header->field_count; i++) {
         const NpyStoredField *field = &header->fields[i];
-        if (strcasecmp(field->name, name) != 0) continue;
+        if (!is_spelling_of(field->name, name)) continue;
         rival = *found;
         *found = field;
         if (!strcmp(field->name, name)) return true;
@@ -43,8 +55,19 @@ static bool find_field(const char *path, const NpyHeader *header, const char *na
 static bool fail_missing(const char *path, const NpyHeader *header, const NpyType *type,
                          const char *name)
 {
-    if (header->structured) failure_record("%s has no field '%s'; it needs", path, name);
-    else failure_record("%s holds plain numbers; it needs records with the fields", path);
+    enum { MOST_LISTED = 30 };
+    if (header->structured) {
+        failure_record("%s has no field '%s' among", path, name);
+        for (size_t i = 0; i < header->field_count && i < MOST_LISTED; i++)
+            if (*header->fields[i].name)
+                failure_record("%s '%s'", failure_message(), header->fields[i].name);
+        failure_record("%s%s; it needs", failure_message(),
+                       header->field_count > MOST_LISTED ? " and more" : "");
+    } else {
+        failure_record("%s holds plain numbers; it needs records, as from DataFrame.to_records, "
+                       "with the fields",
+                       path);
+    }
     for (size_t i = 0; i < type->field_count; i++)
         if (!type->fields[i].optional)
             failure_record("%s%s %s", failure_message(), i ? "," : "", type->fields[i].name);
@@ -55,7 +78,8 @@ static bool check_source(const char *path, const NpyStoredField *source, const N
 {
     if (!is_number(source))
         return FAILURE("%s: %s has the type %c%" PRIu64 ", which is no integer or float", path,
-                       field->name ? field->name : "the array", source->kind, source->bytes);
+                       field->name ? field->name : "the array", source->kind,
+                       source->bytes / (source->kind == 'U' ? 4 : 1));
     if (source->count != field->count)
         return FAILURE("%s: field %s has %" PRIu64 " values a record, not %d", path, source->name,
                        source->count, field->count);

@@ -228,6 +228,17 @@ static bool check_size(const File *file, uint64_t file_bytes, const NpyHeader *h
                    header->length, header->record_bytes, present);
 }
 
+/* One column of strings from pandas makes NumPy pickle all records. */
+static bool fail_pickled(const File *file, const NpyHeader *header)
+{
+    for (size_t i = 0; header->structured && i < header->field_count; i++)
+        if (header->fields[i].kind == 'O')
+            return FAILURE("%s is pickled, since its field '%s' holds Python objects: save it "
+                           "without that, or with a type of fixed size",
+                           file->path, header->fields[i].name);
+    return FAILURE("%s holds pickled Python objects: save it with numeric types", file->path);
+}
+
 bool npy_read_header(const File *file, uint64_t file_bytes, NpyHeader *header)
 {
     uint64_t start;
@@ -242,7 +253,5 @@ bool npy_read_header(const File *file, uint64_t file_bytes, NpyHeader *header)
                                  start + (uint64_t)(parser.at - text)));
     free(text);
     if (!parsed) return false;
-    if (parser.has_objects)
-        return FAILURE("%s holds pickled Python objects: save it with numeric types", file->path);
-    return check_size(file, file_bytes, header);
+    return parser.has_objects ? fail_pickled(file, header) : check_size(file, file_bytes, header);
 }

@@ -24,42 +24,38 @@ static bool read_stored(const NpyReader *reader, uint64_t first, uint64_t count,
                      count * bytes);
 }
 
+/* Of the record at a position in a file in Fortran order. */
+static uint64_t index_in_c_order(const NpyHeader *header, uint64_t position)
+{
+    uint64_t index = 0;
+    for (int axis = 0; axis < header->rank; position /= header->shape[axis++])
+        index = index * header->shape[axis] + position % header->shape[axis];
+    return index;
+}
+
+/* In chunks, since a copy of the file would escape --memory-limit. In Fortran order the records
+ * may lie anywhere. */
 static bool read_converted(const NpyReader *reader, uint64_t first, uint64_t count,
                            uint8_t *records)
 {
-    const uint64_t stored_bytes = reader->header.record_bytes;
-    const uint64_t chunk = CHUNK_BYTES / stored_bytes + 1;
-    uint8_t *stored = must_allocate(chunk < count ? chunk : count, stored_bytes);
-    bool ok = true;
-    for (uint64_t done = 0; ok && done < count; done += chunk) {
-        const uint64_t now = count - done < chunk ? count - done : chunk;
-        ok = read_stored(reader, first + done, now, stored);
-        for (uint64_t i = 0; ok && i < now; i++)
-            ok = npy_convert(&reader->conversion, first + done + i, stored + i * stored_bytes,
-                             records + (done + i) * reader->conversion.type->record_bytes);
-    }
-    free(stored);
-    return ok;
-}
-
-static uint64_t fortran_position(const NpyHeader *header, uint64_t index)
-{
-    uint64_t position = 0;
-    for (int axis = header->rank - 1; axis >= 0; index /= header->shape[axis--])
-        position = position * header->shape[axis] + index % header->shape[axis];
-    return position;
-}
-
-static bool read_transposed(const NpyReader *reader, uint64_t first, uint64_t count,
-                            uint8_t *records)
-{
     const NpyHeader *header = &reader->header;
-    uint8_t *stored = must_allocate(header->length, header->record_bytes);
-    bool ok = read_stored(reader, 0, header->length, stored);
-    for (uint64_t i = 0; ok && i < count; i++)
-        ok = npy_convert(&reader->conversion, first + i,
-                         stored + fortran_position(header, first + i) * header->record_bytes,
-                         records + i * reader->conversion.type->record_bytes);
+    const bool is_transposed = header->fortran_order;
+    const uint64_t begin = is_transposed ? 0 : first,
+                   end = is_transposed ? header->length : first + count;
+    const uint64_t chunk = CHUNK_BYTES / header->record_bytes + 1;
+    uint8_t *stored =
+        must_allocate(chunk < end - begin ? chunk : end - begin, header->record_bytes);
+    bool ok = true;
+    for (uint64_t at = begin; ok && at < end; at += chunk) {
+        const uint64_t now = end - at < chunk ? end - at : chunk;
+        ok = read_stored(reader, at, now, stored);
+        for (uint64_t i = 0; ok && i < now; i++) {
+            const uint64_t index = is_transposed ? index_in_c_order(header, at + i) : at + i;
+            if (index < first || index >= first + count) continue;
+            ok = npy_convert(&reader->conversion, index, stored + i * header->record_bytes,
+                             records + (index - first) * reader->conversion.type->record_bytes);
+        }
+    }
     free(stored);
     return ok;
 }
@@ -67,9 +63,9 @@ static bool read_transposed(const NpyReader *reader, uint64_t first, uint64_t co
 bool npy_read(const NpyReader *reader, uint64_t first, uint64_t count, void *records)
 {
     if (!count) return true;
-    if (reader->header.fortran_order) return read_transposed(reader, first, count, records);
-    return reader->conversion.identical ? read_stored(reader, first, count, records)
-                                        : read_converted(reader, first, count, records);
+    return reader->conversion.identical && !reader->header.fortran_order
+               ? read_stored(reader, first, count, records)
+               : read_converted(reader, first, count, records);
 }
 
 void npy_blame_shape(const NpyReader *reader)
