@@ -90,6 +90,15 @@ START_TEST(a_memory_limit_gives_the_same_bytes_or_a_refusal)
 }
 END_TEST
 
+START_TEST(a_refusal_names_a_limit_that_is_enough)
+{
+    SUCCEEDS("tpcgpu simulate tpc pp frame --sectors 0-2 --time-bins 30 --labels");
+    FAILS("digits at a time may need", "tpcgpu clusterize frame out --memory-limit 1K");
+    SUCCEEDS("tpcgpu clusterize frame out --memory-limit $(tpcgpu clusterize frame out "
+             "--memory-limit 1K 2>&1 | grep -o '[0-9]*M')");
+}
+END_TEST
+
 void add_limit_tests(Suite *suite)
 {
     TCase *limits = add_shell_case(suite, "limits");
@@ -97,4 +106,5 @@ void add_limit_tests(Suite *suite)
     tcase_add_test(limits, too_many_records_are_refused_unread);
     tcase_add_test(limits, compressed_clusters_that_lie_are_refused);
     tcase_add_test(limits, a_memory_limit_gives_the_same_bytes_or_a_refusal);
+    tcase_add_test(limits, a_refusal_names_a_limit_that_is_enough);
 }

@@ -1,9 +1,11 @@
 /* Sectors are independent, so a file of digits that is ordered by sector goes through in pieces of
  * whole sectors. Any other goes through as one piece. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "clusterize.h"
+#include "commands.h"
 #include "digit_order.h"
 #include "inputs.h"
 #include "label_files.h"
@@ -23,6 +25,7 @@ typedef struct Frame {
     NpyReader reader;
     LabelReader labels;
     Arrays piece;
+    uint64_t memory_limit; /* 0 for none */
     bool out_of_order;
 } Frame;
 
@@ -71,6 +74,51 @@ static bool add_counts(const tpcgpu_buffer *counts, uint32_t *sums)
     return ok;
 }
 
+/* Bad offsets are left for read_labels to name. */
+static uint64_t count_labels(const LabelReader *reader, Piece piece)
+{
+    uint64_t first, end;
+    const bool are_sound = npy_read(&reader->offsets, piece.first, 1, &first) &&
+                           npy_read(&reader->offsets, piece.end, 1, &end) && first < end &&
+                           end <= reader->labels.header.length;
+    return are_sound ? end - first : 1;
+}
+
+static tpcgpu_call_size largest_piece(const Frame *frame, uint64_t most_digits)
+{
+    tpcgpu_call_size size = {.struct_size = sizeof size,
+                             .input_memory = TPCGPU_MEMORY_HOST,
+                             .output_memory = frame->sink->memory};
+    for (Piece piece = {0}; piece.end < frame->reader.header.length;) {
+        piece = next_piece(&frame->reader, piece, most_digits);
+        const uint64_t labels = frame->has_labels ? count_labels(&frame->labels, piece) : 0;
+        if (size.digits < piece.end - piece.first) size.digits = piece.end - piece.first;
+        if (size.labels < labels) size.labels = labels;
+    }
+    return size;
+}
+
+/* Refuses before the first piece what the library would at the largest. The inputs get their full
+ * size now, since growing would take more. */
+static bool reserve_memory(const Frame *frame, uint64_t most_digits)
+{
+    const tpcgpu_call_size size = largest_piece(frame, most_digits);
+    tpcgpu_memory_bound bound = {.struct_size = sizeof bound};
+    if (!size.digits) return true;
+    if (!succeeded(CLUSTERIZE.bound(frame->job, &size, &bound))) return false;
+    const uint64_t offsets = frame->has_labels ? size.digits + 1 : 0;
+    const uint64_t needed = bound.total_bytes + size.digits * sizeof(tpcgpu_digit) +
+                            (size.labels + offsets) * sizeof(uint64_t);
+    if (needed > frame->memory_limit)
+        return FAILURE("%" PRIu64 " digits at a time may need %" PRIu64
+                       "M, more than the memory limit of %" PRIu64 " bytes",
+                       size.digits, (needed >> 20) + 1, frame->memory_limit);
+    tpcgpu_buffer *const *in = frame->piece.in;
+    return succeeded(tpcgpu_buffer_resize(in[IN_DIGITS], size.digits)) &&
+           (!frame->has_labels || (succeeded(tpcgpu_buffer_resize(in[IN_LABELS], size.labels)) &&
+                                   succeeded(tpcgpu_buffer_resize(in[IN_LABEL_OFFSETS], offsets))));
+}
+
 static bool run_frame(Frame *frame, uint64_t most_digits)
 {
     Job *job = frame->job;
@@ -78,7 +126,8 @@ static bool run_frame(Frame *frame, uint64_t most_digits)
     const uint64_t digits = frame->reader.header.length;
     const size_t rows = (size_t)job->geometry.sectors * job->geometry.rows;
     uint32_t *counts = must_allocate(rows, sizeof *counts);
-    bool ok = sink->begin(job, sink->user);
+    bool ok = sink->begin(job, sink->user) &&
+              (!frame->memory_limit || reserve_memory(frame, most_digits));
     for (Piece piece = {0}; ok && piece.end < digits;) {
         piece = next_piece(&frame->reader, piece, most_digits);
         report_stage("clusterizing", sink->share * (double)piece.first / (double)digits,
@@ -118,9 +167,12 @@ bool clusterize_pieces(Job *job, const Step *finder, const PieceSink *sink)
     const bool is_limited = job->options->given[OPTION_MEMORY_LIMIT];
     double piece_mb = is_limited ? 0 : DEFAULT_PIECE_MB;
     Frame frame = {.job = job, .sink = sink, .has_labels = finder->inputs[IN_LABELS]};
-    bool ok = option_real(job->options, OPTION_PIECE_MB, 0, 1e9, &piece_mb) &&
-              open_frame(&frame, finder) &&
-              run_frame(&frame, (uint64_t)(piece_mb * 1e6 / bytes_per_digit(&frame)));
+    bool ok = option_size(job->options, OPTION_MEMORY_LIMIT, &frame.memory_limit) &&
+              option_real(job->options, OPTION_PIECE_MB, 0, 1e9, &piece_mb) &&
+              open_frame(&frame, finder);
+    frame.out_of_order = ok && !seems_ordered_by_sector(&frame.reader);
+    if (ok && !frame.out_of_order)
+        ok = run_frame(&frame, (uint64_t)(piece_mb * 1e6 / bytes_per_digit(&frame)));
     const bool is_whole = frame.out_of_order;
     if (is_whole) ok = run_frame(&frame, UINT64_MAX);
     if (!ok && is_limited && strstr(failure_message(), "memory limit"))

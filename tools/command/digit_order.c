@@ -21,6 +21,20 @@ uint64_t find_sector(const NpyReader *reader, uint64_t low, unsigned sector)
     return low;
 }
 
+bool seems_ordered_by_sector(const NpyReader *reader)
+{
+    enum { SAMPLES = 1024 };
+    const uint64_t length = reader->header.length;
+    unsigned sector = 0;
+    for (uint64_t at = 0; at < length; at += length / SAMPLES + 1) {
+        tpcgpu_digit digit;
+        if (!npy_read(reader, at, 1, &digit)) continue;
+        if (digit.sector < sector) return false;
+        sector = digit.sector;
+    }
+    return true;
+}
+
 static bool is_below(const char *name, uint32_t value, uint32_t limit)
 {
     return value < limit || FAILURE("%s is %u, but must be below %u", name, value, limit);

@@ -10,6 +10,9 @@
  * left for the reading of its sector. */
 uint64_t find_sector(const NpyReader *reader, uint64_t low, unsigned sector);
 
+/* By a sample of the digits. */
+bool seems_ordered_by_sector(const NpyReader *reader);
+
 /* All digits in order, to be freed, and where each sector begins among them. It is NULL if a digit
  * is faulty or repeats a cell; the failure names the first by its index in the file. */
 tpcgpu_digit *load_sorted_digits(const NpyReader *reader, const tpcgpu_geometry *geometry,

@@ -1,5 +1,7 @@
 /* The steps from digits or raw pages to an archive, and to tracks on request. Between the
  * processors the clusters stay in the back end's memory. */
+#include <inttypes.h>
+
 #include "clusterize.h"
 #include "commands.h"
 #include "outputs.h"
@@ -91,17 +93,28 @@ static void begin_stage(const Job *job, const char *stage, double from, double t
     if (job->out) report_stage(stage, from, to);
 }
 
+/* How many clusters there are is known only now, so a memory limit can refuse this late. */
+static bool stage_succeeded(const Job *job, const char *stage, tpcgpu_status status)
+{
+    if (status != TPCGPU_ERROR_MEMORY) return succeeded(status);
+    return FAILURE("%s %" PRIu64 " clusters: %s", stage,
+                   buffer_info(job->found.out[CLUSTERS]).length, tpcgpu_last_error());
+}
+
 static bool process_found(Job *job, const Arrays *arrays)
 {
     const tpcgpu_clusters clusters = clusters_in(job->found.out);
     const tpcgpu_tracks tracks = tracks_out(arrays->out + FIRST_TRACK_OUTPUT);
     if (job->tracker) {
         begin_stage(job, "tracking", FINDER_SHARE, TRACKER_END);
-        if (!succeeded(tpcgpu_tracker_run(job->tracker, &clusters, &tracks))) return false;
+        if (!stage_succeeded(job, "tracking", tpcgpu_tracker_run(job->tracker, &clusters, &tracks)))
+            return false;
     }
     begin_stage(job, "compressing", job->tracker ? TRACKER_END : FINDER_SHARE, 1);
-    return succeeded(tpcgpu_compressor_run(job->compressor, &clusters,
-                                           job->tracker ? &tracks : NULL, arrays->out[PACKED]));
+    return stage_succeeded(job, "compressing",
+                           tpcgpu_compressor_run(job->compressor, &clusters,
+                                                 job->tracker ? &tracks : NULL,
+                                                 arrays->out[PACKED]));
 }
 
 static bool reconstruct(Job *job, const Arrays *arrays)
