@@ -1,4 +1,5 @@
 /* Whatever ends a run, its outputs are whole or absent, and old ones stay. */
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -67,11 +68,17 @@ END_TEST
 
 static int renames_left = -1, signal_at_rename;
 
-/* Takes the C library's place in this program, so that a signal comes at a chosen moment. */
+/* Takes the C library's place in this program, so that a signal comes at a chosen moment.
+ * Without a signal, the call is refused. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int rename(const char *from, const char *to)
 {
-    if (renames_left >= 0 && !renames_left--) raise(signal_at_rename);
+    const bool is_chosen = renames_left >= 0 && !renames_left--;
+    if (is_chosen && !signal_at_rename) {
+        errno = EPERM;
+        return -1;
+    }
+    if (is_chosen) raise(signal_at_rename);
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
@@ -119,9 +126,21 @@ START_TEST(a_kill_between_two_files_is_noticed)
     write_array("d", "clusters.npy", &NPY_CLUSTER, 0, NULL, 0);
     FAILS("d/cluster_counts.npy.pending is from a run that was killed",
           "tpcgpu compress d archive");
+    FAILS("a.pending is from a run", "touch a a.pending && tpcgpu verify a");
+    FAILS("a.pending is from a run", "tpcgpu compress d archive --detector a");
     simulate_frame();
     SUCCEEDS("tpcgpu clusterize frame d && tpcgpu compress d archive");
     ck_assert_str_eq(SUCCEEDS("LC_ALL=C ls -A d"), "cluster_counts.npy\nclusters.npy\n");
+}
+END_TEST
+
+/* As another user's file in a shared directory is. */
+START_TEST(a_file_that_cannot_be_replaced_stays_readable)
+{
+    ASSERT_DONE(commit_texts("old"));
+    renames_left = _i;
+    ck_assert(!commit_texts("new"));
+    ck_assert_str_eq(SUCCEEDS("cat d/*"), "oldold");
 }
 END_TEST
 
@@ -132,5 +151,6 @@ void add_interruption_tests(Suite *suite)
     tcase_add_loop_test(tests, a_killed_run_leaves_nothing, 0, 4);
     tcase_add_test(tests, a_closed_stream_does_not_spoil_an_output);
     tcase_add_loop_test(tests, a_signal_waits_until_all_files_are_replaced, 0, 2 * COUNT(NAMES));
+    tcase_add_loop_test(tests, a_file_that_cannot_be_replaced_stays_readable, 1, COUNT(NAMES) + 1);
     tcase_add_test(tests, a_kill_between_two_files_is_noticed);
 }

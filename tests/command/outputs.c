@@ -10,6 +10,8 @@ START_TEST(other_files_stay_and_stale_ones_are_named)
     ck_assert_str_eq(SUCCEEDS("LC_ALL=C ls -A frame | tr '\\n' ' '"),
                      "cluster_counts.npy cluster_labels.npy clusters.npy "
                      "digits.npy notes tracks.npy ");
+    SUCCEEDS("tpcgpu clusterize frame 'caf\xE9' --json");
+    assert_printed("\"output\": \"caf?\"");
 }
 END_TEST
 
@@ -21,6 +23,8 @@ START_TEST(an_input_is_never_replaced)
               "tpcgpu compress frame frame/../frame/clusters.npy --format o2");
     FAILS("not a regular file", "tpcgpu compress frame frame --format o2");
     FAILS("Not a directory", "tpcgpu clusterize frame frame/digits.npy");
+    FAILS("cannot write both", "tpcgpu reconstruct frame frame/a --tracks ./frame/a/");
+    FAILS("cannot write both", "tpcgpu reconstruct frame frame/a/tracks.npy --tracks frame/b/../a");
     SUCCEEDS("diff -r frame copy");
 }
 END_TEST
@@ -35,6 +39,15 @@ START_TEST(other_kinds_of_data_are_never_replaced)
     IS_MISUSE("would replace TPC tracks", "tpcgpu fit-its frame frame");
     IS_MISUSE("would replace a .npy file", "tpcgpu compress frame frame/digits.npy --format o2");
     SUCCEEDS("diff -r frame copy");
+}
+END_TEST
+
+START_TEST(raw_pages_are_never_replaced)
+{
+    simulate_frame();
+    IS_MISUSE("b.raw would replace raw pages",
+              "tpcgpu encode frame raw --page-version 2 && tail -c +129 raw/zs_pages.npy >a.raw && "
+              "cp a.raw b.raw && tpcgpu reconstruct *.raw");
 }
 END_TEST
 
@@ -56,5 +69,6 @@ void add_output_tests(Suite *suite)
     tcase_add_test(outputs, other_files_stay_and_stale_ones_are_named);
     tcase_add_test(outputs, an_input_is_never_replaced);
     tcase_add_test(outputs, other_kinds_of_data_are_never_replaced);
+    tcase_add_test(outputs, raw_pages_are_never_replaced);
     tcase_add_test(outputs, both_detectors_share_a_data_set);
 }

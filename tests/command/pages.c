@@ -138,6 +138,10 @@ START_TEST(a_plain_file_is_followed_by_its_distances)
              second + 1, skipping);
     ck_assert(printed_number("unread_bytes") == second - 4 && printed_number("pages") == 9);
     FAILS("page 0, at byte 0: this is no raw data header", "seq 9999 >plain && %s", skipping);
+    assert_printed("it is text");
+    FAILS("it is an archive", "printf '\\211TPC\\r\\n' >plain && %s", skipping);
+    SUCCEEDS(": >plain && tpcgpu decode plain none 2>&1");
+    assert_printed("plain is empty");
     FAILS("rows of 8192 bytes", "tpcgpu decode raw/zs_page_counts.npy out");
     SUCCEEDS("test ! -e out");
 }

@@ -8,10 +8,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool file_is_settled(const char *path)
+{
+    char *pending = must_format("%s" OUTPUT_PENDING, path);
+    const bool settled =
+        access(pending, F_OK) ||
+        FAILURE("%s is from a run that was killed as it replaced its files, so old and new ones "
+                "may be mixed: repeat that run",
+                pending);
+    free(pending);
+    return settled;
+}
+
 bool file_open(File *file, const char *path, uint64_t *bytes)
 {
     struct stat status;
     *file = (File){0};
+    if (!file_is_settled(path)) return false;
     if (stat(path, &status)) return FAILURE("%s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode)) return FAILURE("%s is not a regular file", path);
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -26,6 +39,21 @@ char *parent_directory(const char *path)
     char *copy = must_format("%s", path), *parent = must_format("%s", dirname(copy));
     free(copy);
     return parent;
+}
+
+char *canonical_path(const char *path)
+{
+    char *result = realpath(path, NULL);
+    if (result) return result;
+    char *parent = parent_directory(path), *copy = must_format("%s", path);
+    char *above = strcmp(parent, path) != 0 ? canonical_path(parent) : must_format("%s", parent);
+    const char *name = basename(copy);
+    if (!strcmp(name, "..")) result = parent_directory(above);
+    else result = !strcmp(name, ".") ? must_format("%s", above) : must_format("%s/%s", above, name);
+    free(above);
+    free(copy);
+    free(parent);
+    return result;
 }
 
 static char *nearest_existing_parent(const char *path)

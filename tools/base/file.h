@@ -11,7 +11,14 @@ typedef struct File {
     char *path; /* for messages; NULL unless the file is open */
 } File;
 
-/* Opens a regular file for reading. */
+/* Of several outputs, each waits under its name with this ending until it replaces the old one. No
+ * system can replace them all at once, so that is how a reader learns of a kill in between. */
+#define OUTPUT_PENDING ".pending"
+
+/* Fails if a successor of the file still waits. */
+bool file_is_settled(const char *path);
+
+/* Opens a regular file for reading, if it is settled. */
 bool file_open(File *file, const char *path, uint64_t *bytes);
 
 /* Makes a file without a name, which goes when it is closed, on the file system where `path` is or
@@ -30,5 +37,8 @@ void file_close(File *file);
 
 /* The directory part of a path, to be freed. */
 char *parent_directory(const char *path);
+
+/* Without links and dots, even if it does not exist yet. To be freed. */
+char *canonical_path(const char *path);
 
 #endif

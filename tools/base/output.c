@@ -11,6 +11,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Not through the last name, which is replaced even if it is a link. */
+static char *place_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    char *parent = parent_directory(path), *directory = canonical_path(parent);
+    char *place = must_format("%s/%s/", directory, slash ? slash + 1 : path);
+    free(directory);
+    free(parent);
+    return place;
+}
+
+/* Whether they are the same, or one would be the other's directory. */
+static bool paths_clash(const char *first, const char *second)
+{
+    char *a = place_of(first), *b = place_of(second);
+    const bool clash = !strncmp(a, b, strlen(a)) || !strncmp(a, b, strlen(b));
+    free(a);
+    free(b);
+    return clash;
+}
+
 const File *output_add(Output *output, const char *path)
 {
     assert(output->count < OUTPUT_MAX_FILES);
@@ -18,6 +39,11 @@ const File *output_add(Output *output, const char *path)
     if (!*path || path[strlen(path) - 1] == '/' ||
         (!stat(path, &status) && !S_ISREG(status.st_mode))) {
         failure_record("cannot write %s: it is not a regular file", path);
+        return NULL;
+    }
+    for (int i = 0; i < output->count; i++) {
+        if (!paths_clash(output->files[i].path, path)) continue;
+        failure_record("cannot write both %s and %s", output->files[i].path, path);
         return NULL;
     }
     File *file = &output->files[output->count];
@@ -58,11 +84,12 @@ static bool give_name(const File *file, const char *name)
 
 typedef struct Names {
     char *temporary, *pending;
-    int old_file; /* held open, since freeing a large one would draw out the renaming */
+    bool was_pending; /* after an earlier run's kill */
+    int old_file;     /* held open, since freeing a large one would draw out the renaming */
 } Names;
 
 /* Whatever needs space on the disk is done for all files before the first is replaced. */
-static bool name_and_rename(const Output *output, const Names *names)
+static bool name_and_rename(const Output *output, const Names *names, int *replaced)
 {
     const File *files = output->files;
     for (int i = 0; i < output->count; i++) {
@@ -73,7 +100,7 @@ static bool name_and_rename(const Output *output, const Names *names)
     const bool are_several = output->count > 1;
     for (int i = 0; are_several && i < output->count; i++)
         if (rename(names[i].temporary, names[i].pending)) return file_fail_writing(&files[i]);
-    for (int i = 0; i < output->count; i++)
+    for (int i = 0; i < output->count; *replaced = ++i)
         if (rename(are_several ? names[i].pending : names[i].temporary, files[i].path))
             return file_fail_writing(&files[i]);
     return true;
@@ -85,17 +112,21 @@ static bool replace_files(const Output *output)
     Names names[OUTPUT_MAX_FILES];
     for (int i = 0; i < count; i++) {
         const char *path = output->files[i].path;
-        names[i] = (Names){must_format("%s.%d.tmp", path, getpid()),
-                           must_format("%s" OUTPUT_PENDING, path), open(path, O_PATH | O_CLOEXEC)};
+        char *pending = must_format("%s" OUTPUT_PENDING, path);
+        names[i] = (Names){must_format("%s.%d.tmp", path, getpid()), pending,
+                           !access(pending, F_OK), open(path, O_PATH | O_CLOEXEC)};
     }
-    const bool replaced = name_and_rename(output, names);
+    int replaced = 0;
+    const bool is_done = name_and_rename(output, names, &replaced);
     for (int i = 0; i < count; i++) {
-        unlink(replaced ? names[i].pending : names[i].temporary);
+        unlink(names[i].temporary);
+        /* Old files that are all still there must stay readable. */
+        if (is_done || (!replaced && !names[i].was_pending)) unlink(names[i].pending);
         if (names[i].old_file >= 0) close(names[i].old_file);
         free(names[i].temporary);
         free(names[i].pending);
     }
-    return replaced;
+    return is_done;
 }
 
 static volatile sig_atomic_t deferred_signal;

@@ -19,10 +19,6 @@ const File *output_add(Output *output, const char *path);
 /* Gives the files their names, and makes the directories that these need. */
 bool output_commit(Output *output);
 
-/* Of several files, each waits under its name with this ending until it replaces the old one. No
- * system can replace them all at once, so that is how a reader learns of a kill in between. */
-#define OUTPUT_PENDING ".pending"
-
 /* Drops what was not committed. */
 void output_close(Output *output);
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
+
 typedef struct Bytes {
     char *data; /* a 0 follows them */
     size_t length;
@@ -58,6 +60,7 @@ static bool decode(Bytes *bytes)
 
 char *text_load(const char *path, size_t max_bytes)
 {
+    if (!file_is_settled(path)) return NULL;
     FILE *file = fopen(path, "rb");
     Bytes bytes = {0};
     const bool loaded =

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { RECORDS_PER_READ = 1 << 20 };
 
@@ -64,27 +63,12 @@ static bool advise_unpacking(const Job *job, const DataFile *file)
     return false;
 }
 
-static bool is_settled(const char *path)
-{
-    char *pending = must_format("%s" OUTPUT_PENDING, path);
-    const bool settled =
-        access(pending, F_OK) ||
-        FAILURE("%s is from a run that was killed as it replaced its files, so old and new ones "
-                "may be mixed: repeat that run",
-                pending);
-    free(pending);
-    return settled;
-}
-
 /* To be freed, or NULL. */
 static char *find_input(const Job *job, const DataFile *file)
 {
-    char *path = input_path(job, file);
-    if (job->step->inputs[1] && is_no_directory(job->in))
-        failure_record("%s is a file, but IN must be a directory with %s and %s", job->in,
-                       job->step->inputs[0]->name, job->step->inputs[1]->name);
-    else if (is_settled(path)) return path;
-    free(path);
+    if (!job->step->inputs[1] || !is_no_directory(job->in)) return input_path(job, file);
+    failure_record("%s is a file, but IN must be a directory with %s and %s", job->in,
+                   job->step->inputs[0]->name, job->step->inputs[1]->name);
     return NULL;
 }
 

@@ -42,7 +42,10 @@ static bool spares_other_data(const DataFile *file, const char *output)
     if (holds_namesake(output, file))
         return USAGE_FAILURE("the output %s would replace %s tracks; choose another OUT", output,
                              file->record == TPCGPU_RECORD_TRACK ? "silicon" : "TPC");
-    return file->name || !is_npy_file(output) ||
+    if (file->name) return true;
+    if (begins_with_pages(output)) /* as in `reconstruct *.raw` */
+        return USAGE_FAILURE("the output %s would replace raw pages", output);
+    return !is_npy_file(output) ||
            USAGE_FAILURE("the output %s would replace a .npy file, and is not one", output);
 }
 

@@ -1,5 +1,6 @@
 #include "page_file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -170,16 +171,31 @@ static bool copy_pages(const PlainFile *file, const Places *places, tpcgpu_buffe
     return true;
 }
 
+/* Adds to the failure, if the file is one that people mistake for a frame. */
+static bool name_other_kind(const PlainFile *file)
+{
+    static const char ARCHIVE_START[] = "\x89TPC";
+    if (file->bytes >= strlen(ARCHIVE_START) &&
+        !memcmp(file->data, ARCHIVE_START, strlen(ARCHIVE_START)))
+        return FAILURE("%s; it is an archive, which decompress reads", failure_message());
+    for (uint64_t i = 0; i < file->bytes && i < HEADER_BYTES; i++)
+        if (file->data[i] < ' ' && !isspace(file->data[i])) return false;
+    return FAILURE("%s; it is text, and digits must be records in a .npy file", failure_message());
+}
+
 static bool read_plain(const File *file, uint64_t bytes, bool may_lose, tpcgpu_buffer *pages,
                        PageFileLoss *loss)
 {
-    if (!bytes) return true;
+    if (!bytes) {
+        report_warning("%s is empty, and is read as a frame without pages", file->path);
+        return true;
+    }
     void *data = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
     if (data == MAP_FAILED) return FAILURE("%s: %s", file->path, strerror(errno));
     const PlainFile plain = {file->path, data, bytes};
     Places places = {0};
-    const bool ok =
-        find_pages(&plain, may_lose, &places, loss) && copy_pages(&plain, &places, pages);
+    const bool ok = (find_pages(&plain, may_lose, &places, loss) || name_other_kind(&plain)) &&
+                    copy_pages(&plain, &places, pages);
     free(places.at);
     munmap(data, bytes);
     return ok;
@@ -223,6 +239,19 @@ bool read_page_file(const char *path, bool may_lose, tpcgpu_buffer *pages, PageF
                                      : read_plain(&file, bytes, may_lose, pages, loss));
     file_close(&file);
     return ok;
+}
+
+bool begins_with_pages(const char *path)
+{
+    uint8_t start[UINT16_MAX + HEADER_BYTES]; /* holds the second header at any distance */
+    File file;
+    PlainFile plain = {path, start, 0};
+    if (!file_open(&file, path, &plain.bytes)) return false;
+    if (plain.bytes > sizeof start) plain.bytes = sizeof start;
+    const bool begins =
+        file_read(&file, 0, start, plain.bytes) && has_header(&plain, 0) && leads_on(&plain, 0);
+    file_close(&file);
+    return begins;
 }
 
 bool is_page_file(const char *path)

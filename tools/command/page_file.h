@@ -16,4 +16,7 @@ bool read_page_file(const char *path, bool may_lose, tpcgpu_buffer *pages, PageF
 /* Whether a file that exists is meant for pages, rather than for digits. */
 bool is_page_file(const char *path);
 
+/* Whether it is a plain file of pages, by its contents. */
+bool begins_with_pages(const char *path);
+
 #endif

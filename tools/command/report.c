@@ -95,7 +95,12 @@ void summary_real(json_t *summary, const char *key, double value)
 
 void summary_text(json_t *summary, const char *key, const char *text)
 {
-    json_object_set_new(summary, key, json_string(text));
+    if (!json_object_set_new(summary, key, json_string(text))) return;
+    char *ascii = must_format("%s", text); /* a path need not be UTF-8, but JSON must */
+    for (char *at = ascii; *at; at++)
+        if (*at & 0x80) *at = '?';
+    json_object_set_new(summary, key, json_string(ascii));
+    free(ascii);
 }
 
 void summary_hash(json_t *summary, const char *key, uint64_t hash)
