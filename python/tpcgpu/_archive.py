@@ -6,7 +6,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from . import _abi, _library, _writing
+from . import _abi, _files, _library, _writing
 from ._buffer import Buffer, wrap
 from ._context import Context, shared_context
 from ._convert import as_array, as_list
@@ -94,6 +94,7 @@ class Archive(Arrays):
     @classmethod
     def load(cls, path: PathLike, *, format: Format = "archive") -> Self:
         """Maps a file, so that only what is used is read."""
+        _files.check_settled(Path(path))
         is_empty = Path(path).stat().st_size == 0
         return cls(b"" if is_empty else np.memmap(path, _abi.BYTE, "c"), format=format)
 

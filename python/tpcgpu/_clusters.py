@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
-from ._convert import as_numbers, as_records
+from ._convert import as_numbers, as_records, as_table
 from ._data_set import DataSet
 from ._detector import Detector
 from ._digits import as_labels
@@ -50,9 +50,10 @@ class Clusters(DataSet):
         detector: Detector | None = None,
     ) -> None:
         self.records = as_records(records, CLUSTER, "clusters")
-        self.counts = as_numbers(counts, _abi.U32, "counts")
         self.labels, self.label_offsets = as_labels(labels, label_offsets, "clusters")
         self.detector = detector or Detector()
+        shape = (self.detector.sectors, self.detector.rows)
+        self.counts = as_table(as_numbers(counts, _abi.U32, "counts"), shape)
         self._check_shape(self.detector)
         if self.label_offsets is not None and len(self.label_offsets) != len(self) + 1:
             raise DataError(

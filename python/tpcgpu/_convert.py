@@ -1,5 +1,6 @@
 """Turns what people have into the library's arrays. A value that would change is an error."""
 
+import math
 import reprlib
 import sys
 from types import ModuleType
@@ -17,6 +18,7 @@ _NEEDED = {
     records.TRACK: ("first_hit", "n_hits", "ok", "merged_looper", "q_pt"),
     records.ITS_HIT: ("alpha", "x", "y", "z", "cov"),
 }
+_STRAY = " \ufeff"  # what a text file leaves around the names of its columns
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlist = 30
 
@@ -94,7 +96,7 @@ def _column_names(source: object) -> list[Any] | None:
 def _find_columns(table: Any, names: list[Any], dtype: np.dtype[Any], what: str) -> dict[str, Any]:
     columns = {}
     for field in dtype.names or ():
-        matches = [name for name in names if str(name).lower() == field]
+        matches = [name for name in names if str(name).strip(_STRAY).lower() == field]
         if len(matches) > 1:
             raise DataError(f"{what}: the columns {matches} could each be {field}")
         if matches:
@@ -185,6 +187,13 @@ def as_records(source: object, dtype: np.dtype[Any], what: str) -> Array:
 def as_list(source: object, dtype: np.dtype[Any], what: str) -> Array:
     """An array of one dimension, of records or of a plain type."""
     array = (as_records if dtype.names else as_numbers)(source, dtype, what)
-    if len(array.shape) != 1:
+    if array.shape[1:] not in ((), (1,)) or not array.shape:
         raise DataError(f"{what}: has the shape {array.shape}, not one dimension")
-    return array
+    return array if len(array.shape) == 1 else view(array, dtype, array.shape[:1])
+
+
+def as_table(array: Array, shape: tuple[int, ...]) -> Array:
+    """Gives `shape` to a flat array, or to one whose rows are grouped otherwise, if it fits."""
+    has_rows = len(array.shape) == 1 or array.shape[-1:] == shape[-1:]
+    fits = array.shape != shape and has_rows and array.size == math.prod(shape)
+    return view(array, array.dtype, shape) if fits else array

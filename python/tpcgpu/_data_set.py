@@ -105,7 +105,10 @@ class DataSet(Arrays):
 
 
 def read_as(path: Path, dtype: np.dtype[Any]) -> Array:
-    return (as_records if dtype.names else as_numbers)(_files.read_array(path), dtype, str(path))
+    array = _files.read_array(path)
+    if array.dtype.names and array.shape[1:] in ((), (1,)):  # one record, or a column of them
+        array = array.reshape(-1)
+    return (as_records if dtype.names else as_numbers)(array, dtype, str(path))
 
 
 def detector_in(directory: Path) -> Detector | None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi, _files, _library, _writing
-from ._convert import as_numbers
+from ._convert import as_numbers, as_table
 from ._errors import ArgumentError, DataError
 from ._files import PathLike
 from ._handles import Gate, Handle
@@ -205,6 +205,8 @@ class Detector:
         if isinstance(source, str | os.PathLike):
             what, source = f"{source}: {name}", _files.read_array(Path(source))
         values = _numbers(source, dtype, what)
+        if name == "gain":
+            values = np.asarray(as_table(values, shape))
         if values.shape != shape:
             raise DataError(f"{what} has the shape {values.shape}, not {shape}")
         _library.call(f"detector_set_{name}", self._handle, values.ctypes.data, values.size)

@@ -1,7 +1,9 @@
 """Reads the command's files: .npy arrays and plain files of pages."""
 
 import contextlib
+import logging
 import os
+import re
 import struct
 import tokenize
 from collections.abc import Iterator
@@ -32,6 +34,7 @@ _PARSE_ERRORS = (
     tokenize.TokenError,
 )
 _HEADER_BYTES = 64
+_TEXT = re.compile(rb"[\s -\xff]+")
 _DISTANCE_AND_SIZE = struct.Struct("<8xHH")
 
 
@@ -98,6 +101,10 @@ def read_array(path: Path) -> NDArray[Any]:
 def read_plain_pages(path: Path) -> NDArray[np.uint8]:
     """Each page's header gives the distance to the next, where 0 means a whole page."""
     data = np.fromfile(path, np.uint8)
+    if not len(data):
+        logging.getLogger("tpcgpu").warning("%s is empty: a frame without pages", path)
+    if _TEXT.fullmatch(data[:_HEADER_BYTES].tobytes()):
+        raise DataError(f"{path}: is text, not raw pages: pass digits as records or a data frame")
     starts = [0]
     while (start := starts[-1]) < len(data):
         where = f"{path}: page {len(starts) - 1} at byte {start}"

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import signal
+import threading
 import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -21,23 +23,58 @@ def write(files: Mapping[Path, Content]) -> None:
         if path.exists() and not path.is_file():
             raise FileExistsError(f"cannot write {path}: it is not a regular file")
     drafts = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in files}
-    with contextlib.ExitStack() as undo:
+    with contextlib.ExitStack() as naming, contextlib.ExitStack() as undo:
         unnamed = {}
         for path, content in files.items():
             with _blaming(path):
                 _make_directory(path.parent, undo)
                 unnamed[path] = _write_unnamed(path.parent, content, undo)
+        if len(files) > 1:
+            naming.enter_context(_deferring_kills())
         for path, draft in drafts.items():
             undo.callback(draft.unlink, missing_ok=True)
             with _blaming(path):
                 if not _link(unnamed[path], draft):
                     with draft.open("xb") as file:
                         _store(file, files[path])
+        fresh = [pending(path) for path in files if not pending(path).exists()]
         try:
             _replace(drafts)
+        except OSError:
+            # If even the first was not replaced, the old files must stay readable.
+            if pending(next(iter(files))).exists():
+                for name in fresh:
+                    name.unlink(missing_ok=True)
+            raise
         except (KeyboardInterrupt, SystemExit):  # old and new files must not stay mixed
             _replace(drafts)
             raise
+
+
+def _fatal_signals() -> list[signal.Signals]:
+    """By the kernel's word, since Python does not know of handlers that C code installs."""
+    try:
+        lines = Path("/proc/self/status").read_bytes().splitlines()
+    except OSError:
+        return []
+    taken = sum(int(line[7:], 16) for line in lines if line.startswith((b"SigIgn:", b"SigCgt:")))
+    return [number for number in (signal.SIGTERM, signal.SIGHUP) if not taken >> (number - 1) & 1]
+
+
+@contextlib.contextmanager
+def _deferring_kills() -> Iterator[None]:
+    """A mask would not do: any thread can take a signal. Only the main one may set handlers."""
+    numbers = _fatal_signals() if threading.current_thread() is threading.main_thread() else []
+    caught: list[int] = []
+    try:
+        for number in numbers:
+            signal.signal(number, lambda received, _: caught.append(received))
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 @contextlib.contextmanager

@@ -62,6 +62,25 @@ def test_plain_arrays_of_any_type_and_order(clusters: Clusters, tmp_path: Path) 
     assert isinstance(loaded, Pages) and np.array_equal(loaded.buffers[0], pages)
 
 
+def test_the_shapes_that_the_command_takes(clusters: Clusters, tmp_path: Path) -> None:
+    offsets = np.arange(len(clusters) + 1)
+    np.save(tmp_path / "clusters.npy", np.reshape(clusters.records, (-1, 1)))
+    np.save(tmp_path / "cluster_counts.npy", np.ravel(clusters.counts))
+    np.save(tmp_path / "cluster_labels.npy", offsets[1:, None])
+    np.save(tmp_path / "cluster_label_offsets.npy", offsets[:, None])
+    loaded = Clusters.load(tmp_path, detector=clusters.detector)
+    assert np.array_equal(loaded.unpack(), clusters.unpack())
+    assert np.array_equal(np.asarray(loaded.label_offsets), offsets)
+    Detector(sectors=2, rows=1, pads_per_row=3, gain=np.ones(6))
+    with pytest.raises(DataError, match="shape"):
+        Detector(sectors=2, rows=1, pads_per_row=3, gain=np.ones((3, 2)))
+
+
+def test_columns_as_a_text_file_names_them() -> None:
+    columns = {"\ufefftime": 7, " sector": 0, " Row ": 5, "pad": 9, "charge": 20}
+    assert np.asarray(Digits(columns).records).tolist() == [(7, 20, 0, 5, 9)]
+
+
 def test_a_bad_value_is_named_with_its_file(
     module_digits: Digits, clusters: Clusters, tmp_path: Path
 ) -> None:
@@ -105,6 +124,9 @@ def test_what_is_no_frame(clusters: Clusters, tmp_path: Path) -> None:
         tpcgpu.load(tmp_path / "x.tpc")
     with pytest.raises(DataError, match=r"x\.npz: is a \.npz"):
         tpcgpu.load(tmp_path / "x.npz")
+    (tmp_path / "x.csv").write_text("sector,row,pad,time,charge\n")
+    with pytest.raises(DataError, match=r"x\.csv: is text"):
+        tpcgpu.load(tmp_path / "x.csv")
     with pytest.raises(FileNotFoundError, match=r"neither digits\.npy nor"):
         tpcgpu.load(tmp_path)
 
@@ -213,6 +235,37 @@ def test_a_kill_keeps_the_old_files_or_is_noticed(
             Clusters.load(tmp_path)
     clusters.save(tmp_path)
     assert np.array_equal(Clusters.load(tmp_path).counts, clusters.counts)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.usefixtures("old_files")
+def test_sigterm_waits_until_all_files_are_replaced(
+    clusters: Clusters, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    if not (child := os.fork()):
+        try:
+            signal_after(monkeypatch, "replace", 1, signal.SIGTERM)
+            clusters.save(tmp_path)
+        finally:
+            os._exit(0)
+    assert os.waitpid(child, 0)[1] == signal.SIGTERM
+    left = contents(tmp_path)
+    clusters.save(tmp_path)
+    assert left == contents(tmp_path)
+
+
+def test_files_that_cannot_be_replaced_stay_readable(
+    clusters: Clusters, old_files: dict[str, bytes], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def replace(old: Path, new: Path) -> None:
+        if Path(new).exists():
+            raise PermissionError(errno.EPERM, "another user's")
+        Path(old).rename(new)
+
+    monkeypatch.setattr(os, "replace", replace)
+    with pytest.raises(PermissionError):
+        clusters.save(tmp_path)
+    assert contents(tmp_path) == old_files
 
 
 def test_stale_files_get_a_warning(data_set: Path, tmp_path: Path) -> None:
