@@ -18,7 +18,7 @@ set(CPACK_DEBIAN_MAIN_PACKAGE_NAME tpcgpu)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "The library with its headers, its plugins and the command.")
 # CPack's own shlibs file comes with a warning for each plugin.
 set(control ${PROJECT_BINARY_DIR}/debian)
-file(WRITE ${control}/shlibs "libtpcgpu 0 tpcgpu (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/shlibs "libtpcgpu ${PROJECT_VERSION_MAJOR} tpcgpu (>= ${PROJECT_VERSION})\n")
 file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
