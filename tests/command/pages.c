@@ -26,6 +26,8 @@ START_TEST(pages_give_their_digits_and_the_same_clusters)
     assert_printed(hash);
     free(hash);
     FAILS("first_orbit", "tpcgpu decode raw out --mapping made-up");
+    if (_i > 2)
+        FAILS("pass --mapping", "O2_ROOT= tpcgpu decode raw out --set first_orbit=4294967295");
 }
 END_TEST
 

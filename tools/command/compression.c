@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_TRACK, SHAPE_LIST, true};
-const DataFile HITS_FILE = {"track_hits.npy", TPCGPU_RECORD_TRACK_HIT, SHAPE_LIST, true};
-const DataFile ATTACHMENT_FILE = {"cluster_attachment.npy", TPCGPU_RECORD_U32, SHAPE_LIST, true};
 const DataFile PACKED_FILE = {NULL, TPCGPU_RECORD_BYTE, SHAPE_LIST, false};
 
 tpcgpu_clusters clusters_in(tpcgpu_buffer *const *buffers)

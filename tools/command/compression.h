@@ -7,7 +7,7 @@
 /* The places of the arrays on the two sides. */
 enum { CLUSTERS, COUNTS, TRACKS, HITS, ATTACHMENT, PACKED = 0 };
 
-extern const DataFile TRACKS_FILE, HITS_FILE, ATTACHMENT_FILE, PACKED_FILE;
+extern const DataFile PACKED_FILE;
 
 tpcgpu_clusters clusters_in(tpcgpu_buffer *const *buffers);
 

@@ -7,18 +7,27 @@
 #include "raw/encoder.h"
 
 const DataFile PAGES_FILE = {"zs_pages.npy", TPCGPU_RECORD_PAGE, SHAPE_PAGES, false};
-const DataFile DIGITS_FILE = {"digits.npy", TPCGPU_RECORD_DIGIT, SHAPE_LIST, false};
-const DataFile CLUSTERS_FILE = {"clusters.npy", TPCGPU_RECORD_CLUSTER, SHAPE_LIST, false};
-const DataFile CLUSTER_COUNTS_FILE = {"cluster_counts.npy", TPCGPU_RECORD_U32, SHAPE_PER_ROW,
-                                      false};
+const DataFile DIGITS_FILE = {DIGITS_NPY, TPCGPU_RECORD_DIGIT, SHAPE_LIST, false};
+const DataFile CLUSTERS_FILE = {CLUSTERS_NPY, TPCGPU_RECORD_CLUSTER, SHAPE_LIST, false};
+const DataFile CLUSTER_COUNTS_FILE = {CLUSTER_COUNTS_NPY, TPCGPU_RECORD_U32, SHAPE_PER_ROW, false};
+const DataFile DIGIT_LABELS_FILE = {DIGIT_LABELS_NPY, TPCGPU_RECORD_U64, SHAPE_LIST, false};
+const DataFile DIGIT_LABEL_OFFSETS_FILE = {DIGIT_LABEL_OFFSETS_NPY, TPCGPU_RECORD_U64, SHAPE_LIST,
+                                           false};
+const DataFile CLUSTER_LABELS_FILE = {CLUSTER_LABELS_NPY, TPCGPU_RECORD_U64, SHAPE_LIST, false};
+const DataFile CLUSTER_LABEL_OFFSETS_FILE = {CLUSTER_LABEL_OFFSETS_NPY, TPCGPU_RECORD_U64,
+                                             SHAPE_LIST, false};
+const DataFile TRACKS_FILE = {TRACKS_NPY, TPCGPU_RECORD_TRACK, SHAPE_LIST, true};
+const DataFile HITS_FILE = {TRACK_HITS_NPY, TPCGPU_RECORD_TRACK_HIT, SHAPE_LIST, true};
+const DataFile ATTACHMENT_FILE = {CLUSTER_ATTACHMENT_NPY, TPCGPU_RECORD_U32, SHAPE_LIST, true};
+const DataFile EXTRAS_FILE = {TRACK_EXTRAS_NPY, TPCGPU_RECORD_TRACK_EXTRA, SHAPE_LIST, true};
 
-const char *const DIGIT_LABEL_FILES[] = {"digit_labels.npy", "digit_label_offsets.npy", NULL};
-const char *const CLUSTER_LABEL_FILES[] = {"cluster_labels.npy", "cluster_label_offsets.npy", NULL};
-const char *const TRACK_FILES[] = {"tracks.npy", "track_hits.npy", "cluster_attachment.npy",
-                                   "track_extras.npy", NULL};
+const char *const DIGIT_LABEL_FILES[] = {DIGIT_LABELS_NPY, DIGIT_LABEL_OFFSETS_NPY, NULL};
+const char *const CLUSTER_LABEL_FILES[] = {CLUSTER_LABELS_NPY, CLUSTER_LABEL_OFFSETS_NPY, NULL};
+const char *const TRACK_FILES[] = {TRACKS_NPY, TRACK_HITS_NPY, CLUSTER_ATTACHMENT_NPY,
+                                   TRACK_EXTRAS_NPY, NULL};
 const char *const CLUSTER_DEPENDENTS[] = {
-    "cluster_labels.npy",     "cluster_label_offsets.npy", "tracks.npy", "track_hits.npy",
-    "cluster_attachment.npy", "track_extras.npy",          NULL};
+    CLUSTER_LABELS_NPY,     CLUSTER_LABEL_OFFSETS_NPY, TRACKS_NPY, TRACK_HITS_NPY,
+    CLUSTER_ATTACHMENT_NPY, TRACK_EXTRAS_NPY,          NULL};
 
 bool file_exists(const char *directory, const char *name, const char *suffix)
 {

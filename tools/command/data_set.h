@@ -4,7 +4,24 @@
 
 #include "job.h"
 
+#define CLUSTER_ATTACHMENT_NPY "cluster_attachment.npy"
+#define CLUSTER_COUNTS_NPY "cluster_counts.npy"
+#define CLUSTER_LABEL_OFFSETS_NPY "cluster_label_offsets.npy"
+#define CLUSTER_LABELS_NPY "cluster_labels.npy"
+#define CLUSTERS_NPY "clusters.npy"
+#define DIGIT_LABEL_OFFSETS_NPY "digit_label_offsets.npy"
+#define DIGIT_LABELS_NPY "digit_labels.npy"
+#define DIGITS_NPY "digits.npy"
+#define HITS_NPY "hits.npy"
+#define ROADS_NPY "roads.npy"
+#define TRACK_EXTRAS_NPY "track_extras.npy"
+#define TRACK_HITS_NPY "track_hits.npy"
+#define TRACKS_NPY "tracks.npy"
+
 extern const DataFile PAGES_FILE, DIGITS_FILE, CLUSTERS_FILE, CLUSTER_COUNTS_FILE;
+extern const DataFile DIGIT_LABELS_FILE, DIGIT_LABEL_OFFSETS_FILE;
+extern const DataFile CLUSTER_LABELS_FILE, CLUSTER_LABEL_OFFSETS_FILE;
+extern const DataFile TRACKS_FILE, HITS_FILE, ATTACHMENT_FILE, EXTRAS_FILE;
 
 /* Lists of names, which end with NULL. */
 extern const char *const DIGIT_LABEL_FILES[], *const CLUSTER_LABEL_FILES[];

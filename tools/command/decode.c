@@ -2,8 +2,8 @@
 #include "data_set.h"
 #include "raw_input.h"
 
-static const char *const DEPENDENTS[] = {"digit_labels.npy", "digit_label_offsets.npy",
-                                         "clusters.npy", "cluster_counts.npy", NULL};
+static const char *const DEPENDENTS[] = {DIGIT_LABELS_NPY, DIGIT_LABEL_OFFSETS_NPY, CLUSTERS_NPY,
+                                         CLUSTER_COUNTS_NPY, NULL};
 
 DEFINE_PROCESSOR(decoder)
 

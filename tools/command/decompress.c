@@ -1,12 +1,12 @@
-/* The step from an archive to clusters, and `verify`, which is that step without its output. */
+/* The step from an archive to clusters. */
+#include "decompress.h"
+
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "archive_file.h"
 #include "commands.h"
-#include "compression.h"
 #include "detector_file.h"
 #include "outputs.h"
 
@@ -57,14 +57,6 @@ static bool load(Job *job, tpcgpu_memory memory)
            archive_file_read(job->in, range, *archive) && adopt_detector(job, *archive);
 }
 
-/* The chunks that the latest run found bad. */
-typedef struct Damage {
-    uint32_t chunks, whole_chunks;
-    uint64_t clusters;
-    tpcgpu_chunk_info first;
-    uint32_t first_index;
-} Damage;
-
 /* `causes` may be NULL. */
 static Damage find_damage(const Job *job, json_t *causes)
 {
@@ -99,8 +91,7 @@ static bool decompress(Job *job, const Arrays *arrays)
                        : "");
 }
 
-/* `clusters` becomes the number that was decoded. */
-static bool summarize_reading(Job *job, const Arrays *arrays, Damage *damage, uint64_t *extra_bytes)
+bool summarize_reading(Job *job, const Arrays *arrays, Damage *damage, uint64_t *extra_bytes)
 {
     tpcgpu_archive_info info;
     if (!summarize_archive(job, arrays->in[PACKED], &info)) return false;
@@ -153,73 +144,3 @@ const Step DECOMPRESS = {PROCESSOR(decompressor, TPCGPU_FOR_DECOMPRESSOR),
                          .run = decompress,
                          .summarize = summarize,
                          .add_files = add_detector_file};
-
-static bool summarize_bits(Job *job, const tpcgpu_buffer *archive)
-{
-    tpcgpu_archive_info info = {.struct_size = sizeof info};
-    tpcgpu_archive_bits bits = {.struct_size = sizeof bits};
-    if (!succeeded(tpcgpu_archive_describe(archive, &info))) return false;
-    if (!info.clusters) return true;
-    if (!succeeded(tpcgpu_archive_estimate_bits(archive, &bits))) return false;
-    const struct {
-        const char *name;
-        double bits;
-    } parts[] = {{"time", bits.time},
-                 {"pad", bits.pad},
-                 {"sigma_time", bits.sigma_time},
-                 {"sigma_pad", bits.sigma_pad},
-                 {"q_max", bits.q_max},
-                 {"q_tot", bits.q_tot},
-                 {"flags", bits.flags},
-                 {"chains", bits.chains},
-                 {"streams", bits.streams},
-                 {"head", bits.head}};
-    json_t *shares = json_object();
-    for (size_t i = 0; i < COUNT(parts); i++)
-        summary_real(shares, parts[i].name,
-                     round(100 * parts[i].bits / (double)info.clusters) / 100);
-    json_object_set_new(job->summary, "estimated_bits", shares);
-    return true;
-}
-
-/* The summary is printed for a damaged archive too. */
-static bool judge(Job *job, Damage damage, uint64_t extra_bytes)
-{
-    const bool is_whole = !damage.chunks && !extra_bytes;
-    json_object_set_new(job->summary, "whole", json_boolean(is_whole));
-    if (is_whole) return true;
-    report_summary(job->summary, job->options->given[OPTION_JSON]);
-    if (!damage.chunks)
-        return FAILURE("%s is damaged: %" PRIu64 " bytes follow the archive's end", job->in,
-                       extra_bytes);
-    return FAILURE("%s is damaged in %u of %u chunks, first in chunk %u (sector %u); decompress "
-                   "--recover decodes the others",
-                   job->in, damage.chunks, damage.chunks + damage.whole_chunks, damage.first_index,
-                   damage.first.sector);
-}
-
-/* Or else a damaged file could be called whole. */
-static bool reads_all_sectors(const Job *job)
-{
-    return (job_setting(job, "first_sector") == 0 &&
-            job_setting(job, "last_sector") == TPCGPU_MAX_SECTORS - 1) ||
-           USAGE_FAILURE("verify reads all sectors, and takes no first_sector or last_sector");
-}
-
-bool command_verify(const Command *self, const Options *options, json_t *summary)
-{
-    Job job = {
-        .step = &DECOMPRESS, .options = options, .in = options->words[1], .summary = summary};
-    Damage damage;
-    uint64_t extra_bytes;
-    report_stage("verifying", 0, 1);
-    const bool is_whole =
-        job_open(&job, self->name) && reads_all_sectors(&job) && load(&job, TPCGPU_MEMORY_HOST) &&
-        succeeded(set_decompressor(&job, "skip_bad_chunks", 1)) &&
-        job_create_outputs(&job, TPCGPU_MEMORY_DEVICE, &job.arrays) &&
-        decompress(&job, &job.arrays) &&
-        summarize_reading(&job, &job.arrays, &damage, &extra_bytes) &&
-        summarize_bits(&job, job.arrays.in[PACKED]) && judge(&job, damage, extra_bytes);
-    job_close(&job);
-    return is_whole;
-}

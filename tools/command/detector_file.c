@@ -1,6 +1,7 @@
 #include "detector_file.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -5,13 +5,13 @@
 
 enum { HITS, ROADS, TRACKS = 0 };
 
-static const DataFile HITS_FILE = {"hits.npy", TPCGPU_RECORD_ITS_HIT, SHAPE_LIST, false};
-static const DataFile ROADS_FILE = {"roads.npy", TPCGPU_RECORD_I32, SHAPE_PER_LAYER, false};
-static const DataFile TRACKS_FILE = {"tracks.npy", TPCGPU_RECORD_ITS_TRACK, SHAPE_LIST, false};
+static const DataFile ITS_HITS_FILE = {HITS_NPY, TPCGPU_RECORD_ITS_HIT, SHAPE_LIST, false};
+static const DataFile ROADS_FILE = {ROADS_NPY, TPCGPU_RECORD_I32, SHAPE_PER_LAYER, false};
+static const DataFile ITS_TRACKS_FILE = {TRACKS_NPY, TPCGPU_RECORD_ITS_TRACK, SHAPE_LIST, false};
 
 /* They belong to TPC tracks, whose file has the same name. */
-static const char *const DEPENDENTS[] = {"track_hits.npy", "cluster_attachment.npy",
-                                         "track_extras.npy", NULL};
+static const char *const DEPENDENTS[] = {TRACK_HITS_NPY, CLUSTER_ATTACHMENT_NPY, TRACK_EXTRAS_NPY,
+                                         NULL};
 
 static const char *const FAILURES[] = {
     [TPCGPU_FIT_TOO_FEW_HITS] = "too_few_hits", [TPCGPU_FIT_ROTATION] = "rotation",
@@ -84,8 +84,8 @@ static bool summarize(Job *job, const Arrays *arrays)
 }
 
 const Step FIT_ITS = {PROCESSOR(its_fitter, TPCGPU_FOR_ITS_FITTER),
-                      .inputs = {&HITS_FILE, &ROADS_FILE},
-                      .outputs = {&TRACKS_FILE},
+                      .inputs = {&ITS_HITS_FILE, &ROADS_FILE},
+                      .outputs = {&ITS_TRACKS_FILE},
                       .dependents = DEPENDENTS,
                       .run = run,
                       .summarize = summarize};

@@ -11,6 +11,7 @@
 #include "mapping.h"
 #include "options.h"
 #include "page_file.h"
+#include "summary.h"
 
 enum { MAX_INPUTS = 5, MAX_OUTPUTS = 5 };
 

@@ -3,13 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const DataFile DIGIT_LABELS_FILE = {"digit_labels.npy", TPCGPU_RECORD_U64, SHAPE_LIST, false};
-const DataFile DIGIT_LABEL_OFFSETS_FILE = {"digit_label_offsets.npy", TPCGPU_RECORD_U64, SHAPE_LIST,
-                                           false};
-const DataFile CLUSTER_LABELS_FILE = {"cluster_labels.npy", TPCGPU_RECORD_U64, SHAPE_LIST, false};
-const DataFile CLUSTER_LABEL_OFFSETS_FILE = {"cluster_label_offsets.npy", TPCGPU_RECORD_U64,
-                                             SHAPE_LIST, false};
-
 enum { HASHED_AT_ONCE = 1 << 17 };
 
 #define BAD_OFFSET(reader, index, value, format, ...)                                      \

@@ -6,9 +6,6 @@
 #include "inputs.h"
 #include "outputs.h"
 
-extern const DataFile DIGIT_LABELS_FILE, DIGIT_LABEL_OFFSETS_FILE;
-extern const DataFile CLUSTER_LABELS_FILE, CLUSTER_LABEL_OFFSETS_FILE;
-
 typedef struct LabelReader {
     NpyReader labels, offsets;
 } LabelReader;

@@ -45,7 +45,7 @@ static bool run_command(const Command *command, const Options *options)
                              command->name, command->operands);
     json_t *summary = json_object();
     const bool done = command->run(command, options, summary);
-    if (done) report_summary(summary, options->given[OPTION_JSON]);
+    if (done) summary_print(summary, options->given[OPTION_JSON]);
     json_decref(summary);
     return done;
 }

@@ -13,7 +13,7 @@
 #include "raw/regions.h"
 #include "report.h"
 
-enum { TABLES = 4, COLUMNS = 14, MAX_TABLE_BYTES = 16 << 20, UNWIRED = 255 };
+enum { TABLES = 4, COLUMNS = 14, MAX_TABLE_BYTES = 16 << 20 };
 enum { ROW = 1, PAD = 2, REGION = 8, CARD = 9, CHIP = 12, CHIP_CHANNEL = 13 };
 enum { CHIPS = 5, CHIP_CHANNELS = 32, PIN_GROUPS = 5, GROUP_PINS = 16 };
 

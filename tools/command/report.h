@@ -1,8 +1,7 @@
-/* What the command tells its user. Summaries go to stdout, and all else to stderr. */
+/* What the command tells its user on stderr: progress, warnings and failures. */
 #ifndef TPCGPU_TOOLS_REPORT_H
 #define TPCGPU_TOOLS_REPORT_H
 
-#include <jansson.h>
 #include <tpcgpu/status.h>
 
 #include "base/failure.h"
@@ -23,17 +22,11 @@ void report_warning(const char *format, ...) __attribute__((format(printf, 1, 2)
 
 /* Draws a bar if stderr is a terminal. `share` runs from 0 to 1. */
 void report_progress(const char *stage, double share);
+void report_clear_progress(void);
 
 /* Begins a stage that covers that part of the bar, for report_call_progress() to move through. */
 void report_stage(const char *stage, double from, double to);
 int32_t report_call_progress(void *user, double fraction); /* a context's callback */
-
-/* A summary is a JSON object. A key's ending gives its unit: _bytes, _ms or _kilogauss. */
-void summary_count(json_t *summary, const char *key, uint64_t count);
-void summary_real(json_t *summary, const char *key, double value);
-void summary_text(json_t *summary, const char *key, const char *text);
-void summary_hash(json_t *summary, const char *key, uint64_t hash);
-void report_summary(json_t *summary, bool as_json);
 
 double clock_ms(void);
 

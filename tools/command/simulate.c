@@ -72,14 +72,14 @@ static bool configure_tpc(const Options *options, TpcSimulation *simulation)
 
 static bool run_tpc(const Options *options, Output *output, json_t *summary)
 {
-    static const char *const DEPENDENTS[] = {"clusters.npy", "cluster_counts.npy", NULL};
+    static const char *const DEPENDENTS[] = {CLUSTERS_NPY, CLUSTER_COUNTS_NPY, NULL};
     static const char *const ENTRY_FILES[] = {"particle_entries.npy", NULL};
     TpcSimulation simulation;
     if (!configure_tpc(options, &simulation)) return USAGE_FAILURE("%s", failure_message());
 
     const char *out = options->words[OUT];
     TpcFrame frame = {0};
-    SinkFile files[5] = {{&frame.digits, "digits.npy", &NPY_DIGIT, 0},
+    SinkFile files[5] = {{&frame.digits, DIGITS_NPY, &NPY_DIGIT, 0},
                          {&frame.particles, "particles.npy", &NPY_TPC_PARTICLE, 0}};
     size_t count = 2;
     if (simulation.labels) {
@@ -129,13 +129,13 @@ static bool configure_its(const Options *options, ItsSimulation *simulation)
 
 static bool run_its(const Options *options, Output *output, json_t *summary)
 {
-    static const char *const DEPENDENTS[] = {"tracks.npy", NULL};
+    static const char *const DEPENDENTS[] = {TRACKS_NPY, NULL};
     ItsSimulation simulation;
     if (!configure_its(options, &simulation)) return USAGE_FAILURE("%s", failure_message());
 
     ItsSample sample = {0};
-    const SinkFile files[] = {{&sample.hits, "hits.npy", &NPY_ITS_HIT, 0},
-                              {&sample.roads, "roads.npy", &NPY_I32, ITS_SIMULATION_LAYERS},
+    const SinkFile files[] = {{&sample.hits, HITS_NPY, &NPY_ITS_HIT, 0},
+                              {&sample.roads, ROADS_NPY, &NPY_I32, ITS_SIMULATION_LAYERS},
                               {&sample.truth, "truth.npy", &NPY_ITS_TRUTH, 0}};
     if (!create_files(files, COUNT(files), output, options->words[OUT]) ||
         !simulate_its(&simulation, &sample) || !commit_files(files, COUNT(files), output))

@@ -4,8 +4,6 @@
 #include "commands.h"
 #include "outputs.h"
 
-const DataFile EXTRAS_FILE = {"track_extras.npy", TPCGPU_RECORD_TRACK_EXTRA, SHAPE_LIST, true};
-
 tpcgpu_tracks tracks_out(tpcgpu_buffer *const *buffers)
 {
     return (tpcgpu_tracks){.struct_size = sizeof(tpcgpu_tracks),
@@ -92,7 +90,7 @@ static bool fit(Job *job, const Arrays *arrays)
            succeeded(tpcgpu_tpc_fitter_run(job->processor, &clusters, &candidates, &fitted));
 }
 
-static const char *const FIT_DEPENDENTS[] = {"cluster_attachment.npy", NULL};
+static const char *const FIT_DEPENDENTS[] = {CLUSTER_ATTACHMENT_NPY, NULL};
 
 const Step FIT_TPC = {PROCESSOR(tpc_fitter, TPCGPU_FOR_TPC_FITTER),
                       .inputs = {&CLUSTERS_FILE, &CLUSTER_COUNTS_FILE, &TRACKS_FILE, &HITS_FILE},

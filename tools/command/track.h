@@ -4,8 +4,6 @@
 
 #include "compression.h"
 
-extern const DataFile EXTRAS_FILE;
-
 /* From buffers in the order of these files. */
 #define TRACK_OUTPUTS &TRACKS_FILE, &HITS_FILE, &EXTRAS_FILE, &ATTACHMENT_FILE
 tpcgpu_tracks tracks_out(tpcgpu_buffer *const *buffers);

@@ -8,7 +8,7 @@
 #include "raw/records.h"
 #include "raw/regions.h"
 
-enum { MAP_PADS = 256, UNWIRED = 255, MAX_CRU = 511 };
+enum { MAP_PADS = 256, MAX_CRU = 511 };
 
 /* Where a pad's samples go. */
 typedef struct Route {

@@ -5,7 +5,7 @@
 #include "raw/regions.h"
 
 /* The stride has no factor in common with the number of channels. */
-enum { MAX_REGION_ROWS = 18, CHANNEL_STRIDE = 37, UNWIRED = 255 };
+enum { MAX_REGION_ROWS = 18, CHANNEL_STRIDE = 37 };
 
 /* The row whose next free pad has its centre nearest to the sector's edge, as a share of the row.
  * A full row is never chosen while another has a pad left. */

@@ -25,6 +25,8 @@ static inline uint32_t region_cards(uint32_t region)
     return region < 2 ? 15 : region < 6 ? 18 : 20;
 }
 
+enum { UNWIRED = 255 }; /* a channel map's row and pad of a channel that has none */
+
 /* Where a channel's row and pad are in a channel map. */
 static inline uint32_t channel_map_index(uint32_t region, uint32_t card, uint32_t channel)
 {
