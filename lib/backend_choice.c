@@ -71,7 +71,7 @@ static tpcgpu_status open_first_usable(tpcgpu_context *context)
 tpcgpu_status open_chosen_backend(tpcgpu_context *context)
 {
     const char *choice = context->options.backend;
-    if (!choice) choice = getenv("TPCGPU_BACKEND");
+    if (!choice || !*choice) choice = getenv("TPCGPU_BACKEND");
     if (!choice || !*choice) choice = "auto";
     context->options.backend = NULL; /* it was only borrowed */
 

@@ -94,6 +94,7 @@ START_TEST(the_argument_wins_over_the_variable)
 {
     setenv("TPCGPU_BACKEND", "emu64", 1);
     assert_opens(NULL, "emu64:0");
+    assert_opens("", "emu64:0");
     assert_opens("cpu", "cpu:0");
     assert_opens("auto", "cpu:0");
     setenv("TPCGPU_BACKEND", "", 1);
