@@ -173,6 +173,7 @@ static tpcgpu_status borrow(tpcgpu_buffer *buffer, void *data, uint64_t length, 
                     "a length of %" PRIu64 " in a capacity of %" PRIu64 " records is impossible",
                     length, capacity);
     if (capacity) {
+        IN_DEFAULT_MODE;
         const tpcgpu_context *context = buffer->context;
         REQUIRE_POINTER(data);
         if ((uintptr_t)data % alignment)
@@ -230,12 +231,14 @@ tpcgpu_status tpcgpu_buffer_describe(const tpcgpu_buffer *buffer, tpcgpu_buffer_
 
 tpcgpu_status tpcgpu_buffer_resize(tpcgpu_buffer *buffer, uint64_t length)
 {
+    IN_DEFAULT_MODE;
     TRY(check_free(buffer, true, "buffer"));
     return set_length(buffer, length, buffer->array.length);
 }
 
 tpcgpu_status tpcgpu_buffer_write(tpcgpu_buffer *buffer, const void *records, uint64_t length)
 {
+    IN_DEFAULT_MODE;
     TRY(check_free(buffer, true, "buffer"));
     if (length) REQUIRE_POINTER(records);
     if (array_overlaps(&buffer->array, records, length * buffer->array.record_bytes))
@@ -247,6 +250,7 @@ tpcgpu_status tpcgpu_buffer_write(tpcgpu_buffer *buffer, const void *records, ui
 tpcgpu_status tpcgpu_buffer_read(const tpcgpu_buffer *buffer, uint64_t first, uint64_t length,
                                  void *records)
 {
+    IN_DEFAULT_MODE;
     TRY(check_free(buffer, false, "buffer"));
     const tpcgpu_array *array = &buffer->array;
     if (first > array->length || length > array->length - first)

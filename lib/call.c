@@ -158,6 +158,8 @@ static tpcgpu_status start_afresh(Processor *processor)
 tpcgpu_status call_start(Processor *processor)
 {
     IN_DEFAULT_MODE;
+    SavedError earlier;
+    error_save(&earlier);
     hold_buffers(processor);
     budget_measure(processor);
     processor->account.is_cancelled = false;
@@ -167,6 +169,7 @@ tpcgpu_status call_start(Processor *processor)
     if (needs_fresh_start(processor, status)) status = start_afresh(processor);
     if (status != TPCGPU_OK) return end_call(processor, status);
     processor->context->working = NULL;
+    error_restore(&earlier);
     return TPCGPU_OK;
 }
 
@@ -177,12 +180,17 @@ tpcgpu_status call_wait(void *object, const ProcessorType *type)
     Processor *processor = object;
     if (!processor->is_started)
         return FAIL(TPCGPU_ERROR_ARGUMENT, "this %s was not started", type->handle.name);
+    SavedError earlier;
+    error_save(&earlier);
     processor->context->working = &processor->account;
     tpcgpu_status status = finish_work(processor);
     if (needs_fresh_start(processor, status)) {
         status = start_afresh(processor);
         if (status == TPCGPU_OK) status = finish_work(processor);
     }
-    if (status == TPCGPU_OK) context_report_success(processor->context);
+    if (status == TPCGPU_OK) {
+        error_restore(&earlier);
+        context_report_success(processor->context);
+    }
     return end_call(processor, status);
 }

@@ -78,11 +78,17 @@ tpcgpu_status tpcgpu_context_create(const tpcgpu_context_options *options, tpcgp
     *context = NULL;
     tpcgpu_context *created = handle_create(&CONTEXT_TYPE, sizeof *created);
     if (!created) return TPCGPU_ERROR_MEMORY;
+    SavedError earlier;
+    error_save(&earlier);
     tpcgpu_status status = import_options(&created->options, options);
     if (status == TPCGPU_OK) status = open_chosen_backend(created);
-    if (status == TPCGPU_OK) *context = created;
-    else handle_release(created);
-    return status;
+    if (status != TPCGPU_OK) {
+        handle_release(created);
+        return status;
+    }
+    error_restore(&earlier);
+    *context = created;
+    return TPCGPU_OK;
 }
 
 tpcgpu_status tpcgpu_context_destroy(tpcgpu_context *context)

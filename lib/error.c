@@ -17,6 +17,13 @@ tpcgpu_status error_record(tpcgpu_status status, const char *format, ...)
     return status;
 }
 
+void error_save(SavedError *saved) { memcpy(saved->message, last_error, strlen(last_error) + 1); }
+
+void error_restore(const SavedError *saved)
+{
+    memcpy(last_error, saved->message, strlen(saved->message) + 1);
+}
+
 const char *tpcgpu_last_error(void) { return last_error; }
 
 const char *tpcgpu_status_name(tpcgpu_status status)

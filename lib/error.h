@@ -12,6 +12,13 @@ tpcgpu_status error_record(tpcgpu_status status, const char *format, ...)
 /* The same, in a form whose value a static analyser can see. */
 #define FAIL(status, ...) (error_record(status, __VA_ARGS__), (status))
 
+/* A call that succeeds must leave the message alone, though it may recover from failures inside. */
+typedef struct SavedError {
+    char message[MESSAGE_BYTES];
+} SavedError;
+void error_save(SavedError *saved);
+void error_restore(const SavedError *saved);
+
 #define TRY(call)                                       \
     do {                                                \
         const tpcgpu_status try_status = (call);        \

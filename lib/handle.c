@@ -46,8 +46,12 @@ tpcgpu_status handle_check(const void *object, const HandleType *type, const cha
 tpcgpu_status handle_destroy(void *object, const HandleType *type)
 {
     if (!object) return TPCGPU_OK;
+    IN_DEFAULT_MODE;
     TRY(handle_check(object, type, "the handle to destroy"));
+    SavedError earlier; /* a started call may fail now, while the caller cleans up after another */
+    error_save(&earlier);
     handle_release(object);
+    error_restore(&earlier);
     return TPCGPU_OK;
 }
 

@@ -97,10 +97,28 @@ START_TEST(handles_may_go_in_any_order)
 }
 END_TEST
 
+/* "auto" passes over back ends, and a started call fails as it is destroyed. */
+START_TEST(a_success_keeps_the_latest_error)
+{
+    const Call call = prepare(test_context);
+    ((tpcgpu_digit *)buffer_info(call.input.digits).data)->charge = -1;
+    ASSERT_OK(tpcgpu_clusterizer_start(call.finder, &call.input, &call.output));
+    ASSERT_FAILS(tpcgpu_clusterizer_wait(NULL), TPCGPU_ERROR_ARGUMENT, "is NULL");
+    finish(&call);
+    if (!strcmp(test_backend, "cpu")) {
+        tpcgpu_context *context = open_context("auto", 1);
+        ck_assert_ptr_nonnull(context);
+        ASSERT_OK(tpcgpu_context_destroy(context));
+    }
+    ck_assert_str_eq(tpcgpu_last_error(), "the processor is NULL");
+}
+END_TEST
+
 void add_call_tests(Suite *suite)
 {
     TCase *calls = add_case(suite, "calls", "");
     tcase_add_test(calls, wrong_arguments_are_named);
     tcase_add_test(calls, a_started_call_holds_its_buffers);
     tcase_add_test(calls, handles_may_go_in_any_order);
+    tcase_add_test(calls, a_success_keeps_the_latest_error);
 }

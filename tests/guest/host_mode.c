@@ -65,6 +65,37 @@ START_TEST(a_setting_is_rounded_to_the_nearest)
 }
 END_TEST
 
+/* Like a GPU's runtime, it computes with floats as it likes. */
+static void *allocate_inexactly(void *user, tpcgpu_memory memory, uint64_t bytes)
+{
+    (void)memory;
+    *(volatile float *)user /= 3;
+    void *data;
+    return posix_memalign(&data, 256, bytes) ? NULL : data;
+}
+
+static void release_inexactly(void *user, tpcgpu_memory memory, void *data, uint64_t bytes)
+{
+    (void)memory, (void)bytes;
+    *(volatile float *)user /= 3;
+    free(data);
+}
+
+START_TEST(buffers_call_the_allocator_in_the_default_mode)
+{
+    float number = 1;
+    tpcgpu_context *context = open_guest((tpcgpu_context_options){
+        .allocate = allocate_inexactly, .release = release_inexactly, .user = &number});
+    tpcgpu_buffer *buffer = new_buffer(context, TPCGPU_RECORD_BYTE, TPCGPU_MEMORY_HOST);
+    const unsigned bits = enter_odd_mode(FE_DOWNWARD);
+    MUST(tpcgpu_buffer_write(buffer, "a", 1));
+    MUST(tpcgpu_buffer_resize(buffer, 100));
+    MUST(tpcgpu_buffer_destroy(buffer));
+    leave_odd_mode(bits);
+    tpcgpu_context_destroy(context);
+}
+END_TEST
+
 START_TEST(messages_do_not_depend_on_the_locale)
 {
     setenv("LOCPATH", data_path("locales"), 1);
@@ -90,5 +121,6 @@ void add_host_mode_tests(Suite *suite)
     add_shared_test(mode, results_do_not_depend_on_the_floating_point_mode, 0,
                     (is_short_run() ? 1 : 3) * STEP_COUNT);
     tcase_add_test(mode, a_setting_is_rounded_to_the_nearest);
+    tcase_add_test(mode, buffers_call_the_allocator_in_the_default_mode);
     tcase_add_test(mode, messages_do_not_depend_on_the_locale);
 }
