@@ -106,6 +106,7 @@ static void *work(void *argument)
     const Worker *worker = argument;
     Pool *pool = worker->pool;
     fesetenv(FE_DFL_ENV); /* a thread inherits its creator's rounding mode */
+    pthread_setname_np(pthread_self(), "tpcgpu");
     pthread_mutex_lock(&pool->lock);
     for (uint64_t seen = 0; !pool->is_closing;) {
         linger(pool, &pool->round, seen, false);
@@ -122,12 +123,15 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* With all signals blocked, so that the host's handlers run on the host's threads. */
+/* With signals blocked, so that the host's handlers run on the host's threads. But not those that a
+ * thread raises itself, as on a mapped file that was cut: blocked, they kill without a handler. */
 static int start_workers(Pool *pool, uint32_t count)
 {
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked, callers;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++) sigdelset(&blocked, FAULTS[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &callers);
     int error = 0;
     while (!error && pool->started < count) {
         Worker *worker = &pool->workers[pool->started];

@@ -1,6 +1,9 @@
 /* Several contexts from several threads. CI runs the case "threads" under ThreadSanitizer. */
+#include <glob.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "guest/cases.h"
@@ -66,8 +69,42 @@ END_TEST
 START_TEST(a_hundred_repeats_give_the_same_bytes) { work_at_once(SMALL, 100); }
 END_TEST
 
+/* Of a running thread of a pool, or 0 if there is none yet. */
+static uint64_t blocked_in_a_pool(void)
+{
+    glob_t threads;
+    ck_assert_int_eq(glob("/proc/self/task/*/status", 0, NULL, &threads), 0);
+    uint64_t blocked = 0;
+    for (size_t i = 0; i < threads.gl_pathc && !blocked; i++) {
+        char text[4096] = "";
+        FILE *file = fopen(threads.gl_pathv[i], "r");
+        if (!file) continue;
+        const char *mask = fread(text, 1, sizeof text - 1, file) ? strstr(text, "SigBlk:") : NULL;
+        if (mask && strstr(text, "Name:\ttpcgpu\n")) blocked = strtoull(mask + 7, NULL, 16);
+        fclose(file);
+    }
+    globfree(&threads);
+    return blocked;
+}
+
+START_TEST(a_pool_blocks_all_signals_but_its_own_faults)
+{
+    tpcgpu_context *context = open_guest((tpcgpu_context_options){.threads = 2});
+    uint64_t blocked = blocked_in_a_pool();
+    for (int tries = 0; !blocked && tries < 500; tries++, usleep(2000))
+        blocked = blocked_in_a_pool();
+    tpcgpu_context_destroy(context);
+    if (!blocked) return; /* not every sandbox's /proc tells */
+    ck_assert(blocked >> (SIGINT - 1) & 1);
+    ck_assert(!(blocked >> (SIGSEGV - 1) & 1) && !(blocked >> (SIGBUS - 1) & 1));
+}
+END_TEST
+
 void add_thread_tests(Suite *suite)
 {
+    if (!strcmp(test_backend, "cpu"))
+        tcase_add_test(add_case(suite, "signals", ""),
+                       a_pool_blocks_all_signals_but_its_own_faults);
     /* The emulator is one device, on which threads only take turns. */
     if (!is_short_run())
         tcase_add_test(add_case(suite, "threads", ""),
