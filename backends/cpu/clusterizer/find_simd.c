@@ -380,6 +380,7 @@ uint32_t ISA_NAME(find_clusters)(const RowTask *task, void *tile_memory, tpcgpu_
     for (uint32_t i = 0; i < SHARE_TABLE_SIZE; i++) tile.share_table[i] = share_table_entry(i);
 
     for (uint32_t batch = 0; batch < task->batch_count; batch++) {
+        if (!row_goes_on(task, batch, task->batch_count, 128)) return 0;
         const int32_t first_time = (int32_t)task->batches[batch].slab * SLAB_BINS - CARRIED_LINES;
         while (tile.used.begin < tile.used.end && tile.first_time < first_time) finish_slab(&tile);
         tile.first_time = first_time;

@@ -110,7 +110,7 @@ Footprint *piece_footprints(const Piece *piece, const Row *row)
                                    : NULL;
 }
 
-void piece_describe_row(const Piece *piece, const Row *row, RowTask *task)
+void piece_describe_row(const Piece *piece, const Row *row, uint32_t worker, RowTask *task)
 {
     *task = (RowTask){.rules = piece->rules,
                       .layout = piece->layout->row[row->index],
@@ -118,7 +118,9 @@ void piece_describe_row(const Piece *piece, const Row *row, RowTask *task)
                       .batch_count = row->batches,
                       .records = piece->memory->records.data,
                       .segments = segments_of(piece, row->first_batch) + row->index,
-                      .rows = piece->layout->rows};
+                      .rows = piece->layout->rows,
+                      .pool = piece->device->pool,
+                      .worker = worker};
 }
 
 static void find_task(void *argument, uint64_t index, uint32_t worker)
@@ -126,7 +128,7 @@ static void find_task(void *argument, uint64_t index, uint32_t worker)
     const Piece *piece = argument;
     Row *row = piece_row(piece, index);
     RowTask task;
-    piece_describe_row(piece, row, &task);
+    piece_describe_row(piece, row, worker, &task);
     find_noisy_pads(&task);
     row->clusters = ISA_PICK(piece->device->isa, find_clusters)(
         &task, worker_memory(piece, worker), found_in(piece, row), piece_footprints(piece, row),

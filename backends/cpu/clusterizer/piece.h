@@ -57,7 +57,7 @@ static inline Row *piece_row(const Piece *piece, uint64_t index)
 {
     return (Row *)piece->memory->rows.data + index;
 }
-void piece_describe_row(const Piece *piece, const Row *row, RowTask *task);
+void piece_describe_row(const Piece *piece, const Row *row, uint32_t worker, RowTask *task);
 Footprint *piece_footprints(const Piece *piece, const Row *row);
 
 #endif

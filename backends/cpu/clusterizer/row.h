@@ -4,6 +4,7 @@
 
 #include "common/clusterizer/footprint.h"
 #include "cpu/clusterizer/batch.h"
+#include "cpu/pool.h"
 
 typedef struct RowTask {
     const FinderRules *rules;
@@ -13,6 +14,8 @@ typedef struct RowTask {
     const uint32_t *records; /* the piece's */
     const Segment *segments; /* this row's, of the first batch */
     uint32_t rows;           /* from one batch's segment to the next */
+    Pool *pool;
+    uint32_t worker;
 
     uint16_t noisy_from[TPCGPU_MAX_PADS + 4]; /* per column: the first fragment, or NEVER_NOISY */
     uint32_t first_noisy;                     /* the least of them */
@@ -36,6 +39,13 @@ MATHS void prefetch_after(const RowTask *task, uint32_t batch)
     const RecordRange range = row_records(task, batch + 2);
     for (const uint32_t *record = range.begin; record < range.end; record += 16)
         __builtin_prefetch(record);
+}
+
+/* One row may be the whole frame. So at every so many of its `steps` it reports, and gives up if
+ * the call is cancelled. */
+static inline bool row_goes_on(const RowTask *task, uint32_t step, uint32_t steps, uint32_t every)
+{
+    return (step + 1) % every || pool_goes_on(task->pool, task->worker, (double)step / steps);
 }
 
 /* Fills noisy_from and first_noisy. */

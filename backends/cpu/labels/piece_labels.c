@@ -45,7 +45,7 @@ static void gather_row(const PieceLabels *labels, uint64_t index, uint32_t worke
     RowLabels *lists = row_labels(labels, index);
     Worker *memory = (Worker *)labels->memory->workers.data + worker;
     RowTask records;
-    piece_describe_row(piece, row, &records);
+    piece_describe_row(piece, row, worker, &records);
     RowLabelTask task = {.row = &records,
                          .record_digits = piece->memory->record_digits.data,
                          .input = labels->input,

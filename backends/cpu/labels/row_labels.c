@@ -73,6 +73,7 @@ uint64_t label_row(const RowLabelTask *task, LabelSink *sink, uint64_t *ends)
     Reader reader = read_batch(task, 0);
     uint64_t needed_size = 0;
     for (uint32_t i = 0; i < task->clusters; i++) {
+        if (!row_goes_on(task->row, i, task->clusters, 1 << 14)) break;
         const Footprint footprint = task->footprints[i];
         fill_ring(task, &reader,
                   (footprint.peak / BIN_CELLS + RING_BINS - WINDOW_REACH) * BIN_CELLS);

@@ -19,12 +19,15 @@ TRACKER_TEAM_STEPS(TEAM_LOOP)
 #define NAME_LOOP(step) [STEP_##step] = step##_loop,
 static StepLoop *const LOOPS[] = {TRACKER_ITEM_STEPS(NAME_LOOP) TRACKER_TEAM_STEPS(NAME_LOOP)};
 
-static void enter_rows(const Tracking *t, uint32_t first, uint32_t end)
+/* Its items are clusters, since a share of the rows would grow with the frame. */
+static void enter_loop(const Tracking *t, uint32_t first, uint32_t end)
 {
     const Tracking own = *t;
-    for (uint32_t number = first; number < end; number++) {
+    const uint32_t *starts = own.sorted.row_starts;
+    uint32_t number = find_row(&own, 0, first);
+    for (uint32_t i = first; i < end; number++) {
         const IndexedRow row = own.rows[number];
-        for (uint32_t i = row.first; i < own.sorted.row_starts[number + 1]; i++)
+        for (const uint32_t stop = min_u32(starts[number + 1], end); i < stop; i++)
             enter_cluster(&own, &row, i);
     }
 }
@@ -73,7 +76,7 @@ static tpcgpu_status run(const void *self, TrackerStep step, const Tracking *t, 
 
 static tpcgpu_status enter_clusters(const void *self, const Tracking *t)
 {
-    return run_loop(self, 0.1, enter_rows, t, t->sorted.sectors * t->sorted.rows);
+    return run_loop(self, 0.1, enter_loop, t, t->sorted.count);
 }
 
 enum { TASK_BYTES = 1 << 20 };
