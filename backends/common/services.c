@@ -31,3 +31,14 @@ void scratch_release(tpcgpu_context *context, Scratch *scratch)
     scratch->data = NULL;
     scratch->bytes = 0;
 }
+
+tpcgpu_status resize_outputs(tpcgpu_array *const *outputs, const uint64_t *lengths, int count)
+{
+    tpcgpu_status status = TPCGPU_OK;
+    for (int i = 0; i < count; i++) {
+        const tpcgpu_status own = outputs[i] ? services->resize(outputs[i], lengths[i]) : TPCGPU_OK;
+        if (own == TPCGPU_ERROR_CAPACITY) status = own;
+        else TRY(own);
+    }
+    return status;
+}

@@ -32,6 +32,11 @@ typedef struct Scratch {
 SHARED tpcgpu_status scratch_reserve(tpcgpu_context *context, Scratch *scratch, uint64_t bytes);
 SHARED void scratch_release(tpcgpu_context *context, Scratch *scratch);
 
+/* Sets the lengths of those outputs that are not NULL. Each that is too small learns what it needs,
+ * so that the caller need not repeat the call once for each. */
+SHARED tpcgpu_status resize_outputs(tpcgpu_array *const *outputs, const uint64_t *lengths,
+                                    int count);
+
 /* Hands out the next part of one allocation. Without one, it only adds up the parts' sizes. */
 static inline void *scratch_carve(void *base, uint64_t *used, uint64_t bytes)
 {

@@ -35,4 +35,11 @@ static inline tpcgpu_status check_listed_hits(uint64_t hits)
                 hits);
 }
 
+static inline tpcgpu_status size_fitted_outputs(const tpcgpu_tpc_fitter_job *job, uint64_t hits)
+{
+    tpcgpu_array *const outputs[] = {job->fitted_tracks, job->fitted_hits, job->extras};
+    const uint64_t lengths[] = {job->tracks->length, hits, job->tracks->length};
+    return resize_outputs(outputs, lengths, 3);
+}
+
 #endif

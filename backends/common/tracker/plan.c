@@ -217,6 +217,14 @@ tpcgpu_status tracker_find(TrackerPlan *plan, const TrackerEngine *engine, const
     return join_pieces(plan, engine);
 }
 
+tpcgpu_status tracker_size_outputs(const TrackerPlan *plan, const tpcgpu_tracker_job *job)
+{
+    tpcgpu_array *const outputs[] = {job->tracks, job->hits, job->extras, job->attachment};
+    const uint64_t lengths[] = {plan->track_count, plan->hit_count, plan->track_count,
+                                job->clusters->length};
+    return resize_outputs(outputs, lengths, 4);
+}
+
 tpcgpu_status tracker_list(TrackerPlan *plan, const TrackerEngine *engine,
                            const TpcCandidates *candidates)
 {

@@ -55,6 +55,9 @@ SHARED tpcgpu_status tracker_find(TrackerPlan *plan, const TrackerEngine *engine
                                   const TpcFitSetup *setup, const SortedRows *rows,
                                   const PackedCluster *given);
 
+/* Sets the lengths of the job's outputs for what was found. */
+SHARED tpcgpu_status tracker_size_outputs(const TrackerPlan *plan, const tpcgpu_tracker_job *job);
+
 /* Writes the candidates for the fit, into arrays of those lengths. */
 SHARED tpcgpu_status tracker_list(TrackerPlan *plan, const TrackerEngine *engine,
                                   const TpcCandidates *candidates);

@@ -83,9 +83,7 @@ static tpcgpu_status size_outputs(const tpcgpu_tpc_fitter_job *job, Work *work)
     }
     TRY(check_listed_hits(hits));
     const uint32_t tracks = work->input.track_count;
-    TRY(services->resize(job->fitted_tracks, tracks));
-    TRY(services->resize(job->fitted_hits, hits));
-    if (job->extras) TRY(services->resize(job->extras, tracks));
+    TRY(size_fitted_outputs(job, hits));
     work->copies = (TpcCandidates){.clusters = work->input.clusters,
                                    .tracks = job->fitted_tracks->data,
                                    .hits = job->fitted_hits->data,

@@ -32,10 +32,7 @@ static tpcgpu_status track(void *state, const void *tracker_job)
     pool_begin_stage(device->pool, chained_at, found_at);
     TRY(tracker_find(plan, &engine, &setup, &rows, job->clusters->data));
 
-    TRY(services->resize(job->tracks, plan->track_count));
-    TRY(services->resize(job->hits, plan->hit_count));
-    if (job->extras) TRY(services->resize(job->extras, plan->track_count));
-    if (job->attachment) TRY(services->resize(job->attachment, rows.count));
+    TRY(tracker_size_outputs(plan, job));
     const TpcCandidates candidates = {job->clusters->data, job->tracks->data,
                                       job->hits->data,     job->extras ? job->extras->data : NULL,
                                       plan->track_count,   plan->hit_count};

@@ -118,6 +118,7 @@ private:
     {
         const uint32_t tracks = call_.input.track_count;
         call_.copies = {call_.input.clusters, nullptr, nullptr, nullptr, tracks, hits};
+        TRY(size_fitted_outputs(&job, hits));
         TRY(output_.prepare(device_, {job.fitted_tracks, job.fitted_hits, job.extras},
                             call_.copies));
         TRY(launch<copy_lists_kernel>(device_.stream, wave_grid(device_, tracks), call_));

@@ -43,6 +43,7 @@ public:
         TRY(finder_.run(device_, arena_, *job.plane, *job.places, rows));
         TRY(tracker_find(&plan_, &engine, &setup, &rows, intake_.given_clusters()));
 
+        TRY(tracker_size_outputs(&plan_, &job));
         TpcCandidates candidates = {intake_.given_clusters(), nullptr,        nullptr, nullptr,
                                     plan_.track_count,        plan_.hit_count};
         TRY(output_.prepare(device_, {job.tracks, job.hits, job.extras}, candidates));
