@@ -21,7 +21,11 @@ __attribute__((visibility("default"))) int LLVMFuzzerInitialize(int *argc, char 
     (void)argc, (void)argv;
     const char *backend = getenv("TPCGPU_BACKEND");
     const bool is_cpu = !backend || !strcmp(backend, "cpu");
-    open_target(open_backend(is_cpu ? "cpu" : backend), is_cpu ? NULL : open_backend("cpu"));
+    static tpcgpu_context *volatile tested,
+        *volatile reference; /* kept, so that they are no leak */
+    tested = open_backend(is_cpu ? "cpu" : backend);
+    if (!is_cpu) reference = open_backend("cpu");
+    open_target(tested, reference);
     return 0;
 }
 
