@@ -6,10 +6,10 @@
  * keeps its scratch memory from one call to the next. Later releases may give other bounds.
  *
  * A context's memory_limit_bytes is never exceeded. Under it, _start refuses a call whose bound
- * does not fit beside what the context holds: TPCGPU_ERROR_MEMORY, before any work is done. Outputs
- * that wrap memory do not count. So a call that has started does not run into the limit, unless the
- * ranges of its tracks' hits overlap. To let calls try their luck in less memory, set no limit and
- * give an allocator that returns NULL.
+ * does not fit beside what the context holds: TPCGPU_ERROR_MEMORY, before any work is done. Buffers
+ * that wrap memory do not count; inputs that own theirs do, and are not in the bound. So a call
+ * that has started does not run into the limit, unless the ranges of its tracks' hits overlap. To
+ * let calls try their luck in less memory, set no limit and give an allocator that returns NULL.
  */
 #ifndef TPCGPU_BOUND_H
 #define TPCGPU_BOUND_H
@@ -39,7 +39,8 @@ typedef struct tpcgpu_memory_bound {
     uint64_t scratch_bytes[TPCGPU_MEMORY_KINDS]; /* by tpcgpu_memory */
     uint64_t output_bytes;                       /* of all outputs, if they own their memory */
 
-    /* The outputs' greatest lengths: wrapped memory of this capacity is never too small. */
+    /* The outputs' greatest lengths: wrapped memory of this capacity is never too small. Counts,
+     * label offsets, attachment words and extras have the lengths that buffer.h gives them. */
     uint64_t digits, clusters, labels, tracks, track_hits, its_tracks, compressed_bytes;
 } tpcgpu_memory_bound;
 

@@ -1,7 +1,9 @@
 /* A buffer is an array of one record type. Lengths and capacities count records, never bytes.
  *
  * It owns its memory and grows as a result needs, or it wraps the caller's memory and never grows.
- * Nothing is ever truncated: a result that does not fit is TPCGPU_ERROR_CAPACITY.
+ * Nothing is ever truncated: a result that does not fit is TPCGPU_ERROR_CAPACITY. Every output
+ * that was too small then has its `needed`, except that a call may refuse too few `counts` before
+ * it knows the other lengths.
  */
 #ifndef TPCGPU_BUFFER_H
 #define TPCGPU_BUFFER_H
@@ -58,7 +60,8 @@ TPCGPU_API tpcgpu_status tpcgpu_buffer_create(tpcgpu_context *context, tpcgpu_re
 
 /* Wraps `data` without a copy: `length` records are there, and `capacity` fit. It needs only the
  * alignment of the record's widest member, and must outlive the buffer's use. The library writes
- * to it only as an output. `data` may be NULL if `capacity` is 0. */
+ * to it only as an output. `data` may be NULL if `capacity` is 0. Managed memory may be given as
+ * any kind. */
 TPCGPU_API tpcgpu_status tpcgpu_buffer_wrap(tpcgpu_context *context, tpcgpu_record record,
                                             tpcgpu_memory memory, void *data, uint64_t length,
                                             uint64_t capacity, tpcgpu_buffer **buffer);
@@ -68,6 +71,7 @@ TPCGPU_API tpcgpu_status tpcgpu_buffer_wrap_const(tpcgpu_context *context, tpcgp
                                                   tpcgpu_memory memory, const void *data,
                                                   uint64_t length, tpcgpu_buffer **buffer);
 
+/* Waits for the context's stream if it releases memory. A started call keeps its buffers. */
 TPCGPU_API tpcgpu_status tpcgpu_buffer_destroy(tpcgpu_buffer *buffer);
 
 /* Fills `info`, whose struct_size the caller has set. Does not wait for the device. */

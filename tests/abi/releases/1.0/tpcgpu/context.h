@@ -12,7 +12,7 @@ enum {
     TPCGPU_MEMORY_HOST = 0,
     TPCGPU_MEMORY_PINNED = 1, /* page-locked host memory, which the device copies at full speed */
     TPCGPU_MEMORY_DEVICE = 2,
-    TPCGPU_MEMORY_KINDS = 3
+    TPCGPU_MEMORY_KINDS = 3 /* for ever: a later kind would be counted under one of these */
 };
 
 typedef int32_t tpcgpu_log_level;
@@ -38,9 +38,10 @@ typedef struct tpcgpu_context_options {
     uint32_t flags;   /* TPCGPU_CONTEXT_* */
     uint32_t threads; /* of the CPU back end; 0 takes TPCGPU_THREADS, or else every usable core */
 
-    /* Both or neither. They serve all buffers and scratch memory, though not the small handles.
-     * allocate returns memory of that kind, aligned to 256 bytes and ready for use in the stream,
-     * or NULL. Memory is released only when the library's work on it has finished. */
+    /* Both or neither. They serve all buffers and scratch memory, though not the small handles
+     * or a detector's calibration. allocate returns memory of that kind, aligned to 256 bytes and
+     * ready for use in the stream, or NULL. Memory is released only when the library's work on it
+     * has finished. */
     void *(*allocate)(void *user, tpcgpu_memory memory, uint64_t bytes);
     void (*release)(void *user, tpcgpu_memory memory, void *data, uint64_t bytes);
 

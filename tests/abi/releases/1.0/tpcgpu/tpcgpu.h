@@ -20,8 +20,8 @@
  *
  * The shortest program, without its error checks:
  *
- *   tpcgpu_digits in = {sizeof in};
- *   tpcgpu_clusters out = {sizeof out};
+ *   tpcgpu_digits in = {.struct_size = sizeof in};
+ *   tpcgpu_clusters out = {.struct_size = sizeof out};
  *   tpcgpu_context_create(NULL, &context);
  *   tpcgpu_buffer_wrap(context, TPCGPU_RECORD_DIGIT, TPCGPU_MEMORY_HOST, digits, n, n, &in.digits);
  *   tpcgpu_buffer_create(context, TPCGPU_RECORD_CLUSTER, TPCGPU_MEMORY_HOST, &out.clusters);
@@ -49,13 +49,17 @@
  *
  * Start and wait. Each processor has _start, _wait and _run, which is the two together. _start
  * checks the arguments and queues the work in the context's stream, after what is already there;
- * it blocks only to allocate, or to copy from memory that is not pinned. The CPU back end does its
- * work in _wait, and so may a GPU for host input while the stream is busy. _wait blocks until the
- * outputs are complete. Faults in the data and the lengths of the outputs are known only then, and
- * it may grow an output or sort an input and run again. In between, the inputs' memory must stay
- * untouched, the outputs cannot be used, and the processor takes no other call. A failed _start
- * needs no _wait. After a failed _wait the outputs have length 0 and their memory has undefined
- * contents. Destroying a started processor waits.
+ * it blocks only to allocate, or to copy from or to TPCGPU_MEMORY_HOST. Input in that memory must
+ * be complete at _start. Only pinned and device input may still be filled by earlier work in the
+ * stream. The CPU back end does its work in _wait, and so may a GPU for input that is not on the
+ * device while the stream is busy.
+ *
+ * _wait blocks until the outputs are complete. Faults in the data and the lengths of the outputs
+ * are known only then, and it may grow an output or sort an input and run again. In between, the
+ * inputs' memory must stay untouched, the outputs cannot be used, and the processor takes no other
+ * call. A failed _start needs no _wait, and may have emptied the outputs. After a failed _wait they
+ * have length 0 and their memory has undefined contents. Destroying a started processor waits, and
+ * does not tell how the call went.
  *
  * Every buffer of a call belongs to the processor's context, and may be in any kind of memory.
  * An output must not overlap another buffer of the call.
