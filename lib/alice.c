@@ -52,7 +52,7 @@ bool alice_has_same_pads(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places 
     if (plane->sectors != SECTORS || plane->rows != ROWS ||
         memcmp(plane->pads, PADS, sizeof PADS) != 0)
         return false;
-    if (places->drift_length_cm == 0) return true;
+    if (!tpcgpu_has_places(places)) return true;
 
     const float tolerance_cm = 1e-3f;
     tpcgpu_pad_plane unused;

@@ -28,7 +28,7 @@ static uint16_t find_pad_runs(uint32_t rows, const tpcgpu_pad_places *places,
                               PadRun runs[TPCGPU_MAX_ROWS])
 {
     uint16_t count = 0;
-    for (uint32_t row = 0; places->drift_length_cm != 0 && row < rows; row++) {
+    for (uint32_t row = 0; tpcgpu_has_places(places) && row < rows; row++) {
         const PadRun run = {1, places->pad_width_cm[row], places->pad_length_cm[row]};
         if (count && runs[count - 1].width_cm == run.width_cm &&
             runs[count - 1].length_cm == run.length_cm)

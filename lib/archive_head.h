@@ -42,8 +42,8 @@ uint32_t head_checksum(const uint8_t *head, uint32_t head_bytes);
 /* Of a head without a model and chunks. */
 uint32_t head_fixed_bytes(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *places);
 
-/* Fills the gap that the plugin has left. `staging` is a buffer of bytes that the host can reach.
- */
+/* Fills the gap that the plugin has left. `staging` is a buffer of bytes that the host
+ * can reach. */
 tpcgpu_status head_write(const tpcgpu_compressor_job *job, tpcgpu_buffer *staging);
 
 /* ---- Reading ---- */

@@ -110,7 +110,7 @@ static tpcgpu_status check_lengths(const HeadFields *fields)
 
 static tpcgpu_status check_totals(const HeadFields *fields)
 {
-    if ((uint64_t)fields->clusters + fields->rejected_clusters > TPCGPU_MAX_ARCHIVE_CLUSTERS ||
+    if ((uint64_t)fields->clusters + fields->rejected_clusters > TPCGPU_MAX_SORTED_CLUSTERS ||
         (fields->rejected_clusters && !fields->reject))
         return BAD_DATA("it counts %u clusters, and %u rejected ones with reject=%u",
                         fields->clusters, fields->rejected_clusters, fields->reject);

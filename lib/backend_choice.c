@@ -11,8 +11,8 @@
 static const char *const AUTO_ORDER[] = {"cuda", "hip", "cpu"};
 enum { BACKENDS = sizeof AUTO_ORDER / sizeof *AUTO_ORDER, NAME_BYTES = 32, INDEX_DIGITS = 6 };
 
-static const tpcgpu_services SERVICES = {error_record,    context_log,         scratch_allocate,
-                                         scratch_release, buffer_resize_array, context_progress};
+static const tpcgpu_services SERVICES = {error_record,    context_log,         account_allocate,
+                                         account_release, buffer_resize_array, context_progress};
 
 const char *tpcgpu_backend_name(uint32_t index)
 {

@@ -65,10 +65,9 @@ static tpcgpu_status find_bound(const Processor *processor, const tpcgpu_call_si
 
 static tpcgpu_status check_size(const tpcgpu_call_size *size)
 {
-#define LENGTH(member)        \
-    {                         \
-#member, size->member \
-    }
+    /* clang-format off */
+#define LENGTH(member) {#member, size->member}
+    /* clang-format on */
     const struct {
         const char *name;
         uint64_t length;

@@ -98,7 +98,7 @@ static tpcgpu_status copy_records(const tpcgpu_buffer *buffer, void *to, const v
 tpcgpu_status buffer_check_room(tpcgpu_buffer *buffer, uint64_t length)
 {
     const tpcgpu_array *array = &buffer->array;
-    if (array->can_grow || length <= array->capacity) return TPCGPU_OK;
+    if (tpcgpu_can_hold(array, length)) return TPCGPU_OK;
     buffer->needed = length;
     return FAIL(TPCGPU_ERROR_CAPACITY,
                 "a wrapped buffer of %s has room for %" PRIu64 " records, but %" PRIu64

@@ -64,7 +64,7 @@ tpcgpu_status tpcgpu_compressor_start(tpcgpu_compressor *compressor,
     Processor *processor = &compressor->processor;
     tpcgpu_compressor_job *job = &compressor->job;
     TRY(call_input_clusters(processor, clusters, &job->clusters, &job->counts));
-    if (job->clusters->length > TPCGPU_MAX_ARCHIVE_CLUSTERS)
+    if (job->clusters->length > TPCGPU_MAX_SORTED_CLUSTERS)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " clusters, but an archive holds at most 2^31 - 1",
                     job->clusters->length);

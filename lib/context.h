@@ -55,8 +55,8 @@ tpcgpu_status context_allocate(tpcgpu_context *context, tpcgpu_memory memory, ui
 void context_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes);
 
 /* The same as tpcgpu_services, on the working processor's account. */
-tpcgpu_status scratch_allocate(tpcgpu_context *context, tpcgpu_memory memory, uint64_t bytes,
+tpcgpu_status account_allocate(tpcgpu_context *context, tpcgpu_memory memory, uint64_t bytes,
                                void **data);
-void scratch_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes);
+void account_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes);
 
 #endif

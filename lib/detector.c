@@ -155,7 +155,7 @@ tpcgpu_status tpcgpu_detector_describe(const tpcgpu_detector *detector, tpcgpu_g
 {
     IN_DEFAULT_MODE;
     TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
-    const bool placed = detector->places.drift_length_cm != 0;
+    const bool placed = tpcgpu_has_places(&detector->places);
     tpcgpu_geometry ours = tpc_geometry(&detector->plane, placed ? &detector->places : NULL);
     ours.layer_thickness_x0 = detector->layer_thickness_x0;
     ours.layers = detector->layers;

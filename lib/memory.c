@@ -93,7 +93,7 @@ void context_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, 
     if (account) context_set_aside(context, account, account->set_aside_bytes + bytes);
 }
 
-tpcgpu_status scratch_allocate(tpcgpu_context *context, tpcgpu_memory memory, uint64_t bytes,
+tpcgpu_status account_allocate(tpcgpu_context *context, tpcgpu_memory memory, uint64_t bytes,
                                void **data)
 {
     TRY(context_allocate(context, memory, bytes, data));
@@ -101,7 +101,7 @@ tpcgpu_status scratch_allocate(tpcgpu_context *context, tpcgpu_memory memory, ui
     return TPCGPU_OK;
 }
 
-void scratch_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes)
+void account_release(tpcgpu_context *context, tpcgpu_memory memory, void *data, uint64_t bytes)
 {
     context_release(context, memory, data, bytes);
     if (data && context->working) context->working->scratch_bytes[memory] -= bytes;

@@ -55,7 +55,7 @@ tpcgpu_status tpcgpu_o2_compressor_start(tpcgpu_o2_compressor *compressor,
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " clusters, but O2's format holds at most 2^32 - 1",
                     job->clusters->length);
-    if (job->settings.find_tracks && !tracks && job->clusters->length > TPCGPU_MAX_ARCHIVE_CLUSTERS)
+    if (job->settings.find_tracks && !tracks && job->clusters->length > TPCGPU_MAX_SORTED_CLUSTERS)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " clusters, but find_tracks takes at most 2^31 - 1",
                     job->clusters->length);

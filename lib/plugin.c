@@ -86,6 +86,9 @@ tpcgpu_status plugin_load(const char *name, const tpcgpu_services *services,
                     path, table->abi, TPCGPU_BACKEND_ABI);
     if (strcmp(table->name, name) != 0)
         return FAIL(TPCGPU_ERROR_BACKEND, "%s holds the back end '%s'", path, table->name);
+    if (!(table->open && table->close && table->allocate && table->release && table->check_memory &&
+          table->copy && table->synchronize && table->estimate_bits))
+        return FAIL(TPCGPU_ERROR_BACKEND, "%s lacks a function that every plugin must have", path);
     *backend = table;
     return TPCGPU_OK;
 }

@@ -99,7 +99,7 @@ static const Setting SETTINGS[] = {
     INTEGER(DECOMPRESSOR, last_sector, TPCGPU_MAX_SECTORS - 1, 0, TPCGPU_MAX_SECTORS - 1,
             "the last sector to decode, if the detector has that many"),
     BOOLEAN(DECOMPRESSOR, skip_bad_chunks, 0, "leave out and report damaged chunks, and go on"),
-    INTEGER(DECOMPRESSOR, max_clusters, 1 << 30, 0, TPCGPU_MAX_ARCHIVE_CLUSTERS,
+    INTEGER(DECOMPRESSOR, max_clusters, 1 << 30, 0, TPCGPU_MAX_SORTED_CLUSTERS,
             "refuse to decode more clusters than this; it bounds the memory that a file can claim"),
 
     BOOLEAN(O2_COMPRESSOR, find_tracks, 0, "find tracks if none are given"),

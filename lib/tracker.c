@@ -48,7 +48,7 @@ tpcgpu_status tpcgpu_tracker_start(tpcgpu_tracker *tracker, const tpcgpu_cluster
     Processor *processor = &tracker->processor;
     tpcgpu_tracker_job *job = &tracker->job;
     TRY(call_input_clusters(processor, clusters, &job->clusters, &job->counts));
-    if (job->clusters->length > TPCGPU_MAX_ARCHIVE_CLUSTERS)
+    if (job->clusters->length > TPCGPU_MAX_SORTED_CLUSTERS)
         return FAIL(TPCGPU_ERROR_DATA,
                     "there are %" PRIu64 " clusters, but the tracker takes at most 2^31 - 1",
                     job->clusters->length);

@@ -64,7 +64,7 @@ tpcgpu_status track_processor_create(const ProcessorType *type, tpcgpu_context *
     if (result) memset(result, 0, sizeof(void *));
     if (detector) {
         TRY(handle_check(detector, &DETECTOR_TYPE, "detector"));
-        if (detector->places.drift_length_cm == 0)
+        if (!tpcgpu_has_places(&detector->places))
             return FAIL(TPCGPU_ERROR_ARGUMENT,
                         "tracks need the places of the pads, but the detector has no row_x_cm, "
                         "pad_width_cm, pad_length_cm, drift_length_cm and drift_cm_per_bin");

@@ -53,6 +53,7 @@ MATHS uint32_t min_u32(uint32_t a, uint32_t b) { return a < b ? a : b; }
 MATHS uint32_t max_u32(uint32_t a, uint32_t b) { return a > b ? a : b; }
 MATHS uint64_t min_u64(uint64_t a, uint64_t b) { return a < b ? a : b; }
 MATHS uint64_t max_u64(uint64_t a, uint64_t b) { return a > b ? a : b; }
+MATHS float squared(float x) { return x * x; }
 MATHS uint64_t divide_up(uint64_t n, uint64_t size) { return (n + size - 1) / size; }
 MATHS uint64_t round_up(uint64_t n, uint64_t size) { return divide_up(n, size) * size; }
 
@@ -72,8 +73,8 @@ MATHS uint32_t low_bits(uint32_t count)
 }
 #endif
 
-/* Takes a word's lowest bytes, one for each of the four bits of `set`, and leaves 0 for the others.
- */
+/* Takes a word's lowest bytes, one for each of the four bits of `set`, and leaves 0 for
+ * the others. */
 MATHS uint32_t spread_bytes(uint32_t word, uint32_t set)
 {
 #if defined(__CUDA_ARCH__)

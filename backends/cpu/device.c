@@ -12,14 +12,14 @@ tpcgpu_status create_state(tpcgpu_device *device, size_t bytes, void **state)
 
 tpcgpu_status reserve_bytes(const tpcgpu_device *device, Scratch *scratch, uint64_t bytes)
 {
-    if (!device->tally) return scratch_reserve(device->context, scratch, bytes);
-    *device->tally += bytes;
+    if (!device->dry_run_bytes) return scratch_reserve(device->context, scratch, bytes);
+    *device->dry_run_bytes += bytes;
     return TPCGPU_OK;
 }
 
-tpcgpu_device tallying(const tpcgpu_device *device, tpcgpu_memory_bound *bound)
+tpcgpu_device dry_run_on(const tpcgpu_device *device, tpcgpu_memory_bound *bound)
 {
     tpcgpu_device copy = *device;
-    copy.tally = &bound->scratch_bytes[TPCGPU_MEMORY_HOST];
+    copy.dry_run_bytes = &bound->scratch_bytes[TPCGPU_MEMORY_HOST];
     return copy;
 }

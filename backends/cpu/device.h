@@ -11,7 +11,7 @@ struct tpcgpu_device {
     Pool *pool;
     uint32_t threads;
     Isa isa;
-    uint64_t *tally; /* NULL, except in a copy from tallying() */
+    uint64_t *dry_run_bytes; /* NULL, except in a copy from dry_run_on() */
 };
 
 /* A processor's state, all zero but for its first member, which is its device. To be freed. */
@@ -32,7 +32,7 @@ tpcgpu_status reserve_bytes(const tpcgpu_device *device, Scratch *scratch, uint6
 
 /* A copy on which reserving only adds to the bound. A function named *_bound takes one, and runs
  * the code that reserves for a call, with the greatest sizes. So the two cannot drift apart. */
-tpcgpu_device tallying(const tpcgpu_device *device, tpcgpu_memory_bound *bound);
+tpcgpu_device dry_run_on(const tpcgpu_device *device, tpcgpu_memory_bound *bound);
 
 /* For counts that are refused, before anything is reserved, if they do not fit 32 bits. */
 static inline uint32_t capped_u32(uint64_t count) { return (uint32_t)min_u64(count, UINT32_MAX); }

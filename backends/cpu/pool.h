@@ -29,8 +29,8 @@ MUST_CHECK tpcgpu_status pool_run(Pool *pool, double share, uint64_t count, Pool
 MUST_CHECK tpcgpu_status pool_run_alone(Pool *pool, double share, uint64_t count, PoolTask *task,
                                         void *argument);
 
-/* A long task calls this now and then with the part of it that is done, and stops if it is false.
- */
+/* A long task calls this now and then with the part of it that is done, and stops if it
+ * is false. */
 MUST_CHECK bool pool_goes_on(Pool *pool, uint32_t worker, double part);
 
 /* Where the first tasks are the longest, each says what part of the job came before it. */

@@ -10,8 +10,8 @@
 #define GPU_NAME "cuda"
 #define GPU_API(name) cuda##name
 
-/* The smaller cards hold as few as 1024 threads to a multiprocessor, and may not be asked for more.
- */
+/* The smaller cards hold as few as 1024 threads to a multiprocessor, and may not be asked
+ * for more. */
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 #define GPU_KERNEL(threads, blocks) __global__ __launch_bounds__(threads, blocks)
 #else

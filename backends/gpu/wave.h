@@ -15,16 +15,23 @@ GPU_DEVICE uint64_t global_index()
 }
 GPU_DEVICE uint64_t global_size() { return uint64_t(block_count()) * block_size(); }
 
+/* The first index in [low, high) that is not `before`, or `high`. */
+template <class Index, class Predicate>
+GPU_DEVICE Index first_not(Index low, Index high, Predicate before)
+{
+    while (low < high) {
+        const Index middle = low + (high - low) / 2;
+        if (before(middle)) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
 /* The last index in [begin, end) for which `holds`, or begin - 1; it holds up to some index. */
 template <class Condition>
 GPU_DEVICE int32_t last_that(uint32_t begin, uint32_t end, Condition holds)
 {
-    while (begin < end) {
-        const uint32_t middle = (begin + end) / 2;
-        if (holds(middle)) begin = middle + 1;
-        else end = middle;
-    }
-    return int32_t(begin) - 1;
+    return int32_t(first_not(begin, end, holds)) - 1;
 }
 
 /* How many lanes of `mask` come before this one. */
@@ -58,7 +65,7 @@ GPU_DEVICE uint32_t wave_max(uint32_t value)
 }
 
 /* A maximum over the grid, which few waves need to touch. */
-GPU_DEVICE void raise(uint32_t *maximum, uint32_t value)
+GPU_DEVICE void raise_maximum(uint32_t *maximum, uint32_t value)
 {
     value = wave_max(value);
     if (lane_index() == 0 && value > *maximum) atomic_max(maximum, value);

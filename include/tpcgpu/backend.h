@@ -26,6 +26,11 @@ typedef struct tpcgpu_array {
     uint32_t can_grow; /* 0 if it wraps the caller's memory */
 } tpcgpu_array;
 
+static inline int tpcgpu_can_hold(const tpcgpu_array *output, uint64_t length)
+{
+    return output->can_grow || length <= output->capacity;
+}
+
 /* What the library does for a plugin. Call these only on the thread that called the plugin. */
 typedef struct tpcgpu_services {
     /* Records the cause for tpcgpu_last_error(), and returns `status`. */
@@ -69,6 +74,11 @@ typedef struct tpcgpu_pad_places {
     float pad_length_cm[TPCGPU_MAX_ROWS];
     float drift_length_cm, drift_cm_per_bin;
 } tpcgpu_pad_places;
+
+static inline int tpcgpu_has_places(const tpcgpu_pad_places *places)
+{
+    return places->drift_length_cm != 0;
+}
 
 /* A checked channel map. A cell is a pad's index within its sector. */
 enum { TPCGPU_MAX_SECTOR_CELLS = 16384 };
@@ -185,7 +195,7 @@ typedef struct tpcgpu_o2_decompressor_job {
 /* An archive is a head, which the library writes and reads, and a chunk for each sector that has
  * clusters. The head holds the plugin's model as opaque bytes. */
 enum {
-    TPCGPU_MAX_ARCHIVE_CLUSTERS = INT32_MAX,
+    TPCGPU_MAX_SORTED_CLUSTERS = INT32_MAX,
     TPCGPU_MAX_MODEL_BYTES = 1 << 20,
     TPCGPU_MAX_HEAD_BYTES = TPCGPU_MAX_MODEL_BYTES + (1 << 14),
     TPCGPU_MAX_STREAM_CLUSTERS = 1024, /* a chunk is made of streams */
@@ -220,7 +230,7 @@ typedef struct tpcgpu_compressor_job {
     tpcgpu_compressor_settings settings;
     const tpcgpu_pad_plane *plane;   /* the same in every job of a processor */
     const tpcgpu_pad_places *places; /* likewise */
-    const tpcgpu_array *clusters;    /* at most TPCGPU_MAX_ARCHIVE_CLUSTERS */
+    const tpcgpu_array *clusters;    /* at most TPCGPU_MAX_SORTED_CLUSTERS */
     const tpcgpu_array *counts;
     const tpcgpu_array *tracks;     /* NULL without tracks */
     const tpcgpu_array *hits;       /* likewise */
@@ -297,7 +307,7 @@ typedef struct tpcgpu_tracker_job {
     const tpcgpu_pad_plane *plane;   /* the same in every job of a processor */
     const tpcgpu_pad_places *places; /* likewise, and not zeros */
     const float *field_map;          /* TPCGPU_FIELD_COEFFICIENTS in host memory, or NULL */
-    const tpcgpu_array *clusters;    /* at most TPCGPU_MAX_ARCHIVE_CLUSTERS */
+    const tpcgpu_array *clusters;    /* at most TPCGPU_MAX_SORTED_CLUSTERS */
     const tpcgpu_array *counts;
     tpcgpu_array *tracks, *hits;
     tpcgpu_array *attachment, *extras; /* either may be NULL */

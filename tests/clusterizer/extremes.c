@@ -78,8 +78,8 @@ START_TEST(fully_lit_rows)
 }
 END_TEST
 
-/* With 11 bins from blob to blob and a different start on each of 11 pads, one sits on every bin.
- */
+/* With 11 bins from blob to blob and a different start on each of 11 pads, one sits on
+ * every bin. */
 START_TEST(a_blob_is_the_same_in_every_bin)
 {
     static const struct {

@@ -31,8 +31,8 @@ Finder open_finder(tpcgpu_context *context, const tpcgpu_geometry *geometry,
 void close_finder(Finder *finder);
 tpcgpu_status run_finder(Finder *finder, Digits digits);
 
-/* Runs the finder, and demands the oracle's clusters in the oracle's order. Returns their number.
- */
+/* Runs the finder, and demands the oracle's clusters in the oracle's order. Returns
+ * their number. */
 uint64_t assert_matches_oracle(Finder *finder, Digits digits, const float *gain);
 
 /* The same on a new finder for ALICE. Frees the digits; the caller frees the clusters. */

@@ -45,8 +45,8 @@ START_TEST(labels_cross_the_seams_of_tiles)
 }
 END_TEST
 
-/* A digit that is no cluster's has ever more labels, between a cluster with some and one with none.
- */
+/* A digit that is no cluster's has ever more labels, between a cluster with some and one
+ * with none. */
 START_TEST(a_neighbours_many_labels_do_no_harm)
 {
     Digits digits = {0};

@@ -14,8 +14,8 @@ typedef struct NumberedDigit {
     uint64_t index;
 } NumberedDigit;
 
-/* Whether a cell is a peak. That holds for one fragment, since the next may have more noisy pads.
- */
+/* Whether a cell is a peak. That holds for one fragment, since the next may have more
+ * noisy pads. */
 typedef struct Verdict {
     uint32_t fragment : 31, is_peak : 1;
 } Verdict;

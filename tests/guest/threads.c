@@ -53,7 +53,7 @@ static void work_at_once(SampleSize size, int repeats)
                               .working = &working};
         ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
     }
-    for (; working; usleep(20000)) {
+    for (; atomic_load(&working); usleep(20000)) {
         wire_detector(wired_detector());
         ASSERT_OK(tpcgpu_detector_set_gain(wired_detector(), NULL, 0));
     }

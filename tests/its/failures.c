@@ -143,8 +143,8 @@ START_TEST(errors_far_below_the_rounding)
 }
 END_TEST
 
-/* fit_sample makes the demands: the same bytes everywhere, and no accepted track that is unsound.
- */
+/* fit_sample makes the demands: the same bytes everywhere, and no accepted track that
+ * is unsound. */
 START_TEST(hits_with_any_bits)
 {
     ItsSimulation simulation = simulation_of(4000, _i ? 0 : -5);

@@ -89,8 +89,8 @@ tpcgpu_status run_decompressor(Codec *codec, Flat flat);
 /* A copy of the decompressor's output, to be freed. */
 Frame decoded_frame(const Codec *codec);
 
-/* These run on the back end under test, and demand the reference's bytes. Results are to be freed.
- */
+/* These run on the back end under test, and demand the reference's bytes. Results are to
+ * be freed. */
 Flat compress_frame(const Frame *frame, const Setting *settings);
 Frame decompress_flat(Flat flat, const Setting *settings);
 

@@ -4,7 +4,7 @@ target_link_libraries(test_plugins PRIVATE tpcgpu_test_support)
 target_compile_definitions(test_plugins PRIVATE
   PLUGINS="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" IMPOSTOR_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(fault NO_ENTRY NEWER NEEDS_RUNTIME)
+foreach(fault NO_ENTRY NEWER INCOMPLETE NEEDS_RUNTIME)
   add_library(impostor_${fault} MODULE impostor.c)
   target_compile_definitions(impostor_${fault} PRIVATE ${fault})
   target_include_directories(impostor_${fault} PRIVATE ${PROJECT_SOURCE_DIR}/include)

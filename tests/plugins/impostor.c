@@ -12,6 +12,9 @@ const tpcgpu_backend *tpcgpu_backend_entry(uint32_t abi, const tpcgpu_services *
     (void)abi, (void)offered;
 #if defined(NEEDS_RUNTIME)
     return function_of_a_missing_runtime();
+#elif defined(INCOMPLETE)
+    static const tpcgpu_backend incomplete = {.abi = TPCGPU_BACKEND_ABI, .name = "cuda"};
+    return &incomplete;
 #else
     static const tpcgpu_backend newer = {.abi = TPCGPU_BACKEND_ABI + 1};
     return &newer;

@@ -91,6 +91,7 @@ static const struct {
     {IMPOSTOR_FOLDER "/libNO_ENTRY.so", "is not a tpcgpu plugin"},
     {IMPOSTOR_FOLDER "/libNEWER.so", "has plugin version"},
     {IMPOSTOR_FOLDER "/libNEEDS_RUNTIME.so", "function_of_a_missing_runtime"},
+    {IMPOSTOR_FOLDER "/libINCOMPLETE.so", "lacks a function"},
     {CPU_PLUGIN, "holds the back end 'cpu'"},
 };
 

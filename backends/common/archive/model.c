@@ -8,7 +8,7 @@ Model model_of_detector(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *
     Model model = {.rows = (int32_t)plane->rows,
                    .pad_shift = (int32_t)highest_set_bit((widest - 1) | 64),
                    .charge_bits = charge_bits ? charge_bits : 16};
-    if (places->drift_cm_per_bin > 0) {
+    if (tpcgpu_has_places(places)) {
         const ChainRow any = chain_row(1, 1, 1, 1, places->drift_cm_per_bin);
         model.cm_per_time = any.cm_per_time;
         model.times_per_cm = any.times_per_cm;
@@ -21,7 +21,7 @@ void describe_rows(const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *place
     memset(facts, 0, sizeof *facts);
     for (uint32_t i = 0; i < plane->rows; i++) {
         facts->packed[i] = plane->pads[i] | 64 * i / plane->rows << 11;
-        if (!(places->drift_cm_per_bin > 0)) continue;
+        if (!tpcgpu_has_places(places)) continue;
         const ChainRow row =
             chain_row(places->row_x_cm[i], places->pad_width_cm[i], places->pad_length_cm[i], 1, 1);
         const int32_t length = log_of(row.length) - log_of(places->pad_length_cm[0]);

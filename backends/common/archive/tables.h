@@ -7,8 +7,8 @@
 /* A token's share of a table is the square of its root. */
 enum { MAX_ROOT = 4095 };
 
-/* The tables as they are stored. Contexts that share one are a node of their field's binary tree.
- */
+/* The tables as they are stored. Contexts that share one are a node of their field's
+ * binary tree. */
 typedef struct Roots {
     uint16_t table_of[ALL_CONTEXTS];
     uint16_t of_table[ALL_CONTEXTS][TOKENS];

@@ -226,8 +226,12 @@ MATHS vint take_candidate(Candidates *candidates)
     return v_select_int(set != 0, candidates->first + place, v_int(NO_CLUSTER));
 }
 
-MATHS vint reach_of(vfloat variance, float deviations, float widest)
+/* A search takes the window of a faint, split cluster, and weighs the first few in it. */
+enum { MOST_TRIED = 3, FAINT_Q_TOT = 40 };
+
+MATHS vint reach_of(vfloat variance)
 {
+    const float deviations = 4, widest = 400;
     return v_truncate(v_min(deviations * v_sqrt(variance), v_float(widest)));
 }
 
@@ -235,15 +239,14 @@ MATHS vint reach_of(vfloat variance, float deviations, float widest)
 MATHS Match best_match(const ChainIndex *index, const SearchedRow *row, vmask is_wanted,
                        const ChainFilter *filter, int32_t barred)
 {
-    enum { MOST_TRIED = 3, FAINT_Q_TOT = 40 };
-    const float freedom = 6, deviations = 4, widest = 400;
+    const float freedom = 6;
     Match best = {v_int(NO_CLUSTER), v_float(1000)};
     if (row->clusters.first == row->clusters.end) return best;
 
     const ChainExpectation vague =
         expect_of(filter, &row->plane, v_int(FAINT_Q_TOT), v_int(TPCGPU_CLUSTER_SPLIT_PAD));
-    const vint pads = reach_of(vague.pad_variance, deviations, widest);
-    const vint times = reach_of(vague.time_variance, deviations, widest);
+    const vint pads = reach_of(vague.pad_variance);
+    const vint times = reach_of(vague.time_variance);
     Candidates candidates =
         candidates_near(index, &row->clusters, v_int(0), is_wanted, &vague, pads, times, barred);
     ROLLED

@@ -1,14 +1,8 @@
 #include "common/clusterizer/rules.h"
 
-enum { TRIGGERED_BINS = 601 };
+#include "common/frame_time.h"
 
 static int32_t value_of_adc(int32_t adc) { return 2 * 16 * adc + 1; }
-
-uint32_t frame_time_end(int32_t last_time_bin)
-{
-    if (last_time_bin < 0) return TPCGPU_MAX_TIME_BINS;
-    return last_time_bin ? (uint32_t)last_time_bin + 1 : TRIGGERED_BINS;
-}
 
 static uint32_t time_end(const tpcgpu_clusterizer_settings *settings)
 {

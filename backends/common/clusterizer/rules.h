@@ -38,9 +38,6 @@ typedef struct FinderRules {
 
 SHARED FinderRules finder_rules(const tpcgpu_clusterizer_settings *settings);
 
-/* The first time bin that the setting last_time_bin does not allow. */
-SHARED uint32_t frame_time_end(int32_t last_time_bin);
-
 MATHS vmask charge_is_valid(vfloat charge) { return (charge >= 0) & (charge <= FLT_MAX); }
 
 /* Of a charge that has been multiplied by its pad's gain. */

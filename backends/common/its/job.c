@@ -4,9 +4,6 @@
 
 #include "common/kalman/helix.h"
 
-/* What a magnet that is switched off may still read. */
-static const float NEGLIGIBLE_KILOGAUSS = 0.01f;
-
 ItsFit its_fit_of(const tpcgpu_its_fitter_job *job)
 {
     ItsFit fit = {.settings = job->settings,

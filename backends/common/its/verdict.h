@@ -1,5 +1,5 @@
-/* Each lane's first failure. A lane that has failed may go on computing, but nothing of it counts.
- */
+/* Each lane's first failure. A lane that has failed may go on computing, but nothing of
+ * it counts. */
 #ifndef TPCGPU_COMMON_ITS_VERDICT_H
 #define TPCGPU_COMMON_ITS_VERDICT_H
 

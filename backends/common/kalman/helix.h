@@ -10,6 +10,7 @@
 
 /* The curvature in 1/cm of a charge / pT of 1 c/GeV, in 1 kG. */
 #define CURVATURE_PER_KILOGAUSS (-0.299792458e-3f)
+#define NEGLIGIBLE_KILOGAUSS 0.01f /* what a magnet that is switched off may still read */
 
 /* The reference: its tan(lambda) and charge / pT, and the field's curvature for a unit of that. */
 typedef struct Helix {

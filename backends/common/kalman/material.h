@@ -31,18 +31,27 @@ MATHS vfloat inverse_beta2(const Particle *particle)
     return v_fma(particle->mass2, particle->inverse_p2, v_float(1));
 }
 
+/* All but the Bethe logarithm, which depends on the material. */
+MATHS Particle particle_in_vacuum(const Helix *helix, vfloat mass, vfloat inverse_p,
+                                  vfloat secant_lambda)
+{
+    Particle particle;
+    particle.helix = *helix;
+    particle.mass2 = mass * mass;
+    particle.inverse_p2 = inverse_p * inverse_p;
+    particle.secant_lambda = secant_lambda;
+    const vfloat slowness = inverse_beta2(&particle);
+    particle.energy = slowness * v_inverse_sqrt(slowness * particle.inverse_p2);
+    particle.bethe_logarithm = v_float(0);
+    return particle;
+}
+
 MATHS Particle particle_on(const Helix *helix, float mass)
 {
     const vfloat secant2 = v_fma(helix->t, helix->t, v_float(1));
     const vfloat cos_lambda = v_inverse_sqrt(secant2);
     const vfloat inverse_p = v_max(v_float(SMALLEST_Q_PT), v_abs(helix->q)) * cos_lambda;
-    Particle particle;
-    particle.helix = *helix;
-    particle.mass2 = v_float(mass * mass);
-    particle.inverse_p2 = inverse_p * inverse_p;
-    particle.secant_lambda = secant2 * cos_lambda;
-    const vfloat slowness = inverse_beta2(&particle);
-    particle.energy = slowness * v_inverse_sqrt(slowness * particle.inverse_p2);
+    Particle particle = particle_in_vacuum(helix, v_float(mass), inverse_p, secant2 * cos_lambda);
     particle.bethe_logarithm = bethe_logarithm(-v_log(mass * inverse_p));
     return particle;
 }

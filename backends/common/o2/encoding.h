@@ -3,8 +3,8 @@
 #define TPCGPU_COMMON_O2_ENCODING_H
 
 #include "common/clusters/rounding.h"
+#include "common/clusters/track_rules.h"
 #include "common/o2/follow.h"
-#include "common/tracks/rules.h"
 
 typedef tpcgpu_o2_compressor_settings O2Settings;
 

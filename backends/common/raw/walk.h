@@ -206,8 +206,8 @@ MATHS uint32_t naming_rank(const CheckedPage *page)
     return (uint32_t)may_be_neighbours(page->flaw.kind) << 31 | page->index;
 }
 
-/* Takes from a page the record that ends in the next, if that one is damaged. Returns its samples.
- */
+/* Takes from a page the record that ends in the next, if that one is damaged. Returns
+ * its samples. */
 MATHS uint32_t drop_damaged_record(CheckedPage *page, const RecordSpan *all_spans,
                                    const CheckedPage *next)
 {

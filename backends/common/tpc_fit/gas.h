@@ -27,16 +27,11 @@ MATHS Gas gas_for(const TpcModel *model, const TrackState *state)
         v_min(v_max(v_abs(q) * cos_lambda, v_float(SMALLEST_Q_PT)), v_float(SOFTEST_INVERSE_P));
     const vfloat mass = v_select(inverse_p * model->least_momentum > 1.0f, v_float(ELECTRON_MASS),
                                  v_float(model->mass));
+    const Helix helix = {t, state->par[PAR_Q], v_float(model->curvature_per_q)};
     Gas gas;
     Particle *particle = &gas.particle;
-    particle->helix.t = t;
-    particle->helix.q = state->par[PAR_Q];
-    particle->helix.curvature_per_q = v_float(model->curvature_per_q);
-    particle->mass2 = mass * mass;
-    particle->inverse_p2 = inverse_p * inverse_p;
-    particle->secant_lambda = secant2 * cos_lambda;
+    *particle = particle_in_vacuum(&helix, mass, inverse_p, secant2 * cos_lambda);
     const vfloat slowness = inverse_beta2(particle);
-    particle->energy = slowness * v_inverse_sqrt(slowness * particle->inverse_p2);
 
     /* The density effect halves the rise beyond the minimum, and a plateau ends it. */
     const vfloat log_beta_gamma = -v_log(mass * inverse_p);

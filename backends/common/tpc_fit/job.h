@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
+#include "common/clusters/track_rules.h"
 #include "common/tpc_fit/candidates.h"
-#include "common/tracks/rules.h"
 
 static inline ClusterArrays arrays_to_fit(const tpcgpu_tpc_fitter_job *job)
 {

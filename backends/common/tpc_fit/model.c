@@ -3,7 +3,6 @@
 #include "common/kalman/angles.h"
 #include "common/kalman/helix.h"
 
-#define WEAKEST_FIELD 0.01f          /* in kG; less is none */
 #define BETHE_CONSTANT 0.153e-3f     /* in GeV cm^2 / g, at Z / A = 1/2 */
 #define SHORTEST_RANGE 100.0f        /* in cm */
 #define SLOW_PARTICLE_LOGARITHM 7.0f /* in the Bethe formula */
@@ -30,8 +29,6 @@ void tpc_fill_tables(const TpcFitSetup *setup, TpcTables *tables)
     }
 }
 
-static float square(float x) { return x * x; }
-
 /* Below it a particle of that mass stops too soon to leave a track. */
 static float least_momentum(float mass, float loss_per_cm)
 {
@@ -42,7 +39,7 @@ static float least_momentum(float mass, float loss_per_cm)
 TpcModel tpc_model_of(const TpcFitSetup *setup, const TpcTables *tables)
 {
     const tpcgpu_tpc_fitter_settings *s = setup->settings;
-    const bool has_field = fabsf(s->bz_kilogauss) >= WEAKEST_FIELD;
+    const bool has_field = fabsf(s->bz_kilogauss) >= NEGLIGIBLE_KILOGAUSS;
     TpcModel model = {
         .tables = tables,
         .side_sectors = (int32_t)side_sectors(setup),
@@ -57,11 +54,11 @@ TpcModel tpc_model_of(const TpcFitSetup *setup, const TpcTables *tables)
         .least_momentum = least_momentum(s->mass_gev, BETHE_CONSTANT * s->gas_density),
         .inverse_x0 = 1 / s->gas_x0_cm,
         .loss_per_cm = BETHE_CONSTANT * s->gas_density,
-        .variances = {square(s->error_floor_y), square(s->error_floor_z),
-                      square(s->error_diffusion_y), square(s->error_diffusion_z),
-                      square(s->error_angle), square(s->error_split), square(s->error_edge),
-                      square(s->error_single), square(s->error_overlap)},
-        .diffusion2 = square(s->gas_diffusion),
+        .variances = {squared(s->error_floor_y), squared(s->error_floor_z),
+                      squared(s->error_diffusion_y), squared(s->error_diffusion_z),
+                      squared(s->error_angle), squared(s->error_split), squared(s->error_edge),
+                      squared(s->error_single), squared(s->error_overlap)},
+        .diffusion2 = squared(s->gas_diffusion),
         .outlier_chi2 = s->outlier_chi2};
     if (setup->field_map) memcpy(model.field_map, setup->field_map, sizeof model.field_map);
     return model;

@@ -5,9 +5,8 @@
 #include "common/kalman/state.h"
 #include "common/tpc_fit/model.h"
 
-#define READ_OUT_SPREAD                                                      \
-    0.27f /* the squared width in cells that no lone cluster exceeds by much \
-           */
+/* The squared width in cells that no lone cluster exceeds by much. */
+#define READ_OUT_SPREAD 0.27f
 
 /* What is read of a hit and its cluster. */
 typedef struct HitWords {

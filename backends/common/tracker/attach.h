@@ -2,8 +2,8 @@
 #ifndef TPCGPU_COMMON_TRACKER_ATTACH_H
 #define TPCGPU_COMMON_TRACKER_ATTACH_H
 
+#include "common/clusters/track_rules.h"
 #include "common/tracker/lists.h"
-#include "common/tracks/rules.h"
 
 enum { TUBE_SPOTS = 16 };
 

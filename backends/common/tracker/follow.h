@@ -25,16 +25,15 @@ typedef struct Sighting {
 MATHS Sighting look_around(const Tracking *t, const Walker *walker, vint row, const ChainRow *plane,
                            vmask is_wanted)
 {
-    enum { MOST_TRIED = 3, FAINT_Q_TOT = 40 };
-    const float freedom = 14, deviations = 4, widest = 400;
+    const float freedom = 14;
     const float taken_bits = 3; /* most of a crowd belongs to other tracks, which will win it */
     const float most_lone_bits = 19.5f; /* even an empty row may have one close neighbour */
     const vint number = walker->sector * (int32_t)t->sorted.rows + row;
     const ChainExpectation vague = chain_expect(
         &walker->filter, &t->noise, plane, v_int(FAINT_Q_TOT), v_int(TPCGPU_CLUSTER_SPLIT_PAD));
-    Candidates candidates = candidates_near(&t->index, t->rows, number, is_wanted, &vague,
-                                            reach_of(vague.pad_variance, deviations, widest),
-                                            reach_of(vague.time_variance, deviations, widest), 0);
+    Candidates candidates =
+        candidates_near(&t->index, t->rows, number, is_wanted, &vague, reach_of(vague.pad_variance),
+                        reach_of(vague.time_variance), 0);
     Sighting best = {v_int(NO_CLUSTER), v_float(1000)};
     ROLLED
     for (int tried = 0; tried < MOST_TRIED && v_any(candidates.set != 0); tried++) {

@@ -6,8 +6,8 @@
 
 #define NO_MATCH 1e9f
 
-/* What lies between two ends: a gap, a turn in the gas, or one that leads through the inner wall.
- */
+/* What lies between two ends: a gap, a turn in the gas, or one that leads through the
+ * inner wall. */
 typedef enum Joint { JOINT_GAP, JOINT_TURN, JOINT_WALL } Joint;
 
 /* The one helix that would lead from an end into another. */

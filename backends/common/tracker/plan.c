@@ -247,7 +247,7 @@ tpcgpu_status tracker_attach(TrackerPlan *plan, const TrackerEngine *engine, uin
 /* No cluster is in two chains, which have two or more, nor in two pieces that are kept. */
 uint64_t tracker_most_bytes(const tpcgpu_pad_plane *plane, uint64_t clusters)
 {
-    const uint32_t count = (uint32_t)min_u64(clusters, TPCGPU_MAX_ARCHIVE_CLUSTERS);
+    const uint32_t count = (uint32_t)min_u64(clusters, TPCGPU_MAX_SORTED_CLUSTERS);
     Tracking t = {.sorted = {.count = count, .sectors = plane->sectors, .rows = plane->rows}};
     uint64_t bytes = lay_out_clusters(&t, count, NULL) + lay_out_chains(&t, count / 2, NULL);
     for (uint32_t round = 0; round < TRACKER_ROUNDS; round++)

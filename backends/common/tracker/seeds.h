@@ -4,8 +4,8 @@
 #define TPCGPU_COMMON_TRACKER_SEEDS_H
 
 #include "common/atomics.h"
+#include "common/clusters/track_links.h"
 #include "common/tracker/tracking.h"
-#include "common/tracks/links.h"
 
 enum { SEED_CLUSTERS = 14, HEAD_GROUP = 32 };
 

@@ -5,7 +5,7 @@
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
 #include "common/archive/sharing.h"
-#include "common/tracks/links.h"
+#include "common/clusters/track_links.h"
 #include "cpu/archive/compression.h"
 #include "cpu/chains/finder.h"
 #include "cpu/clusters/intake.h"
@@ -273,19 +273,19 @@ static tpcgpu_status compress_archive(void *state, const void *argument)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     const tpcgpu_compressor_settings *settings = request->settings;
     const uint64_t clusters = request->size.clusters,
                    streams = most_streams(clusters, request->plane->sectors);
     bound_compressor_outputs(request, bound);
-    if (settings->find_tracks && request->places->drift_cm_per_bin != 0)
-        chain_finder_bound(&tally, request->plane, clusters);
-    Compressor self = {.device = &tally};
+    if (settings->find_tracks && tpcgpu_has_places(request->places))
+        chain_finder_bound(&dry_run, request->plane, clusters);
+    Compressor self = {.device = &dry_run};
     RESERVE_SLOT(&self, WORDS, self.call.words,
                  max_u64(usual_words(clusters, streams),
                          most_stream_words(clusters, request->plane->sectors)));
     TRY(reserve(&self, clusters, streams));
-    return intake_bound(&tally, request->plane, clusters, request->size.tracks);
+    return intake_bound(&dry_run, request->plane, clusters, request->size.tracks);
 }
 
 const tpcgpu_processor_table CPU_COMPRESSOR = {

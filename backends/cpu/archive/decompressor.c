@@ -137,12 +137,12 @@ static tpcgpu_status decompress_archive(void *state, const void *argument)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     const uint64_t streams = request->size.compressed_bytes / TPCGPU_MIN_STREAM_BYTES;
     bound_decompressor_outputs(request, bound);
-    TRY(reserve(&(Decompressor){.device = &tally}, bound->clusters,
+    TRY(reserve(&(Decompressor){.device = &dry_run}, bound->clusters,
                 streams / BUNDLE_STREAMS + TPCGPU_MAX_SECTORS));
-    return regrouper_bound(&tally, bound->clusters);
+    return regrouper_bound(&dry_run, bound->clusters);
 }
 
 const tpcgpu_processor_table CPU_DECOMPRESSOR = {

@@ -44,10 +44,10 @@ tpcgpu_status chain_finder_run(ChainFinder *finder, const tpcgpu_device *device,
     return pool_run(device->pool, 1, rows->sectors, sweep_sector, &work);
 }
 
-void chain_finder_bound(const tpcgpu_device *tally, const tpcgpu_pad_plane *plane,
+void chain_finder_bound(const tpcgpu_device *dry_run, const tpcgpu_pad_plane *plane,
                         uint64_t clusters)
 {
-    *tally->tally += ISA_PICK(tally->isa, SWEEPER)->most_bytes(plane, clusters);
+    *dry_run->dry_run_bytes += ISA_PICK(dry_run->isa, SWEEPER)->most_bytes(plane, clusters);
 }
 
 void chain_finder_release(ChainFinder *finder, const tpcgpu_device *device)

@@ -14,7 +14,7 @@ typedef struct ChainFinder {
 tpcgpu_status chain_finder_run(ChainFinder *finder, const tpcgpu_device *device,
                                const tpcgpu_pad_plane *plane, const tpcgpu_pad_places *places,
                                const SortedRows *rows);
-void chain_finder_bound(const tpcgpu_device *tally, const tpcgpu_pad_plane *plane,
+void chain_finder_bound(const tpcgpu_device *dry_run, const tpcgpu_pad_plane *plane,
                         uint64_t clusters);
 void chain_finder_release(ChainFinder *finder, const tpcgpu_device *device);
 

@@ -1,7 +1,7 @@
 /* The CPU's cluster finder: brings a job's input to the search. */
 #include <stdlib.h>
 
-#include "common/labels/faults.h"
+#include "common/clusterizer/labels/faults.h"
 #include "cpu/clusterizer/from_pages.h"
 #include "cpu/clusterizer/sort.h"
 
@@ -80,11 +80,11 @@ static tpcgpu_status run(void *state, const void *untyped_job)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     bound_clusterizer_outputs(request, bound);
-    if (request->size.pages) TRY(page_search_bound(&tally, request));
-    if (request->size.digits) sort_digits_bound(&tally, request);
-    return search_bound(&tally, request, bound->clusters);
+    if (request->size.pages) TRY(page_search_bound(&dry_run, request));
+    if (request->size.digits) sort_digits_bound(&dry_run, request);
+    return search_bound(&dry_run, request, bound->clusters);
 }
 
 const tpcgpu_processor_table CPU_CLUSTERIZER = {

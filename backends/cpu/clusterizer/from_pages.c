@@ -47,10 +47,10 @@ tpcgpu_status search_pages(PageSearch *pages, Search *search, const tpcgpu_clust
 }
 
 /* All pages may be of one sector. */
-tpcgpu_status page_search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request)
+tpcgpu_status page_search_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request)
 {
-    *tally->tally += most_page_digits(request->size.pages) * sizeof(tpcgpu_digit);
-    return page_reader_bound(tally, request, finder_rules(request->settings).time_end);
+    *dry_run->dry_run_bytes += most_page_digits(request->size.pages) * sizeof(tpcgpu_digit);
+    return page_reader_bound(dry_run, request, finder_rules(request->settings).time_end);
 }
 
 void page_search_release(PageSearch *pages)

@@ -13,7 +13,7 @@ typedef struct PageSearch {
 
 /* From search_begin() to search_end(). */
 tpcgpu_status search_pages(PageSearch *pages, Search *search, const tpcgpu_clusterizer_job *job);
-tpcgpu_status page_search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request);
+tpcgpu_status page_search_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request);
 void page_search_release(PageSearch *pages);
 
 #endif

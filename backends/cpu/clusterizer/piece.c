@@ -184,10 +184,10 @@ tpcgpu_status piece_copy_out(const Piece *piece, tpcgpu_cluster *output)
 }
 
 /* A row may have room for a cluster for each digit, and for one more. */
-tpcgpu_status piece_bound(const tpcgpu_device *tally, const PadLayout *layout, PieceSize most,
+tpcgpu_status piece_bound(const tpcgpu_device *dry_run, const PadLayout *layout, PieceSize most,
                           bool keeps_footprints)
 {
-    const Piece piece = {.device = tally,
+    const Piece piece = {.device = dry_run,
                          .layout = layout,
                          .batch_count = most.batches,
                          .keeps_footprints = keeps_footprints,

@@ -49,7 +49,7 @@ typedef struct PieceSize {
     uint64_t segments; /* for which the batches leave room */
 } PieceSize;
 
-tpcgpu_status piece_bound(const tpcgpu_device *tally, const PadLayout *layout, PieceSize most,
+tpcgpu_status piece_bound(const tpcgpu_device *dry_run, const PadLayout *layout, PieceSize most,
                           bool keeps_footprints);
 void piece_memory_release(tpcgpu_context *context, PieceMemory *memory);
 

@@ -59,8 +59,8 @@ MATHS uint64_t tile_cells(uint32_t pitch)
     return round_up((uint64_t)TILE_LINES * pitch + TILE_SLACK, 512);
 }
 
-/* Cells, claims, candidate bits, and a position for the candidates that every 2 x 2 cells can hold.
- */
+/* Cells, claims, candidate bits, and a position for the candidates that every 2 x 2 cells
+ * can hold. */
 MATHS uint64_t tile_bytes(uint32_t pitch) { return tile_cells(pitch) / 8 * (16 + 8 + 1 + 8); }
 
 /* Returns the number of clusters. They are all stored if that is at most `capacity`; one record

@@ -105,12 +105,6 @@ static tpcgpu_status choose_piece(Piece *piece, uint64_t available, uint64_t *di
     return TPCGPU_OK;
 }
 
-/* If the caller's memory is too small, the search goes on, only to learn what is needed. */
-static bool can_hold(const tpcgpu_array *output, uint64_t length)
-{
-    return output->can_grow || length <= output->capacity;
-}
-
 static uint64_t most_clusters(const tpcgpu_clusterizer_job *job)
 {
     return job->raw ? most_page_digits(job->raw->pages) : job->digits->length;
@@ -133,7 +127,8 @@ static tpcgpu_status append_labels(Search *search, const Piece *piece, const Dig
     TRY(piece_labels_gather(&found));
     const uint64_t first = search->labels, offset_count = 1 + search->clusters + piece->clusters;
     search->labels += found.count;
-    if (!can_hold(labels, search->labels) || !can_hold(offsets, offset_count)) return TPCGPU_OK;
+    if (!tpcgpu_can_hold(labels, search->labels) || !tpcgpu_can_hold(offsets, offset_count))
+        return TPCGPU_OK;
     TRY(extend(search, labels, search->labels,
                most_cluster_labels(search->job->digit_labels->length)));
     TRY(extend(search, offsets, offset_count, most_clusters(search->job) + 1));
@@ -146,7 +141,8 @@ static tpcgpu_status append_clusters(Search *search, const Piece *piece)
     tpcgpu_array *output = search->job->clusters;
     const uint64_t first = search->clusters;
     search->clusters += piece->clusters;
-    if (!can_hold(output, search->clusters)) return TPCGPU_OK;
+    /* If the caller's memory is too small, the search goes on, only to learn what is needed. */
+    if (!tpcgpu_can_hold(output, search->clusters)) return TPCGPU_OK;
     TRY(extend(search, output, search->clusters, most_clusters(search->job)));
     return piece_copy_out(piece, (tpcgpu_cluster *)output->data + first);
 }
@@ -211,22 +207,22 @@ static PieceSize largest_piece(const Search *search, uint64_t digits)
     return (PieceSize){.digits = digits, .batches = batches, .segments = min_u64(segments, digits)};
 }
 
-tpcgpu_status search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+tpcgpu_status search_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request,
                            uint64_t digits)
 {
     const tpcgpu_clusterizer_settings *settings = request->settings;
     const tpcgpu_call_size *size = &request->size;
-    Search search = {.device = tally, .rules = finder_rules(settings)};
+    Search search = {.device = dry_run, .rules = finder_rules(settings)};
     pad_layout_fill(&search.layout,
                     &(tpcgpu_clusterizer_job){.plane = request->plane, .settings = *settings});
     TRY(reserve_gains(&search));
     TRY(reserve_batches(&search, digits));
 
     /* One output at a time grows beside its old memory. */
-    *tally->tally += max_u64(digits * sizeof(tpcgpu_cluster),
-                             most_cluster_labels(size->labels) * sizeof(uint64_t));
-    if (size->labels) TRY(piece_labels_bound(tally, request));
-    return piece_bound(tally, &search.layout, largest_piece(&search, digits), size->labels > 0);
+    *dry_run->dry_run_bytes += max_u64(digits * sizeof(tpcgpu_cluster),
+                                       most_cluster_labels(size->labels) * sizeof(uint64_t));
+    if (size->labels) TRY(piece_labels_bound(dry_run, request));
+    return piece_bound(dry_run, &search.layout, largest_piece(&search, digits), size->labels > 0);
 }
 
 void search_release(Search *search)

@@ -3,7 +3,7 @@
 #ifndef TPCGPU_CPU_CLUSTERIZER_SEARCH_H
 #define TPCGPU_CPU_CLUSTERIZER_SEARCH_H
 
-#include "cpu/labels/piece_labels.h"
+#include "cpu/clusterizer/labels/piece_labels.h"
 
 /* Enough for every thread to have many tasks, and little enough to stay near the caches. */
 enum { PIECE_DIGITS_PER_THREAD = 1 << 20 };
@@ -41,7 +41,7 @@ tpcgpu_status search_add(Search *search, const Sectors *sectors);
 tpcgpu_status search_end(const Search *search);
 
 /* For that many digits, from any source. */
-tpcgpu_status search_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+tpcgpu_status search_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request,
                            uint64_t digits);
 void search_release(Search *search);
 

@@ -1,12 +1,13 @@
 #include "cpu/clusterizer/sort.h"
 
 #include "common/atomics.h"
+#include "cpu/sums.h"
 
 /* Digits are dealt into buckets of 64 time bins of a sector, which threads then sort. */
 enum { BUCKET_SHIFT = 24, SECTOR_BUCKETS = TPCGPU_MAX_TIME_BINS / 64, TASK_DIGITS = 1 << 16 };
 
-/* A digit's key within its bucket, over its index. Entries also pass through the room for digits.
- */
+/* A digit's key within its bucket, over its index. Entries also pass through the room
+ * for digits. */
 typedef uint64_t Entry __attribute__((aligned(4), may_alias));
 enum { INDEX_BITS = 64 - BUCKET_SHIFT, PASS_BITS = 6, PASS_VALUES = 1 << PASS_BITS };
 
@@ -28,15 +29,6 @@ static uint64_t lay_out(Sorter *sorter, void *base)
     sorter->entries = scratch_carve(base, &used, sorter->count * sizeof *sorter->entries);
     sorter->ends = scratch_carve(base, &used, sorter->buckets * sizeof *sorter->ends);
     return used;
-}
-
-static void sum_before(uint64_t *sizes, uint64_t count)
-{
-    for (uint64_t i = 0, sum = 0; i < count; i++) {
-        const uint64_t size = sizes[i];
-        sizes[i] = sum;
-        sum += size;
-    }
 }
 
 static void count_digits(void *argument, uint64_t task, uint32_t worker)
@@ -70,7 +62,7 @@ static void sort_pass(const Entry *from, uint64_t count, int shift, Entry *to)
 {
     uint64_t next[PASS_VALUES] = {0};
     for (uint64_t i = 0; i < count; i++) next[(from[i] >> shift) % PASS_VALUES]++;
-    sum_before(next, PASS_VALUES);
+    sum_before_u64(next, PASS_VALUES);
     for (uint64_t i = 0; i < count; i++) to[next[(from[i] >> shift) % PASS_VALUES]++] = from[i];
 }
 
@@ -114,7 +106,7 @@ tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_
     TRY(pool_run_alone(device->pool, 0.15, tasks, count_digits, &sorter));
     if (sorter.first_invalid < count)
         return fail_invalid_digit(job, sorter.first_invalid, digits[sorter.first_invalid]);
-    sum_before(sorter.ends, sorter.buckets);
+    sum_before_u64(sorter.ends, sorter.buckets);
     TRY(pool_run_alone(device->pool, 0.35, tasks, deal_digits, &sorter));
     TRY(pool_run(device->pool, 0.5, sorter.buckets, sort_bucket, &sorter));
     if (sorter.first_duplicate < count)
@@ -124,9 +116,9 @@ tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_
     return TPCGPU_OK;
 }
 
-void sort_digits_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request)
+void sort_digits_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request)
 {
     Sorter sorter = {.count = request->size.digits,
                      .buckets = (uint64_t)request->plane->sectors * SECTOR_BUCKETS};
-    *tally->tally += lay_out(&sorter, NULL);
+    *dry_run->dry_run_bytes += lay_out(&sorter, NULL);
 }

@@ -14,6 +14,6 @@ typedef struct SortedDigits {
 /* Names the job's first fault, or leaves its digits in `sorted`, in order. */
 tpcgpu_status sort_digits(const tpcgpu_device *device, const tpcgpu_clusterizer_job *job,
                           const PadLayout *layout, SortedDigits *sorted);
-void sort_digits_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request);
+void sort_digits_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request);
 
 #endif

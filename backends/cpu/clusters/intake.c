@@ -1,8 +1,8 @@
 #include "cpu/clusters/intake.h"
 
-#include "common/tracks/links.h"
+#include "common/clusters/track_links.h"
 #include "cpu/clusters/rounding.h"
-#include "cpu/tracks/lists.h"
+#include "cpu/clusters/track_lists.h"
 
 enum { TASK_ROWS = 8, GROUP_CLUSTERS = 256 };
 
@@ -223,15 +223,15 @@ tpcgpu_status intake_run(const tpcgpu_device *device, Intake *intake,
     return TPCGPU_OK;
 }
 
-tpcgpu_status intake_bound(const tpcgpu_device *tally, const tpcgpu_pad_plane *plane,
+tpcgpu_status intake_bound(const tpcgpu_device *dry_run, const tpcgpu_pad_plane *plane,
                            uint64_t clusters, uint64_t tracks)
 {
     IntakeCall call = {
-        .device = tally,
+        .device = dry_run,
         .input = {.cluster_count = capped_u32(clusters), .track_count = capped_u32(tracks)},
         .row_count = plane->sectors * plane->rows};
-    *tally->tally += lay_out(&call, (Needs){true, tracks > 0, true, true}, NULL);
-    return row_sorter_bound(tally, clusters);
+    *dry_run->dry_run_bytes += lay_out(&call, (Needs){true, tracks > 0, true, true}, NULL);
+    return row_sorter_bound(dry_run, clusters);
 }
 
 void intake_release(const tpcgpu_device *device, Intake *intake)

@@ -16,7 +16,7 @@ tpcgpu_status intake_run(const tpcgpu_device *device, Intake *intake,
                          const tpcgpu_compressor_job *job, SortedRows *rows);
 
 /* `tracks` is 0 if none are given. */
-tpcgpu_status intake_bound(const tpcgpu_device *tally, const tpcgpu_pad_plane *plane,
+tpcgpu_status intake_bound(const tpcgpu_device *dry_run, const tpcgpu_pad_plane *plane,
                            uint64_t clusters, uint64_t tracks);
 
 void intake_release(const tpcgpu_device *device, Intake *intake);

@@ -94,10 +94,10 @@ tpcgpu_status regroup(const tpcgpu_device *device, Regrouper *regrouper, const L
     return pool_run(device->pool, 0.6, divide_up(rows, TASK_ROWS), sort_rows, &call);
 }
 
-tpcgpu_status regrouper_bound(const tpcgpu_device *tally, uint64_t clusters)
+tpcgpu_status regrouper_bound(const tpcgpu_device *dry_run, uint64_t clusters)
 {
-    TRY(reserve_starts(tally, &(Regrouper){0}, TPCGPU_MAX_SECTORS * TPCGPU_MAX_ROWS));
-    return row_sorter_bound(tally, clusters);
+    TRY(reserve_starts(dry_run, &(Regrouper){0}, TPCGPU_MAX_SECTORS * TPCGPU_MAX_ROWS));
+    return row_sorter_bound(dry_run, clusters);
 }
 
 void regrouper_release(const tpcgpu_device *device, Regrouper *regrouper)

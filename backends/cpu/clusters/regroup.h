@@ -15,7 +15,7 @@ tpcgpu_status regroup(const tpcgpu_device *device, Regrouper *regrouper, const L
                       PackedCluster *clusters, uint32_t *counts);
 
 /* For any detector. */
-tpcgpu_status regrouper_bound(const tpcgpu_device *tally, uint64_t clusters);
+tpcgpu_status regrouper_bound(const tpcgpu_device *dry_run, uint64_t clusters);
 void regrouper_release(const tpcgpu_device *device, Regrouper *regrouper);
 
 #endif

@@ -1,5 +1,7 @@
 #include "cpu/clusters/sort.h"
 
+#include "cpu/sums.h"
+
 /* A thread has a copy of its row, and as many buckets. */
 enum { ROOM_BYTES = sizeof(PackedCluster) + sizeof(uint32_t), ROOM_ALIGNMENT = 16 };
 enum { SPARE_BYTES = 8 << 20 }; /* that all threads together may take, however few the clusters */
@@ -25,9 +27,9 @@ tpcgpu_status row_sorter_reserve(const tpcgpu_device *device, RowSorter *sorter,
     return reserve(device, sorter, starts[rows], longest);
 }
 
-tpcgpu_status row_sorter_bound(const tpcgpu_device *tally, uint64_t clusters)
+tpcgpu_status row_sorter_bound(const tpcgpu_device *dry_run, uint64_t clusters)
 {
-    return reserve(tally, &(RowSorter){0}, capped_u32(clusters), capped_u32(clusters));
+    return reserve(dry_run, &(RowSorter){0}, capped_u32(clusters), capped_u32(clusters));
 }
 
 /* Gives up, leaving the clusters in some order, if they are far from sorted. */
@@ -65,11 +67,7 @@ static void deal_by_time(const PackedCluster *from, uint32_t count, uint32_t *st
     const TimeBuckets buckets = time_buckets(earliest, latest, count);
     memset(starts, 0, count * sizeof *starts);
     for (size_t i = 0; i < count; i++) starts[time_bucket(buckets, packed_time(from[i]))]++;
-    for (uint32_t bucket = 0, sum = 0; bucket < count; bucket++) {
-        const uint32_t size = starts[bucket];
-        starts[bucket] = sum;
-        sum += size;
-    }
+    sum_before_u32(starts, count);
     for (size_t i = 0; i < count; i++)
         to[starts[time_bucket(buckets, packed_time(from[i]))]++] = from[i];
 }
@@ -87,8 +85,8 @@ static uint64_t varying_bits(const PackedCluster *clusters, size_t count, bool i
     return bits;
 }
 
-/* Splits at the highest bit that varies. qsort would take memory of its own, and cannot be stopped.
- */
+/* Splits at the highest bit that varies. qsort would take memory of its own, and cannot
+ * be stopped. */
 static void sort_in_place(Pool *pool, uint32_t worker, PackedCluster *clusters, size_t count)
 {
     enum { FEW = 24, MANY = 1 << 16 };

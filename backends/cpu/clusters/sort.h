@@ -15,7 +15,7 @@ typedef struct RowSorter {
 /* Makes room for the rows that have these `rows` + 1 starts. */
 tpcgpu_status row_sorter_reserve(const tpcgpu_device *device, RowSorter *sorter,
                                  const uint32_t *starts, uint32_t rows);
-tpcgpu_status row_sorter_bound(const tpcgpu_device *tally, uint64_t clusters);
+tpcgpu_status row_sorter_bound(const tpcgpu_device *dry_run, uint64_t clusters);
 
 /* From a task. `to` may be `from`. */
 void sort_row(const RowSorter *sorter, uint32_t worker, const PackedCluster *from, uint32_t count,

@@ -46,7 +46,7 @@ MATHS void prefetch_hits(Traffic *traffic, uint64_t end)
 }
 
 /* Writes without reading the lines into the cache first, where the processor and `to` allow it. */
-MATHS void stream_out(char *to, const char *from, uint64_t bytes)
+MATHS void write_past_cache(char *to, const char *from, uint64_t bytes)
 {
 #if defined(__x86_64__)
     if (((uintptr_t)to | bytes) % STREAMED_BYTES == 0) {
@@ -61,7 +61,7 @@ MATHS void stream_out(char *to, const char *from, uint64_t bytes)
 MATHS void write_tracks(Traffic *traffic, uint64_t bytes)
 {
     if (bytes == 0) return;
-    if (traffic->range->bypass_cache) stream_out(traffic->to, traffic->from, bytes);
+    if (traffic->range->bypass_cache) write_past_cache(traffic->to, traffic->from, bytes);
     else memcpy(traffic->to, traffic->from, bytes);
     traffic->from += bytes;
     traffic->to += bytes;

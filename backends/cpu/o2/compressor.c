@@ -1,6 +1,8 @@
 /* The compressor's phases. Nothing is written until all input is checked and all sizes known. */
 #include "cpu/o2/compression.h"
 
+#include "cpu/sums.h"
+
 enum { ROW_TASKS = O2_ROWS / O2_TASK_ROWS };
 
 enum {
@@ -75,12 +77,7 @@ static tpcgpu_o2_header sum_counts(O2Compression *call)
         call->stored[task] = stored;
         stored = (O2Stored){stored.tracks + own.tracks, stored.clusters + own.clusters};
     }
-    uint32_t unattached = 0;
-    for (int row = 0; row < O2_ROWS; row++) {
-        const uint32_t own = call->unattached[row];
-        call->unattached[row] = unattached;
-        unattached += own;
-    }
+    const uint32_t unattached = sum_before_u32(call->unattached, O2_ROWS);
     return o2_make_header(&call->settings, stored.tracks, stored.clusters, unattached);
 }
 
@@ -131,14 +128,14 @@ static tpcgpu_status compress(void *state, const void *argument)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     const tpcgpu_o2_compressor_settings *settings = request->settings;
     const tpcgpu_call_size *size = &request->size;
     const bool finds = settings->find_tracks && settings->track_model;
     bound_o2_compressor_outputs(request, bound);
-    if (finds) TRY(o2_track_finder_bound(&tally, request));
+    if (finds) TRY(o2_track_finder_bound(&dry_run, request));
     O2Compression call = {
-        .shop = &(O2Workshop){.device = &tally},
+        .shop = &(O2Workshop){.device = &dry_run},
         .settings = *settings,
         .input = {.cluster_count = capped_u32(size->clusters),
                   .track_count = capped_u32(max_u64(size->tracks, most_found_tracks(request))),

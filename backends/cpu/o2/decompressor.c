@@ -244,10 +244,10 @@ static tpcgpu_status decompress(void *state, const void *argument)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     bound_o2_decompressor_outputs(request, bound);
     return reserve(&(Decompression){
-        .shop = &(O2Workshop){.device = &tally},
+        .shop = &(O2Workshop){.device = &dry_run},
         .header = {.tracks = capped_u32(most_flat_tracks(request->size.compressed_bytes)),
                    .attached = capped_u32(bound->clusters)}});
 }

@@ -1,6 +1,7 @@
 #include "cpu/o2/found_tracks.h"
 
 #include "common/o2/chain_tracks.h"
+#include "cpu/sums.h"
 
 typedef struct Listing {
     O2FoundTracks found;
@@ -67,12 +68,7 @@ tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
     TRY(reserve(device, finder, &call, found->rows.count));
     pool_begin_stage(device->pool, chained_at, O2_FOUND_AT);
     TRY(pool_run(device->pool, 0.4, O2_SECTORS, mark_firsts, &call));
-    uint32_t tracks = 0;
-    for (int sector = 0; sector < O2_SECTORS; sector++) {
-        const uint32_t own = call.tracks[sector];
-        call.tracks[sector] = tracks;
-        tracks += own;
-    }
+    const uint32_t tracks = sum_before_u32(call.tracks, O2_SECTORS);
     found->track_count = min_u32(tracks, O2_MAX_FOUND_TRACKS);
 
     RESERVE_ARRAY(device, &finder->tracks, found->tracks, found->track_count);
@@ -81,15 +77,16 @@ tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
     return TPCGPU_OK;
 }
 
-tpcgpu_status o2_track_finder_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request)
+tpcgpu_status o2_track_finder_bound(const tpcgpu_device *dry_run,
+                                    const tpcgpu_bound_request *request)
 {
     const uint64_t clusters = request->size.clusters;
     O2TrackFinder finder = {0};
     Listing call = {0};
-    chain_finder_bound(tally, request->plane, clusters);
-    RESERVE_ARRAY(tally, &finder.tracks, call.found.tracks, most_found_tracks(request));
-    TRY(reserve(tally, &finder, &call, clusters));
-    return intake_bound(tally, request->plane, clusters, 0);
+    chain_finder_bound(dry_run, request->plane, clusters);
+    RESERVE_ARRAY(dry_run, &finder.tracks, call.found.tracks, most_found_tracks(request));
+    TRY(reserve(dry_run, &finder, &call, clusters));
+    return intake_bound(dry_run, request->plane, clusters, 0);
 }
 
 void o2_track_finder_release(const tpcgpu_device *device, O2TrackFinder *finder)

@@ -22,7 +22,7 @@ tpcgpu_status o2_find_tracks(const tpcgpu_device *device, O2TrackFinder *finder,
                              const tpcgpu_o2_compressor_job *job, const O2Tables *tables,
                              ClusterArrays *arrays);
 
-tpcgpu_status o2_track_finder_bound(const tpcgpu_device *tally,
+tpcgpu_status o2_track_finder_bound(const tpcgpu_device *dry_run,
                                     const tpcgpu_bound_request *request);
 void o2_track_finder_release(const tpcgpu_device *device, O2TrackFinder *finder);
 

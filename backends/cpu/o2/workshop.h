@@ -4,8 +4,8 @@
 
 #include "common/o2/faults.h"
 #include "common/o2/tables.h"
+#include "cpu/clusters/track_lists.h"
 #include "cpu/o2/found_tracks.h"
-#include "cpu/tracks/lists.h"
 
 enum { O2_MAX_ARRAYS = 12 };
 

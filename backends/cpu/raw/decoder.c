@@ -1,7 +1,7 @@
 /* The CPU's decoder: a reader, whose digits all go to the output. */
 #include <stdlib.h>
 
-#include "common/clusterizer/rules.h"
+#include "common/frame_time.h"
 #include "cpu/raw/reader.h"
 
 static tpcgpu_status create(tpcgpu_device *device, void **state)
@@ -19,7 +19,7 @@ static void destroy(void *state)
 static tpcgpu_status write_all(void *output, PageReader *reader, bool *has_duplicates)
 {
     tpcgpu_array *digits = output;
-    const bool fits = digits->can_grow || reader->tally.digits <= digits->capacity;
+    const bool fits = tpcgpu_can_hold(digits, reader->tally.digits);
     *has_duplicates = !fits && !reader->knows_duplicates;
     if (*has_duplicates) return TPCGPU_OK;
     TRY(services->resize(digits, reader->tally.digits));
@@ -37,10 +37,10 @@ static tpcgpu_status run(void *state, const void *untyped_job)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     const tpcgpu_decoder_settings *settings = request->settings;
     bound_decoder_outputs(request, bound);
-    return page_reader_bound(&tally, request, frame_time_end(settings->last_time_bin));
+    return page_reader_bound(&dry_run, request, frame_time_end(settings->last_time_bin));
 }
 
 const tpcgpu_processor_table CPU_DECODER = {

@@ -56,14 +56,14 @@ tpcgpu_status read_pages(PageReader *reader, const tpcgpu_decoder_job *job, uint
 }
 
 /* Two pages of a sector may lie at both ends of the frame, with a line for each bin in between. */
-tpcgpu_status page_reader_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+tpcgpu_status page_reader_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request,
                                 uint32_t time_end)
 {
     const uint64_t pages = request->size.pages;
     const SectorLines end = {.first_page = pages,
                              .first_line = min_u64(pages, request->plane->sectors) * (time_end + 1),
                              .first_record = most_page_spans(pages)};
-    PageReader reader = {.device = tally};
+    PageReader reader = {.device = dry_run};
     TRY(reserve(&reader, pages));
     TRY(reserve_spans(&reader, end.first_record));
     return reserve_lines(&reader, &end);

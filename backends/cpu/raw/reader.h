@@ -45,7 +45,7 @@ typedef tpcgpu_status DigitUser(void *user, PageReader *reader, bool *has_duplic
 /* `reader` starts out as zeros but for its device. Pages hold no time bin from `time_end` on. */
 tpcgpu_status read_pages(PageReader *reader, const tpcgpu_decoder_job *job, uint32_t time_end,
                          DigitUser *use, void *user);
-tpcgpu_status page_reader_bound(const tpcgpu_device *tally, const tpcgpu_bound_request *request,
+tpcgpu_status page_reader_bound(const tpcgpu_device *dry_run, const tpcgpu_bound_request *request,
                                 uint32_t time_end);
 void page_reader_release(PageReader *reader);
 

@@ -67,9 +67,9 @@ tpcgpu_status tpc_fit_run(const tpcgpu_device *device, TpcFitMemory *memory,
                     &work);
 }
 
-tpcgpu_status tpc_fit_bound(const tpcgpu_device *tally, uint64_t tracks)
+tpcgpu_status tpc_fit_bound(const tpcgpu_device *dry_run, uint64_t tracks)
 {
-    return reserve(tally, &(TpcFitMemory){0}, &(Work){0}, tracks);
+    return reserve(dry_run, &(TpcFitMemory){0}, &(Work){0}, tracks);
 }
 
 void tpc_fit_release(const tpcgpu_device *device, TpcFitMemory *memory)

@@ -14,7 +14,7 @@ typedef struct TpcFitMemory {
 tpcgpu_status tpc_fit_run(const tpcgpu_device *device, TpcFitMemory *memory,
                           const TpcFitSetup *setup, const TpcCandidates *candidates);
 
-tpcgpu_status tpc_fit_bound(const tpcgpu_device *tally, uint64_t tracks);
+tpcgpu_status tpc_fit_bound(const tpcgpu_device *dry_run, uint64_t tracks);
 void tpc_fit_release(const tpcgpu_device *device, TpcFitMemory *memory);
 
 #endif

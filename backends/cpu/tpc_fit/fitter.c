@@ -1,10 +1,11 @@
-/* The CPU's TPC fitter: checks the caller's lists, copies them to the output, and fits them there.
- */
+/* The CPU's TPC fitter: checks the caller's lists, copies them to the output, and fits
+ * them there. */
 #include <stdlib.h>
 
 #include "common/tpc_fit/job.h"
+#include "cpu/clusters/track_lists.h"
+#include "cpu/sums.h"
 #include "cpu/tpc_fit/fit.h"
-#include "cpu/tracks/lists.h"
 
 typedef struct Fitter {
     const tpcgpu_device *device;
@@ -75,12 +76,7 @@ static tpcgpu_status check_input(Fitter *fitter, const tpcgpu_tpc_fitter_job *jo
 
 static tpcgpu_status size_outputs(const tpcgpu_tpc_fitter_job *job, Work *work)
 {
-    uint64_t hits = 0;
-    for (uint64_t task = 0; task < count_track_tasks(&work->input); task++) {
-        const uint64_t own = work->task_starts[task];
-        work->task_starts[task] = hits;
-        hits += own;
-    }
+    const uint64_t hits = sum_before_u64(work->task_starts, count_track_tasks(&work->input));
     TRY(check_listed_hits(hits));
     const uint32_t tracks = work->input.track_count;
     TRY(size_fitted_outputs(job, hits));
@@ -127,12 +123,12 @@ static void destroy(void *state)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     bound_tpc_fitter_outputs(request, bound);
-    TRY(reserve(&(Fitter){.device = &tally},
+    TRY(reserve(&(Fitter){.device = &dry_run},
                 &(Work){.input.track_count = capped_u32(bound->tracks)},
                 (uint64_t)request->plane->sectors * request->plane->rows));
-    return tpc_fit_bound(&tally, bound->tracks);
+    return tpc_fit_bound(&dry_run, bound->tracks);
 }
 
 const tpcgpu_processor_table CPU_TPC_FITTER = {

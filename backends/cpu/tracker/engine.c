@@ -1,6 +1,7 @@
 #include "cpu/tracker/engine.h"
 
 #include "common/tracker/steps.h"
+#include "cpu/sums.h"
 
 static const Team ALONE = {0, 1};
 
@@ -111,13 +112,7 @@ static tpcgpu_status upload(const void *self, void *to, const void *from, uint64
 static tpcgpu_status sum(const void *self, uint32_t *values, uint32_t count, uint32_t *total)
 {
     (void)self;
-    uint32_t before = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t value = values[i];
-        values[i] = before;
-        before += value;
-    }
-    *total = values[count] = before;
+    *total = values[count] = sum_before_u32(values, count);
     return TPCGPU_OK;
 }
 

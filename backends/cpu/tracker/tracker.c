@@ -61,13 +61,13 @@ static void destroy(void *state)
 static tpcgpu_status bound_memory(const tpcgpu_device *device, const tpcgpu_bound_request *request,
                                   tpcgpu_memory_bound *bound)
 {
-    const tpcgpu_device tally = tallying(device, bound);
+    const tpcgpu_device dry_run = dry_run_on(device, bound);
     const uint64_t clusters = request->size.clusters;
     bound_tracker_outputs(request, bound);
-    *tally.tally += tracker_most_bytes(request->plane, clusters);
-    chain_finder_bound(&tally, request->plane, clusters);
-    TRY(intake_bound(&tally, request->plane, clusters, 0));
-    return tpc_fit_bound(&tally, bound->tracks);
+    *dry_run.dry_run_bytes += tracker_most_bytes(request->plane, clusters);
+    chain_finder_bound(&dry_run, request->plane, clusters);
+    TRY(intake_bound(&dry_run, request->plane, clusters, 0));
+    return tpc_fit_bound(&dry_run, bound->tracks);
 }
 
 const tpcgpu_processor_table CPU_TRACKER = {

@@ -3,7 +3,7 @@
 #include "common/archive/chunks.h"
 #include "common/archive/model.h"
 #include "common/bounds.h"
-#include "common/tracks/links.h"
+#include "common/clusters/track_links.h"
 #include "gpu/archive/compression.h"
 #include "gpu/chains/finder.h"
 #include "gpu/clusters/intake.h"

@@ -76,8 +76,8 @@ GPU_KERNEL(block_threads, 4) void cut_streams_kernel(const Cutting cutting)
     const uint32_t time = index < rows.sectors * rows.rows ? last_time_of_row(&rows, index) : 0;
     const uint32_t length =
         index < call.stream_count ? place_stream(call, cutting.chunks, index) : 0;
-    raise(&call.outcome->latest_time, time);
-    raise(&call.outcome->longest_stream, length);
+    raise_maximum(&call.outcome->latest_time, time);
+    raise_maximum(&call.outcome->longest_stream, length);
 }
 
 } // namespace

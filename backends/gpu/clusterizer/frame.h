@@ -6,8 +6,8 @@
 
 #include "gpu/attempts.h"
 #include "gpu/clusterizer/download.h"
+#include "gpu/clusterizer/labels/labeller.h"
 #include "gpu/clusterizer/pass_memory.h"
-#include "gpu/labels/labeller.h"
 
 namespace gpu::finder {
 

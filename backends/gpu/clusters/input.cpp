@@ -1,6 +1,6 @@
 #include "gpu/clusters/input.h"
 
-#include "gpu/tracks/lists.h"
+#include "gpu/clusters/track_lists.h"
 
 namespace gpu::clusters {
 namespace {

@@ -1,7 +1,7 @@
 #include "gpu/clusters/intake.h"
 
-#include "common/tracks/links.h"
-#include "gpu/tracks/lists.h"
+#include "common/clusters/track_links.h"
+#include "gpu/clusters/track_lists.h"
 
 namespace gpu::clusters {
 namespace {

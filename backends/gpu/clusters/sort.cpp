@@ -128,8 +128,8 @@ GPU_KERNEL(block_threads, 1) void sample_times_kernel(const Deal call)
 {
     const uint32_t time =
         packed_time(call.sorting.clusters[global_index() * call.sorting.count / time_samples]);
-    raise(&call.extremes[0], time);
-    raise(&call.extremes[1], ~time);
+    raise_maximum(&call.extremes[0], time);
+    raise_maximum(&call.extremes[1], ~time);
 }
 
 GPU_KERNEL(block_threads, 4) void draw_tickets_kernel(const Deal call)

@@ -1,7 +1,6 @@
-/* The compressor's work on rows: drop clusters, then sort and write those that
- * no track took. */
+/* The compressor's work on rows: drop clusters, then sort and write those that no track took. */
+#include "gpu/clusters/track_lists.h"
 #include "gpu/o2/compression.h"
-#include "gpu/tracks/lists.h"
 
 namespace gpu::o2 {
 namespace {
@@ -33,7 +32,7 @@ GPU_KERNEL(block_threads, 8) void drop_kernel(const Compression call)
         if (call.settings.last_time_bin < 0)
             latest_time = max_u32(latest_time, packed_time(input.clusters[i]));
     }
-    if (input.rejection.strategy) raise(&call.tally->latest_time, latest_time);
+    if (input.rejection.strategy) raise_maximum(&call.tally->latest_time, latest_time);
 }
 
 /* With a wave for each row. */
@@ -59,8 +58,8 @@ struct Chunk {
     CountSum sum;
 };
 
-/* Lists the next unattached clusters from `position` on, moves past them, and gives their number.
- */
+/* Lists the next unattached clusters from `position` on, moves past them, and gives
+ * their number. */
 GPU_DEVICE uint32_t list_members(const Compression &call, Chunk &chunk, uint64_t &position,
                                  uint64_t end)
 {
@@ -176,8 +175,9 @@ GPU_KERNEL(block_threads, 4) void write_rows_kernel(const Compression call)
     for (uint32_t row = block_index(); row < O2_ROWS; row += block_count())
         latest_time = max_u32(latest_time, write_row(call, columns, row));
     if (settings.last_time_bin < 0)
-        raise(reinterpret_cast<uint32_t *>(call.flat + offsetof(tpcgpu_o2_header, last_time_bin)),
-              o2_last_time_bin(&settings, latest_time));
+        raise_maximum(
+            reinterpret_cast<uint32_t *>(call.flat + offsetof(tpcgpu_o2_header, last_time_bin)),
+            o2_last_time_bin(&settings, latest_time));
 }
 
 } // namespace

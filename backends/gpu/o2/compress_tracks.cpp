@@ -1,7 +1,7 @@
 /* The compressor's work on tracks. A wave gathers each track's clusters into a dense array, so that
  * the model, which has a thread per track, waits for no scattered loads. */
+#include "gpu/clusters/track_lists.h"
 #include "gpu/o2/compression.h"
-#include "gpu/tracks/lists.h"
 
 namespace gpu::o2 {
 namespace {
@@ -60,7 +60,7 @@ GPU_KERNEL(block_threads, 6) void gather_kernel(const Compression call)
         call.queue.keys[track] = o2_length_rank(span.length);
         call.queue.tracks[track] = track;
     }
-    raise(&call.tally->latest_time, latest_time);
+    raise_maximum(&call.tally->latest_time, latest_time);
 }
 
 /* Runs the model, and gives back the clusters after the place where it stops. */

@@ -159,14 +159,8 @@ GPU_KERNEL(block_threads, 5) void rank_kernel(const Decompression call)
 /* The first tile from which on none has a cluster in the row. */
 GPU_DEVICE uint32_t tiles_of_row(const Decompression &call, uint32_t row)
 {
-    uint32_t low = 0, high = call.room.tiles;
-    const uint32_t end = call.start(row, high);
-    while (low < high) {
-        const uint32_t middle = (low + high) / 2;
-        if (call.start(row, middle) == end) high = middle;
-        else low = middle + 1;
-    }
-    return low;
+    const uint32_t tiles = call.room.tiles, end = call.start(row, tiles);
+    return first_not(0u, tiles, [&](uint32_t tile) { return call.start(row, tile) != end; });
 }
 
 GPU_KERNEL(block_threads, 1) void counts_kernel(const Decompression call)

@@ -30,7 +30,7 @@ public:
         if (!has_room_) call_.room = {};
         const tpcgpu_array &flat = *job.flat;
         tpcgpu_o2_header header;
-        if (flat.length < sizeof header || !can_hold(*job.counts, O2_ROWS)) return TPCGPU_OK;
+        if (flat.length < sizeof header || !tpcgpu_can_hold(job.counts, O2_ROWS)) return TPCGPU_OK;
         if (flat.memory == TPCGPU_MEMORY_DEVICE) {
             clusters_.open(*job.clusters);
             return is_in_reach(flat) && clusters_.room() ? run_in_place(job) : TPCGPU_OK;
@@ -38,7 +38,7 @@ public:
         if (!is_idle(device_.stream)) return TPCGPU_OK; /* its work may be what fills the buffer */
         memcpy(&header, flat.data, sizeof header);
         if (o2_check_header(&header, flat.length) != NO_INPUT_FAULT ||
-            !can_hold(*job.clusters, uint64_t(header.attached) + header.unattached))
+            !tpcgpu_can_hold(job.clusters, uint64_t(header.attached) + header.unattached))
             return TPCGPU_OK;
         return run(job, header);
     }
@@ -70,11 +70,6 @@ private:
         queued,     /* all kernels are */
         downloading /* the rest is queued once the device has placed the clusters */
     };
-
-    static bool can_hold(const tpcgpu_array &output, uint64_t length)
-    {
-        return output.can_grow || output.capacity >= length;
-    }
 
     tpcgpu_status fetch_header(const tpcgpu_array &flat, tpcgpu_o2_header &header) const
     {

@@ -99,8 +99,8 @@ GPU_KERNEL(list_threads, 1) void drop_damaged_records(Batch batch)
     atomic_add(&batch.report->tally.lost_records, 1);
 }
 
-/* With a wave for each page. `action` gets the page, its place in the batch, a span and its line.
- */
+/* With a wave for each page. `action` gets the page, its place in the batch, a span and
+ * its line. */
 template <class Action>
 GPU_DEVICE void for_each_span(const Batch &batch, Action action)
 {

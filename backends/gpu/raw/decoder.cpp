@@ -1,5 +1,5 @@
 /* The GPU's decoder: a reader, whose digits all go to the output. */
-#include "common/clusterizer/rules.h"
+#include "common/frame_time.h"
 #include "gpu/attempts.h"
 #include "gpu/processor.h"
 #include "gpu/raw/reader.h"

@@ -2,10 +2,10 @@
 #include "common/bounds.h"
 #include "common/tpc_fit/job.h"
 #include "gpu/clusters/input.h"
+#include "gpu/clusters/track_lists.h"
 #include "gpu/processor.h"
 #include "gpu/tpc_fit/fit.h"
 #include "gpu/tpc_fit/outputs.h"
-#include "gpu/tracks/lists.h"
 
 namespace gpu {
 namespace tpc_fitter {

@@ -16,7 +16,8 @@ const Function *find_function(const char *name)
 {
     for (int i = 0; i < FUNCTION_COUNT; i++)
         if (!strcmp(FUNCTIONS[i].name, name)) return &FUNCTIONS[i];
-    return NULL;
+    ck_abort_msg("%s is missing in declarations.c", name);
+    abort();
 }
 
 static const Word *find_word(const char *text)
@@ -79,7 +80,6 @@ void call_prepare(Call *call, const char *type, const char *verb)
     char name[64];
     snprintf(name, sizeof name, "%s%s%s", type, *verb ? "_" : "", verb);
     *call = (Call){.function = find_function(name)};
-    ck_assert_msg(call->function, "%s is not declared", name);
     add_values(call, call->function->parameters, call->arguments, &(size_t){0});
     call->argument_count = call->value_count;
     for (int i = 0; i < call->value_count; i++) {
@@ -130,7 +130,8 @@ static uint64_t succeed(Call *call)
 {
     ck_assert_msg(!call_invoke(call), "%s: %s", call->function->name, last_error());
     const Value *last = &call->values[call->argument_count - 1];
-    const uint64_t handle = last->word.kind == PLACE ? *(uint64_t *)last->contents : 0;
+    const uint64_t *made = last->word.kind == PLACE ? last->contents : NULL;
+    const uint64_t handle = made ? *made : 0;
     call_free(call);
     return handle;
 }

@@ -32,6 +32,7 @@ void open_library(const char *path);
 void close_library(void);
 uint64_t handle_of(const Word *word);
 
+/* Fails the test if there is none. */
 const Function *find_function(const char *name);
 
 void call_prepare(Call *call, const char *type, const char *verb);

@@ -13,8 +13,8 @@ typedef struct {
 /* Moves the particle onto layer l and returns the stave, or -1. A trial flight picks the stave. */
 int sim_reach_layer(const Barrel *barrel, Particle *p, int l, double bz);
 
-/* Scatters and slows the particle in a thin plane of x0 radiation lengths. Returns 0 if it stops.
- */
+/* Scatters and slows the particle in a thin plane of x0 radiation lengths. Returns 0 if
+ * it stops. */
 int sim_cross_material(Particle *p, double x0, Rng *r);
 
 #endif

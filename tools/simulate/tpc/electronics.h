@@ -30,8 +30,8 @@ void sim_init_electronics(void);
 Slab sim_create_slab(bool labels);
 void sim_destroy_slab(Slab *slab);
 
-/* Replaces the slab's digits, labels and checksum by those of the slab that begins at `start_bin`.
- */
+/* Replaces the slab's digits, labels and checksum by those of the slab that begins
+ * at `start_bin`. */
 void sim_digitise_slab(Slab *slab, const TpcSimulation *o, int sector, int start_bin,
                        const Blob *blobs, size_t blob_count);
 
