@@ -36,6 +36,10 @@ tpcgpu_status page_list_fill(PageList *list, Processor *processor, const tpcgpu_
     TRY(struct_import(&input, sizeof input, pages, SIZE_THROUGH(tpcgpu_pages, buffer_count),
                       "input"));
     if (input.buffer_count) REQUIRE_POINTER(input.buffers);
+    if (input.buffer_count > INT32_MAX)
+        return FAIL(TPCGPU_ERROR_ARGUMENT,
+                    "input->buffer_count is %" PRIu64 ", but may be at most %d", input.buffer_count,
+                    INT32_MAX);
     TRY(make_room(processor, input.buffer_count));
     const Calibration *wiring = call_calibration(processor, WIRING);
     tpcgpu_raw_input *raw = &list->input;
