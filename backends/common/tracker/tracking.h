@@ -125,6 +125,7 @@ typedef struct Team {
 
 /* NaN gives -limit. */
 MATHS float clamp_to(float x, float limit) { return x > -limit ? (x < limit ? x : limit) : -limit; }
+
 /* An end has nothing to look for unless it lies within the rows, or its circle fits into them. */
 MATHS bool may_go_on(const Tracking *t, const Piece *piece, uint32_t side)
 {

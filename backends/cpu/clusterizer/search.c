@@ -186,14 +186,12 @@ tpcgpu_status search_add(Search *search, const Sectors *sectors)
 tpcgpu_status search_end(const Search *search)
 {
     const tpcgpu_clusterizer_job *job = search->job;
-    const tpcgpu_status clusters = services->resize(job->clusters, search->clusters);
-    if (!job->cluster_labels) return clusters;
-
-    /* Each output learns what it needs. The last failure has left its message. */
-    const tpcgpu_status labels = services->resize(job->cluster_labels, search->labels);
-    TRY(services->resize(job->cluster_label_offsets, search->clusters + 1));
-    *(uint64_t *)job->cluster_label_offsets->data = 0;
-    return labels != TPCGPU_OK ? labels : clusters;
+    tpcgpu_array *const outputs[] = {job->clusters, job->cluster_labels,
+                                     job->cluster_label_offsets};
+    const uint64_t lengths[] = {search->clusters, search->labels, search->clusters + 1};
+    TRY(resize_outputs(outputs, lengths, 3));
+    if (job->cluster_labels) *(uint64_t *)job->cluster_label_offsets->data = 0;
+    return TPCGPU_OK;
 }
 
 /* A piece is one sector of any size, and fewer than `enough` digits before it. */
